@@ -1,0 +1,1 @@
+"""One module for each published method, and one for our own."""

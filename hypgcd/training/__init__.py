@@ -1,0 +1,1 @@
+"""Parameters, the training loop and the saved model."""
