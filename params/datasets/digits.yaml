@@ -1,0 +1,2 @@
+dataset: digits
+flip: false  # a mirrored digit is another shape

@@ -1,0 +1,9 @@
+# Vanilla GCD (Vaze et al.), with a 256-d head like its hyperbolic twins.
+method: gcd-euclidean
+algorithm: gcd
+geometry: sphere
+clip_radius: null
+angle: cosine
+angle_weight: 1.0
+gradient_rule: none
+predictor: backbone

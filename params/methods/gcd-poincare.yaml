@@ -1,0 +1,7 @@
+# Vanilla GCD in the Poincaré ball, as in the thesis but with the right distance.
+method: gcd-poincare
+algorithm: gcd
+geometry: poincare
+curvature: 0.05
+clip_radius: 2.3
+angle: cosine

@@ -1,0 +1,3 @@
+# The published recipe on cached views.
+scale: paper-cached
+views: 2

@@ -1,0 +1,3 @@
+# The published recipe: the defaults and the presets, on fresh crops.
+scale: paper
+views: live
