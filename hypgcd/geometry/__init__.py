@@ -1,0 +1,7 @@
+"""Spaces for embeddings: flat, spherical, and three models of hyperbolic space."""
+
+from hypgcd.geometry.balls import Klein, Poincare, make_geometry
+from hypgcd.geometry.base import Euclidean, Geometry, Sphere
+from hypgcd.geometry.lorentz import Hyperbolic, Lorentz
+
+__all__ = ["Euclidean", "Geometry", "Hyperbolic", "Klein", "Lorentz", "Poincare", "Sphere", "make_geometry"]
