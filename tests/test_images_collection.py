@@ -25,7 +25,7 @@ from hypgcd.images.collection import (
 
 
 def scene():
-    """A picture with no symmetry, so that any turn or flip shows."""
+    """Draw a picture with no symmetry, so that any turn or flip shows."""
     rows, columns = np.mgrid[:48, :64]
     return np.stack([5 * rows, 4 * columns, rows + 2 * columns], -1).astype(np.uint8)
 
