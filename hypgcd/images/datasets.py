@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ["DATASETS", "Dataset", "dataset_size", "load_dataset", "missing_data"]
 
-# %% ../../nbs/33_datasets.ipynb #85b218a9
+# %% ../../nbs/33_datasets.ipynb #e742aeb3
 import difflib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from ..basics import UserError
 from . import catalogue
 from .benchmarks import Listing, Part
 from .collection import Images
+from .folders import find_images, labels_from_folders, relative_name, usable
+from .sheets import label_key, read_sheet, some
 from .splits import class_list, draw_labelled, find_class_list
 
 
@@ -94,7 +97,7 @@ def _assemble(name: str, listing: Listing, known: Sequence[int], novel: Sequence
     )
 
 
-# %% ../../nbs/33_datasets.ipynb #4ee7cf56
+# %% ../../nbs/33_datasets.ipynb #5878e931
 DATASETS = ("digits", *catalogue.CATALOGUE)
 _N_DIGITS = 1797
 
@@ -133,7 +136,77 @@ def _benchmark(name: str, root: Path) -> Dataset:
     return _assemble(name, replace(listing, notes=notes), known, novel)
 
 
-# OWN
+# %% ../../nbs/33_datasets.ipynb #93a522a5
+_Rows = list[tuple[Path, str | None]]
+
+
+def _own_rows(path: Path) -> tuple[_Rows, _Rows, list[str]]:
+    if not path.is_dir():
+        sheet = read_sheet(path)
+        rows, lost = [], []
+        for number, text, label in zip(sheet.numbers, sheet.paths, sheet.labels, strict=True):
+            rows.append((path.parent / text.strip().replace("\\", "/"), label))
+            if not os.path.isfile(rows[-1][0]):
+                lost.append(f"row {number} ('{text}')")
+        if lost:
+            raise UserError(
+                f"{path} names files that are missing: {some(lost)}. Paths must be absolute or "
+                "start from the table's folder."
+            )
+        return rows, [], sheet.notes
+    notes: list[str] = []
+    files, _ = find_images(path)
+    names = [relative_name(file, path) for file in files]
+    rows = list(zip(files, labels_from_folders(names, notes), strict=True))
+    tops = [name.split("/")[0] if name.count("/") > 1 else "" for name in names]
+    held = next((top for top in ("test", "val") if top in tops and "train" in tops), None)
+    train = [row for row, top in zip(rows, tops, strict=True) if top != held]
+    return (
+        train,
+        [row for row, top in zip(rows, tops, strict=True) if top == held and row[1]],
+        notes,
+    )
+
+
+def _own_part(rows: _Rows, notes: list[str]) -> tuple[Images, list[str | None]]:
+    images, reasons = usable([path for path, _ in rows])
+    if reasons:
+        broken = sorted(f"{rows[i][0].name} ({reason})" for i, reason in reasons.items())
+        notes.append(f"Files that were skipped: {some(broken)}.")
+    labels = [label for i, (_, label) in enumerate(rows) if i not in reasons]
+    order = sorted(range(len(images)), key=lambda i: (images.keys[i], labels[i] or ""))
+    return images.take(order), [labels[i] for i in order]
+
+
+def _known(names: list[str], wanted: int | Sequence[str]) -> list[int]:
+    if isinstance(wanted, int):
+        if not 0 <= wanted <= len(names):
+            raise UserError(f"known_classes is {wanted}, but there are {len(names)} classes.")
+        return list(range(wanted))
+    numbers = {label_key(name): i for i, name in enumerate(names)}
+    wanted = [wanted] if isinstance(wanted, str) else [str(name) for name in wanted]
+    if absent := [name for name in wanted if label_key(name) not in numbers]:
+        raise UserError(
+            f"known_classes names {some(absent)}, but the classes are {some(names, 20)}."
+        )
+    return sorted({numbers[label_key(name)] for name in wanted})
+
+
+def _own(path: Path, known_classes: int | Sequence[str] | None) -> Dataset:
+    train_rows, test_rows, notes = _own_rows(path)
+    parts = [_own_part(rows, notes) for rows in (train_rows, test_rows)]
+    labels = parts[0][1]
+    if not labels:
+        raise UserError(f"There is no usable image in {path}. {' '.join(notes)}".strip())
+    seen = sorted({label for label in labels if label}, key=label_key)
+    names = seen + sorted({label for label in parts[1][1] if label} - {*seen}, key=label_key)
+    if known_classes is None:
+        known_classes = len(seen) if None in labels else (len(seen) + 1) // 2
+    known = _known(seen, known_classes)
+    number = {None: -1} | {name: i for i, name in enumerate(names)}
+    train, test = (Part(images, [number[label] for label in given]) for images, given in parts)
+    novel = sorted({*range(len(names))} - {*known})
+    return _assemble(path.resolve().stem, Listing(train, test, names, {}, notes), known, novel)
 
 
 # %% ../../nbs/33_datasets.ipynb #e2398b34
