@@ -4,7 +4,6 @@
 
 # %% auto #0
 __all__ = [
-    "PRODUCT",
     "Clusters",
     "Nearest",
     "Points",
@@ -13,11 +12,13 @@ __all__ = [
     "blocks",
     "lloyd",
     "nearest",
+    "nearest_again",
+    "starts",
 ]
 
-# %% ../nbs/21_lloyd.ipynb #4a80b4c0
+# %% ../nbs/21_lloyd.ipynb #bbec91ff
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -103,25 +104,13 @@ class Points:
         return self[rows].double() + self.origin
 
 
-# %% ../nbs/21_lloyd.ipynb #9e068924
+# %% ../nbs/21_lloyd.ipynb #ff6c1a3d
 class Nearest(NamedTuple):
     """For each point: its nearest centre, that cost, and a lower bound on the cost of any other."""
 
     label: Tensor
     cost: Tensor
     bound: Tensor
-
-
-def _product(a: Tensor, b: Tensor, out: Tensor) -> Tensor:
-    if PRODUCT == "np":
-        np.matmul(a.numpy(), b.numpy().T, out=out.numpy())
-        return out
-    if PRODUCT == "dnn" and a.dtype == torch.float32:
-        return torch.ops.mkldnn._linear_pointwise(a, b, None, "none", [], "")
-    return torch.mm(a, b.T, out=out)
-
-
-PRODUCT = "mkl"
 
 
 def _argmin(table: Tensor) -> Tensor:
@@ -137,7 +126,8 @@ def nearest(points: Points, centres: Tensor, rows: Tensor | None = None) -> Near
     label, (cost, bound) = points.order.new_empty(n), c.new_empty(2, n)
     for part in blocks(n, max(c.shape), points.device):
         x = points[part if rows is None else rows[part]]
-        table = _product(x, weight, x.new_empty(len(x), len(c))).add_(bias)
+        # Giving the product its output also keeps autocast from lowering the precision.
+        table = torch.mm(x, weight.T, out=x.new_empty(len(x), len(c))).add_(bias)
         label[part] = _argmin(table)
         cost[part] = table.gather(1, label[part, None])[:, 0]
         bound[part] = table.scatter_(1, label[part, None], math.inf).amin(1)
@@ -145,8 +135,8 @@ def nearest(points: Points, centres: Tensor, rows: Tensor | None = None) -> Near
     return Nearest(label, cost + square, bound + square)
 
 
-# %% ../nbs/21_lloyd.ipynb #ae8ae549
-def _update(points: Points, centres: Tensor, moved: Tensor, old: Nearest) -> Nearest:
+# %% ../nbs/21_lloyd.ipynb #a168c249
+def nearest_again(points: Points, centres: Tensor, moved: Tensor, old: Nearest) -> Nearest:
     """Return `nearest(points, centres)`, given its value before the centres in the mask moved."""
     which = moved.nonzero()[:, 0]
     if len(which) > 0.9 * len(centres):
@@ -218,7 +208,7 @@ def _solution(points: Points, labels: Tensor, centres: Tensor, n_iter: int) -> S
     return Solution(restored, centres, max(float((total * points.signature).sum()), 0.0), n_iter)
 
 
-# %% ../nbs/21_lloyd.ipynb #4c7de3e8
+# %% ../nbs/21_lloyd.ipynb #ab21ce8c
 def lloyd(points: Points, centres: Tensor, max_iter: int) -> Solution:
     """Move ambient `centres` until no label changes, at most `max_iter` times."""
     centres, clusters = centres.double().clone(), Clusters(points, len(centres))
@@ -236,12 +226,12 @@ def lloyd(points: Points, centres: Tensor, max_iter: int) -> Solution:
             moved[empty[: len(worst)]] = True
         if not moved.any():
             break
-        found, n_iter = _update(points, centres, moved, found), n_iter + 1
+        found, n_iter = nearest_again(points, centres, moved, found), n_iter + 1
         moved = clusters.assign(found.label)
     return _solution(points, clusters.labels, centres, n_iter)
 
 
-# %% ../nbs/21_lloyd.ipynb #4e6067c5
+# %% ../nbs/21_lloyd.ipynb #5bccf202
 _POOL = 8192  # k-means++ sees this many points, or 20 for each centre if that is more
 
 
@@ -266,7 +256,8 @@ def _greedy(points: Points, rows: Tensor, weight: Tensor, known: Tensor, uniform
 
     def costs(some: Tensor | slice) -> Tensor:
         c = -2 * x[some] * points.signature
-        return _product(c, x, x.new_empty(len(c), n)).add_(square).add_(square[some, None]).relu_()
+        product = torch.mm(c, x.T, out=x.new_empty(len(c), n))
+        return product.add_(square).add_(square[some, None]).relu_()
 
     table = None
     if steps * max(starts * trials, 32) > n and n * n * x.element_size() <= _KEEP_BYTES:
@@ -289,20 +280,26 @@ def _greedy(points: Points, rows: Tensor, weight: Tensor, known: Tensor, uniform
     return torch.stack(chosen, 1)
 
 
-# %% ../nbs/21_lloyd.ipynb #6958c760
+# %% ../nbs/21_lloyd.ipynb #2e0ba08a
+def starts(points: Points, k: int, n_init: int, seed: int) -> Iterator[Tensor]:
+    """Yield k-means++ starts of k centres, known ones first; just one if none has to be drawn."""
+    known = Clusters(points, points.n_known).centres(slice(None))
+    if k == points.n_known:
+        yield known
+        return
+    rng = np.random.default_rng(seed)
+    rows, weight = _pool(points, k, rng)
+    uniform = torch.from_numpy(rng.random((n_init, k - points.n_known, 2 + int(math.log(k)))))
+    for batch in uniform.to(points.device).split(32):
+        for chosen in _greedy(points, rows, weight, known, batch):
+            yield torch.cat([known, points.as_centres(chosen)])
+
+
 def best_of(
     points: Points, k: int, n_init: int, seed: int, refine: Callable[[Tensor], Solution]
 ) -> Solution:
-    """Refine `n_init` k-means++ starts of k centres, and return the one of least inertia."""
-    known = Clusters(points, points.n_known).centres(slice(None))
-    rng, n_new = np.random.default_rng(seed), k - points.n_known
-    chosen = [points.order[:0]]  # with no centre to draw, all starts are the same
-    if n_new:
-        rows, weight = _pool(points, k, rng)
-        uniform = torch.from_numpy(rng.random((n_init, n_new, 2 + int(math.log(k)))))
-        batches = uniform.to(points.device).split(32)
-        chosen = [start for u in batches for start in _greedy(points, rows, weight, known, u)]
-    solutions = (refine(torch.cat([known, points.as_centres(start)])) for start in chosen)
+    """Refine `n_init` starts of k centres, and return the solution of least inertia."""
+    solutions = map(refine, starts(points, k, n_init, seed))
     best = next(solutions)
     if points.widen_for(best.inertia):
         return best_of(points, k, n_init, seed, refine)

@@ -28,7 +28,9 @@ def plain_lloyd(X, y, centres, geometry):
         previous, labels = labels, torch.where(y >= 0, y, nearest)
         if previous is not None and torch.equal(labels, previous):
             return labels, centres
-        centres = torch.stack([geometry.centroid(X[labels == k]) for k in range(len(centres))])
+        centres = centres.clone()
+        for k in labels.unique():
+            centres[k] = geometry.centroid(X[labels == k])
 
 
 GEOMETRIES = [Euclidean(), Sphere(), Lorentz(0.3), Poincare(2.0), Klein(0.5)]
@@ -47,8 +49,8 @@ def test_fast_lloyd_equals_plain_lloyd():
     for geometry in GEOMETRIES:
         for known, keep in [(0, True), (3, True), (3, False)]:
             X, y, _ = blobs(geometry, known=known, noise=0.8)
-            labels, centres = plain_lloyd(X, y, X[:20], geometry)
-            fast = lloyd(Points(X, y, geometry, keep), geometry.lift(X[:20]), 200)
+            labels, centres = plain_lloyd(X, y, X[-20:], geometry)
+            fast = lloyd(Points(X, y, geometry, keep), geometry.lift(X[-20:]), 200)
             assert fast.n_iter > 3 and torch.equal(fast.labels, labels)
             assert_close(geometry.unlift(fast.centres), centres, atol=1e-11, rtol=0)
 
