@@ -66,4 +66,4 @@
 - when: {method: [sptnet], scale: [laptop]}
   set: {start_epochs: 20, prompt_warmup: 20}
 - when: {method: [sptnet], scale: [smoke]}
-  set: {start_epochs: 3, prompt_warmup: 0, max_steps: 2, phase_steps: 1, batch_size: 32}
+  set: {start_epochs: 3, prompt_std: 0.0, prompt_warmup: 3, max_steps: 1, phase_steps: 1}

@@ -26,7 +26,7 @@ from pydantic import (
 
 from ..basics import UserError
 
-# %% ../../nbs/40_parameters.ipynb #4a648dcb
+# %% ../../nbs/40_parameters.ipynb #522e4695
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -53,7 +53,9 @@ class _Keys(BaseModel):
     device: str = _key("auto", "`auto`, `cpu`, `cuda` or `cuda:N`.")
     processes: PositiveInt = _key(1, "Ranks that share each batch, launched with torchrun.")
     data_root: str | None = _key(None, "Where data sets are; the default is `HYPGCD_DATA`.")
-    known_classes: list[str] | None = _key(None, "The known classes of a tree or table.")
+    known_classes: PositiveInt | list[str] | None = _key(
+        None, "Of a tree or table: names, or a count."
+    )
     max_images: _TwoOrMore | None = _key(None, "Use at most so many images of each split.")
     n_clusters: PositiveInt | Literal["given", "auto"] = _key(
         "given", "K: a number, the data set's class count, or estimated from the labels."
@@ -142,6 +144,7 @@ class _Keys(BaseModel):
 
     start_from: str | None = _key(None, "SPTNet: a finished SimGCD run; else one is trained.")
     start_epochs: PositiveInt = _key(200, "SPTNet: epochs of that SimGCD run.")
+    prompt_std: _Weight = _key(1.0, "SPTNet: deviation of the prompts at the start.")
     prompt_lr: PositiveFloat = _key(1.0, "SPTNet: the prompts' learning rate.")
     prompt_warmup: _Count = _key(1000, "SPTNet: steps over which it rises.")
     phase_steps: PositiveInt = _key(20, "SPTNet: steps in a prompt or model phase.")
@@ -150,7 +153,7 @@ class _Keys(BaseModel):
     fine_tune: bool | Literal["auto"] = _key("auto", "Our method: train, or let the labels decide.")
 
 
-# %% ../../nbs/40_parameters.ipynb #2702c845
+# %% ../../nbs/40_parameters.ipynb #8f384817
 _LOCAL = {"out", "overwrite", "device", "processes", "data_root"}
 _PATHS = ("dataset", "backbone", "backbone_weights", "start_from")
 
@@ -167,7 +170,7 @@ class Config(_Keys):
             raise ValueError("Input should not be true or false")
         if isinstance(value, str) and type(None) in kinds and value.lower() in ("none", "null"):
             return None
-        if isinstance(value, str) and list[str] in kinds:
+        if isinstance(value, str) and list[str] in kinds and not value.isdigit():
             return yaml.load(value if value.startswith("[") else f"[{value}]", yaml.BaseLoader)
         return str(value) if isinstance(value, Path) else value
 
