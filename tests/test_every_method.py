@@ -1,0 +1,100 @@
+"""What every shipped recipe must do, on a tiny backbone and cached views."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import load_file
+from sklearn.datasets import load_digits
+
+from hypgcd import load_model
+from hypgcd.images.datasets import load_dataset
+from hypgcd.training import loop, runs
+from hypgcd.training.recipes import resolve, stems
+
+METHODS = [name for name in stems("methods") if name != "mtmc"]
+RECIPES = [*METHODS, "gcd-lorentz mtmc", "selex mtmc"]
+EAGER = {"views": 3, "level_epochs": 1, "start_epochs": 1, "fine_tune": True}
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    """The same 90 digits and labels twice: sorted by class, and shuffled under other names."""
+    digits = load_digits()
+    orders = np.argsort(digits.target[:90]), np.random.default_rng(0).permutation(90)
+    files = []
+    for number, order in enumerate(orders):
+        folder = tmp_path_factory.mktemp("images")
+        rows = [(f"{number}-{place:02}.png", digits.target[i]) for place, i in enumerate(order)]
+        for (name, _), i in zip(rows, order, strict=True):
+            Image.fromarray((15 * digits.images[i]).astype(np.uint8)).save(folder / name)
+        with open(folder / "digits.csv", "w", newline="") as file:
+            csv.writer(file).writerows([("path", "label"), *rows])
+        files.append(folder / "digits.csv")
+    return files
+
+
+def outcome(config):
+    folder = runs.run(config).folder
+    weights = load_file(folder / "model" / "weights.safetensors")
+    return weights | {"labels": load_file(folder / "embeddings.safetensors")["labels"]}
+
+
+def assert_identical(a, b):
+    torch.testing.assert_close(a, b, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_reload_resume_hidden_labels_and_row_order(recipe, tables, tmp_path, monkeypatch):
+    def config(out, table=tables[0], **keys):
+        keys |= {"dataset": table, "known_classes": 5, "out": tmp_path / out}
+        return runs.toy(tmp_path, *recipe.split(), **EAGER, **keys)
+
+    def keep(*args):
+        fitted.append(fit(*args))
+        return fitted[-1]
+
+    fitted, fit = [], runs.fit
+    monkeypatch.setattr(runs, "fit", keep)
+    expected = outcome(config("plain"))
+
+    images = load_dataset(tables[0], known_classes=5).train
+    reloaded = load_model(tmp_path / "plain" / "model", "cpu")
+    assert_identical(reloaded.predict_proba(images), fitted[0].model.predict_proba(images))
+
+    def die_in_the_second_epoch(method, optimisers, batch, ranks):
+        terms = step(method, optimisers, batch, ranks)
+        if batch.epoch == 1:
+            raise KeyboardInterrupt
+        return terms
+
+    step = loop.train_step
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "train_step", die_in_the_second_epoch)
+        runs.run(config("killed"))
+    assert list((tmp_path / "killed").rglob("checkpoint.safetensors"))
+    assert_identical(outcome(config("killed")), expected)
+
+    assert_identical(outcome(config("shuffled", tables[1])), expected)
+
+    estimated = outcome(config("estimated", n_clusters="auto"))
+    assert fitted[-1].clusters["source"] == "estimated"
+
+    def with_false_hidden_labels(*args, **keys):
+        data = load_dataset(*args, **keys)
+        false = np.random.default_rng(0).integers(10, size=len(data.y))
+        return replace(data, truth=np.where(data.y < 0, false, data.y))
+
+    monkeypatch.setattr(runs, "load_dataset", with_false_hidden_labels)
+    assert_identical(outcome(config("false", score_every=1)), expected)
+    assert_identical(outcome(config("false-estimated", n_clusters="auto")), estimated)
+
+
+@pytest.mark.parametrize("recipe", [*METHODS, "simgcd-euclidean mtmc"])
+def test_a_smoke_run_is_well_above_chance(recipe, tmp_path):
+    """Downloads DINOv2-S once. Random labels score about 0.15 after matching."""
+    done = runs.run(resolve(*recipe.split(), "digits", "smoke", out=tmp_path))
+    assert done.metrics["unlabelled"]["all"] > 0.3
