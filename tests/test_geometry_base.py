@@ -11,7 +11,18 @@ import torch
 from scipy.spatial.distance import cdist
 
 from hypgcd.basics import UserError
-from hypgcd.geometry.base import Euclidean, Sphere, clip
+from hypgcd.geometry.base import Euclidean, Sphere, clip, products
+
+
+def normal(*shape, seed=0):
+    return torch.randn(*shape, dtype=torch.float64, generator=torch.Generator().manual_seed(seed))
+
+
+def test_the_backward_pass_agrees_with_finite_differences():
+    x, y = normal(4, 3).requires_grad_(), normal(2, 3, seed=1).requires_grad_()
+    for check in (torch.autograd.gradcheck, torch.autograd.gradgradcheck):
+        with torch.random.fork_rng(devices=[]):
+            assert check(lambda x, y: products(x, y, x.dtype) + products(x, x, x.dtype), (x, y))
 
 
 def test_clip_shortens_only_long_vectors():
@@ -21,10 +32,6 @@ def test_clip_shortens_only_long_vectors():
     for radius in (0.0, -1.0, math.nan):
         with pytest.raises(UserError, match="positive"):
             clip(v, radius)
-
-
-def normal(*shape, seed=0):
-    return torch.randn(*shape, dtype=torch.float64, generator=torch.Generator().manual_seed(seed))
 
 
 def test_distances_agree_with_scipy():

@@ -28,7 +28,7 @@ from .hyperboloid import time
 from .lorentz import Hyperbolic, Lorentz
 
 
-# %% ../../nbs/13_balls.ipynb #80500a72
+# %% ../../nbs/13_balls.ipynb #fd47b1d3
 def _rim(dtype: torch.dtype) -> float:
     """The largest scaled norm that is still below 1 after rounding and summing in `dtype`."""
     return 1 - 16 * torch.finfo(dtype).eps
@@ -60,7 +60,7 @@ class Ball(Hyperbolic):
         pull, length = self._inside(x)
         return self.scale * pull * self._outward((1 - length) * (1 + length))
 
-    def _from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
+    def from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
         return self._round(u * (self._inward(time(u)) / self.scale), dtype)
 
     def expmap0(self, v: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ __all__ = [
     "full_precision",
     "norm",
     "pair_dtype",
+    "products",
     "rescale",
     "root",
     "rounding",
@@ -19,10 +20,11 @@ __all__ = [
     "working_dtype",
 ]
 
-# %% ../../nbs/10_geometry.ipynb #e8e2a5f6
+# %% ../../nbs/10_geometry.ipynb #b8bec5dc
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -30,7 +32,7 @@ from torch import Tensor, nn
 from ..basics import UserError
 
 
-# %% ../../nbs/10_geometry.ipynb #fdc83523
+# %% ../../nbs/10_geometry.ipynb #82f35f48
 def working_dtype(*tensors: Tensor) -> torch.dtype:
     """Return float64 if any of the tensors has it, else float32."""
     for x in tensors:
@@ -55,7 +57,7 @@ def rounding(dim: int) -> float:
 
 def root(s: Tensor) -> Tensor:
     """Take a square root whose value and slope are zero for `s <= 0`."""
-    return s.clamp_min(2.0**-120).sqrt() - 2.0**-60
+    return torch.threshold(s, 2.0**-120, 2.0**-120).sqrt() - 2.0**-60
 
 
 def norm(x: Tensor) -> Tensor:
@@ -73,7 +75,43 @@ def rescale(x: Tensor, factor: Tensor) -> Tensor:
 def unit(x: Tensor) -> Tensor:
     """Scale each row to norm 1. A zero row stays zero."""
     x = x.to(working_dtype(x))
-    return x / torch.linalg.vector_norm(x, dim=-1, keepdim=True).clamp_min(1e-12)  # type: ignore[no-any-return]
+    length: Tensor = torch.linalg.vector_norm(x, dim=-1, keepdim=True)
+    return x * (1 / length.clamp_min(1e-12))
+
+
+# %% ../../nbs/10_geometry.ipynb #634cb40f
+class _Products(torch.autograd.Function):
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(x: Tensor, y: Tensor | None, dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
+        x = x.double()
+        y = x if y is None else y.double()
+        return x @ y.T, norm(x).square(), norm(y).square().reshape(1, len(y))
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        x, y, ctx.dtype = inputs
+        ctx.save_for_backward(x, y)
+
+    @staticmethod
+    def backward(ctx: Any, *slopes: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
+        gram, a, b = (slope.to(ctx.dtype) for slope in slopes)
+        x, y = (t if t is None else t.to(ctx.dtype) for t in ctx.saved_tensors)
+        with full_precision(gram):
+            if y is None:
+                return ((gram + gram.T) @ x).addcmul(a + b.T, x, value=2), None, None
+            return (
+                (gram @ y).addcmul(a, x, value=2) if ctx.needs_input_grad[0] else None,
+                (gram.T @ x).addcmul(b.T, y, value=2) if ctx.needs_input_grad[1] else None,
+                None,
+            )
+
+
+def products(x: Tensor, y: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the float64 Gram matrix (n, m) and squared norms (n, 1), (1, m), with gradients computed in `dtype`."""
+    found: tuple[Tensor, Tensor, Tensor] = _Products.apply(x, None if y is x else y, dtype)
+    return found
 
 
 # %% ../../nbs/10_geometry.ipynb #af546cd0
@@ -215,7 +253,7 @@ def shares(x: Tensor, weights: Tensor | None) -> Tensor:
     return w / w.sum()
 
 
-# %% ../../nbs/10_geometry.ipynb #cb6de703
+# %% ../../nbs/10_geometry.ipynb #27ac728c
 class Euclidean(Geometry):
     """Flat space."""
 
@@ -234,18 +272,19 @@ class Euclidean(Geometry):
         return norm(x.double() - y.double()).squeeze(-1).to(dtype)
 
     def _compare(self, x: Tensor, y: Tensor, kinds: Collection[str]) -> dict[str, Tensor]:
-        x, y = x.double(), y.double()
-        gram, a, b = x @ y.T, norm(x), norm(y).T
-        found = {"distance": root((1 - rounding(x.shape[1])) * (a * a + b * b) - 2 * gram)}
+        dtype = working_dtype(x, y)
+        gram, a, b = products(x, y, dtype)
+        keep = 1 - rounding(x.shape[1])
+        found = {"distance": root((keep * a + keep * b).sub(gram, alpha=2))}
         if "cosine" in kinds:
-            found["cosine"] = gram / a.clamp_min(1e-12) / b.clamp_min(1e-12)
+            found["cosine"] = gram * a.clamp_min(1e-24).rsqrt() * b.clamp_min(1e-24).rsqrt()
         return found
 
     def barycentre(self, S: Tensor, W: Tensor) -> Tensor:
         return S.to(working_dtype(S)) / torch.where(W > 0, W, 1).to(working_dtype(S))[..., None]
 
 
-# %% ../../nbs/10_geometry.ipynb #d7acb21f
+# %% ../../nbs/10_geometry.ipynb #228b1742
 class Sphere(Geometry):
     """The unit sphere. A vector stands for its direction, and distance is the angle in radians.
 
@@ -273,11 +312,11 @@ class Sphere(Geometry):
         return (2 * torch.atan2(norm(x - y), norm(x + y))).squeeze(-1).to(dtype)
 
     def _compare(self, x: Tensor, y: Tensor, kinds: Collection[str]) -> dict[str, Tensor]:
-        cosine, one = unit(x.double()) @ unit(y.double()).T, 1 - rounding(x.shape[1])
-        return {
-            "cosine": cosine,
-            "distance": 2 * torch.atan2(root(one - cosine), root(one + cosine)),
-        }
+        dtype, one = working_dtype(x, y), 1 - rounding(x.shape[1])
+        gram, a, b = products(x, y, dtype)
+        cosine = gram * a.clamp_min(1e-24).rsqrt() * b.clamp_min(1e-24).rsqrt()
+        chords = root((one - cosine).to(dtype)), root((one + cosine).to(dtype))
+        return {"cosine": cosine, "distance": 2 * torch.atan2(*chords)}
 
     def lift(self, x: Tensor) -> Tensor:
         return unit(x)

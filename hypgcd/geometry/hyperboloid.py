@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ["centroid", "centroid_from_mean", "compare", "distance", "exterior_angle", "time"]
 
-# %% ../../nbs/11_hyperboloid.ipynb #9d95366c
+# %% ../../nbs/11_hyperboloid.ipynb #34fa757a
 from collections.abc import Collection
 
 import torch
 from torch import Tensor
 
-from .base import norm, root, rounding
+from .base import norm, products, root, rounding
 
 
 # %% ../../nbs/11_hyperboloid.ipynb #c6ee0b62
@@ -32,12 +32,12 @@ def distance(u: Tensor, z: Tensor) -> Tensor:
     return 2 * _half_chord(u, z).asinh().squeeze(-1)
 
 
-# %% ../../nbs/11_hyperboloid.ipynb #33c78318
+# %% ../../nbs/11_hyperboloid.ipynb #ca307f91
 _ORIGIN = 1e-15  # a point closer to the origin than this has no direction
 
 
 def _turn(across: Tensor, ahead: Tensor, defined: Tensor) -> Tensor:
-    return torch.atan2(across, torch.where(defined, ahead, 1.0))
+    return torch.atan2(across, torch.where(defined, ahead, 1.0)) * defined
 
 
 def exterior_angle(u: Tensor, z: Tensor) -> Tensor:
@@ -50,23 +50,27 @@ def exterior_angle(u: Tensor, z: Tensor) -> Tensor:
     return _turn(across, ahead, (length > _ORIGIN) & (norm(step) > _ORIGIN)).squeeze(-1)
 
 
-# %% ../../nbs/11_hyperboloid.ipynb #5c3580d6
-def compare(u: Tensor, z: Tensor, kinds: Collection[str]) -> dict[str, Tensor]:
-    """Return (n, m) matrices of "cosine", "distance" or "exterior" for (n, d) and (m, d) float64 space parts."""
-    gram, keep = u @ z.T, 1 - rounding(u.shape[1])
-    a = norm(u)
-    b = (a if z is u else norm(z)).T
-    t, s = (1 + a * a).sqrt(), (1 + b * b).sqrt()
-    h, k = a * a / (1 + t), b * b / (1 + s)
-    gap = ((keep * h) * s + keep * k - gram).relu()  # cosh(d) - 1
+# %% ../../nbs/11_hyperboloid.ipynb #e29b4627
+def compare(
+    u: Tensor, z: Tensor, kinds: Collection[str], dtype: torch.dtype = torch.float64
+) -> dict[str, Tensor]:
+    """Return (n, m) matrices of "cosine", "distance" or "exterior" for float64 space parts."""
+    gram, u2, z2 = products(u, z, dtype)
+    t, s, keep = (1 + u2).sqrt(), (1 + z2).sqrt(), 1 - rounding(u.shape[1])
+    h, k = keep * u2 / (1 + t), keep * z2 / (1 + s)
+    gap = (k - gram).addcmul(h, s).to(dtype).relu()  # cosh(d) - 1
     found = {}
-    if "cosine" in kinds:
-        found["cosine"] = gram / a.clamp_min(_ORIGIN) / b.clamp_min(_ORIGIN)
     if "distance" in kinds:
-        found["distance"] = (gap + root(gap * (gap + 2))).log1p()
+        found["distance"] = gap.addcmul(root(gap), (gap + 2).sqrt()).log1p()
+    if "cosine" in kinds or "exterior" in kinds:
+        length = u2.clamp_min(_ORIGIN**2).sqrt()
+        along = gram * (1 / length)
+    if "cosine" in kinds:
+        found["cosine"] = along.to(dtype) * z2.clamp_min(_ORIGIN**2).rsqrt().to(dtype)
     if "exterior" in kinds:
-        across = root((keep * a).square() * b.square() - gram.square())
-        found["exterior"] = _turn(across, k - h - t * gap, (gap > 0) & (a > _ORIGIN))
+        across = root((keep**2 * z2 - along.square()).to(dtype))
+        ahead = (t * along).addcmul(-length, s).to(dtype)
+        found["exterior"] = _turn(across, ahead, (gap > _ORIGIN**2) & (u2 > _ORIGIN**2))
     return found
 
 

@@ -20,7 +20,7 @@ from . import hyperboloid
 from .base import Geometry, norm, pair_dtype, rescale, shares, working_dtype
 
 
-# %% ../../nbs/12_lorentz.ipynb #0eacb37e
+# %% ../../nbs/12_lorentz.ipynb #a46d8938
 class Hyperbolic(Geometry):
     """Hyperbolic space of curvature `-curvature`, in coordinates that a subclass chooses.
 
@@ -92,7 +92,7 @@ class Hyperbolic(Geometry):
         """The factor per row that takes a point to the space part of the unit hyperboloid."""
 
     @abstractmethod
-    def _from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
+    def from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
         """The point, in `dtype`, whose space part on the unit hyperboloid is `u`."""
 
     def to_unit(self, x: Tensor) -> Tensor:
@@ -123,7 +123,7 @@ class Hyperbolic(Geometry):
 
     def _compare(self, x: Tensor, y: Tensor, kinds: Collection[str]) -> dict[str, Tensor]:
         u = self.to_unit(x)
-        found = hyperboloid.compare(u, u if y is x else self.to_unit(y), kinds)
+        found = hyperboloid.compare(u, u if y is x else self.to_unit(y), kinds, working_dtype(x, y))
         if "distance" in found:
             found["distance"] = found["distance"] / self.scale
         return found
@@ -135,7 +135,7 @@ class Hyperbolic(Geometry):
 
     def unlift(self, X: Tensor) -> Tensor:
         dtype = working_dtype(X)
-        return self._from_unit(X[..., 1:].double() * self.scale, dtype)
+        return self.from_unit(X[..., 1:].double() * self.scale, dtype)
 
     def signature(self, X: Tensor) -> Tensor:
         signs = super().signature(X)
@@ -149,7 +149,7 @@ class Hyperbolic(Geometry):
 
     def centroid(self, x: Tensor, weights: Tensor | None = None) -> Tensor:
         w = shares(x, weights)
-        return self._from_unit(hyperboloid.centroid(self.to_unit(x), w), working_dtype(x))
+        return self.from_unit(hyperboloid.centroid(self.to_unit(x), w), working_dtype(x))
 
     def convert(self, x: Tensor, other: Geometry) -> Tensor:
         if not isinstance(other, Hyperbolic):
@@ -159,17 +159,17 @@ class Hyperbolic(Geometry):
                 f"Cannot convert from {self} to {other}: no map between different curvatures keeps distances. "
                 "Give both the same curvature."
             )
-        return other._from_unit(self.to_unit(x), working_dtype(x))
+        return other.from_unit(self.to_unit(x), working_dtype(x))
 
 
-# %% ../../nbs/12_lorentz.ipynb #111bb216
-_FARTHEST = {torch.float32: 30.0, torch.float64: 100.0}
+# %% ../../nbs/12_lorentz.ipynb #d89348b1
+_FARTHEST = {torch.float32: 30.0, torch.float64: 60.0}
 
 
 class Lorentz(Hyperbolic):
     """The hyperboloid, with points stored as their space part.
 
-    `expmap0(v)` lies at distance |v| from the origin, up to 30 / sqrt(kappa) in float32 and 100 / sqrt(kappa) in float64.
+    `expmap0(v)` lies at distance |v| from the origin, up to 30 / sqrt(kappa) in float32 and 60 / sqrt(kappa) in float64.
     """
 
     def expmap0(self, v: Tensor) -> Tensor:
@@ -185,5 +185,5 @@ class Lorentz(Hyperbolic):
     def _stretch(self, x: Tensor) -> Tensor | float:
         return self.scale
 
-    def _from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
+    def from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
         return (u / self.scale).to(dtype)
