@@ -6,6 +6,7 @@
 import pickle
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -100,9 +101,10 @@ def test_folders_are_ranked_as_text_and_imagenet_is_drawn():
         plant(folder, "train/n014/a.JPEG", "train/n002/b.JPEG", "val/n996/c.JPEG")
         with pytest.raises(ValueError, match="all 1,000"):
             read_imagenet100(Path(folder))
-        for number in range(1000):
-            Path(folder, f"train/n{number:03}").mkdir(exist_ok=True)
-        imagenet = read_imagenet100(Path(folder))
+        wordnet = [f"n{number:03}" for number in range(1000)]
+        with mock.patch(f"{read_imagenet100.__module__}._class_folders") as folders:
+            folders.side_effect = [wordnet, ["n002", "n014"], ["n996"]]  # spares 1,000 folders
+            imagenet = read_imagenet100(Path(folder))
     assert imagenet.class_names[:4] == ["n001", "n014", "n027", "n031"]
     assert listed(imagenet.train) == [("a", 1)] and listed(imagenet.test) == [("c", 99)]
 

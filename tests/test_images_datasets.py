@@ -59,7 +59,7 @@ def test_own_data_does_not_depend_on_names_or_order():
 
         table.write_text("\n".join(lines).replace("dog", ""))
         partly = load_dataset(table)
-        assert partly.n_known == 3 and (partly.y < 0).sum() == 6
+        assert partly.n_known == 3 and (partly.y < 0).sum() == 6 and "scored: 6" in partly.notes[0]
         assert np.array_equal(partly.y, partly.truth)
         table.write_text("\n".join([*lines, "flat/gone.png,ant"]))
         with pytest.raises(UserError, match="row 25"):

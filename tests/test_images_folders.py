@@ -38,7 +38,7 @@ def test_the_walk_takes_images_lists_the_rest_and_ends():
             (top / link).symlink_to(target)
         files, skipped = find_images(top, exclude=[top / "new-out", top])
     assert [relative_name(file, top) for file in files] == [*taken, "more/i.jpg"]
-    assert [path.name for path, _ in skipped] == ["clip.mp4"]
+    assert [path.name for path, _ in skipped] == ["clip.mp4", "new-out"]
 
 
 def test_a_file_that_passed_is_not_decoded_again():

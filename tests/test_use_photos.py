@@ -94,11 +94,11 @@ def test_nothing_to_work_on_says_why():
 def test_labels_last_through_rounds_of_feedback():
     def next_round(photos, edits):
         rows = [
-            [path, label or "new-001", not label, 0.9, "given" if label else "model"]
-            + [label or "new-001", "", depth]
+            [path, name, not label, 0.9, "given" if label else "model", name, "", depth]
             for path, label, depth in zip(
                 photos.paths, photos.labels, photos.extra["depth"], strict=True
             )
+            for name in [label or "new-001"]
         ]
         write_table(out := folder / "predictions.csv", [*PREDICTION_COLUMNS, "depth"], rows)
         header, *rows = (row for _, row in read_table(out)[0])

@@ -16,7 +16,7 @@ __all__ = [
     "read_trees",
 ]
 
-# %% ../../nbs/31b_benchmarks.ipynb #93719810
+# %% ../../nbs/31b_benchmarks.ipynb #861f3a15
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +25,6 @@ import numpy as np
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
-from ..basics import UserError
 from .collection import SUFFIXES, Images
 from .downloads import parse_pickle
 
