@@ -138,7 +138,23 @@ def check_n_clusters(n_clusters: Any, codes: NDArray[np.int64] | Tensor) -> int:
     return min(k, n_known + int((codes < 0).sum()))
 
 
-# %% ../nbs/22_kmeans.ipynb #065b24f3
+# %% ../nbs/22_kmeans.ipynb #0e0450a4
+def assign(X: Tensor, centres: Tensor, geometry: Geometry) -> Tensor:
+    """Return the index of the nearest centre for each row; both are in the model's coordinates.
+
+    The work is in float64 and relative to the centres, so that no row depends on another.
+    """
+    geometry = as_geometry(geometry).to(X.device)
+    c = geometry.lift(centres.detach().to(X.device, torch.float64))
+    origin, signature = c.median(0).values, geometry.signature(c)
+    weight, bias = -2 * (c - origin) * signature, (c - origin).square() @ signature
+    labels = torch.empty(len(X), dtype=torch.int64, device=X.device)
+    for rows in blocks(len(X), max(c.shape), X.device):
+        x = geometry.lift(X[rows].detach().double()) - origin
+        labels[rows] = torch.addmm(bias, x, weight.T).argmin(1)
+    return labels
+
+
 class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """K-Means in any geometry; semi-supervised if `fit` is given labels.
 
@@ -203,14 +219,14 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             best = lloyd(points, geometry.lift(start[:k]), max_iter)
             if points.widen_for(best.inertia):
                 best = lloyd(points, geometry.lift(start[:k]), max_iter)
-        if (used := len(best.labels.unique())) < self.n_clusters:
+        self._used = best.labels.unique().cpu().numpy()
+        if len(self._used) < self.n_clusters:
             warnings.warn(
-                f"Only {used} of {self.n_clusters} clusters have members; "
+                f"Only {len(self._used)} of {self.n_clusters} clusters have members; "
                 "there may be too few distinct unlabelled rows.",
                 stacklevel=2,
             )
-        dtype = torch.float64 if X.element_size() > 4 else points.dtype
-        self.cluster_centers_ = geometry.unlift(best.centres).to(dtype).cpu().numpy()
+        self.cluster_centers_ = geometry.unlift(best.centres).to(points.dtype).cpu().numpy()
         self.classes_ = class_ids(known, k)
         self.labels_ = self.classes_[best.labels.cpu().numpy()]
         self.inertia_, self.n_iter_, self.n_features_in_ = best.inertia, best.n_iter, X.shape[1]
@@ -222,24 +238,8 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self.fit(X, y).labels_
 
     def predict(self, X: Any) -> NDArray[np.int64]:
-        """Return the class of the nearest centre for each row."""
+        """Return the class of the nearest centre for each row; empty clusters are left out."""
         check_is_fitted(self)
         X = as_points(X, self.geometry_, fitted=self)
-        labels = assign(X, torch.tensor(self.cluster_centers_), self.geometry_)
-        return self.classes_[labels.cpu().numpy()]
-
-
-def assign(X: Tensor, centres: Tensor, geometry: Geometry) -> Tensor:
-    """Return the index of the nearest centre for each row; both are in the model's coordinates.
-
-    The work is in float64 and relative to the centres, so that no row depends on another.
-    """
-    geometry = as_geometry(geometry).to(X.device)
-    c = geometry.lift(centres.detach().to(X.device, torch.float64))
-    origin, signature = c.median(0).values, geometry.signature(c)
-    weight, bias = -2 * (c - origin) * signature, (c - origin).square() @ signature
-    labels = torch.empty(len(X), dtype=torch.int64, device=X.device)
-    for rows in blocks(len(X), max(c.shape), X.device):
-        x = geometry.lift(X[rows].detach().double()) - origin
-        labels[rows] = torch.addmm(bias, x, weight.T).argmin(1)
-    return labels
+        labels = assign(X, torch.from_numpy(self.cluster_centers_[self._used]), self.geometry_)
+        return self.classes_[self._used][labels.cpu().numpy()]

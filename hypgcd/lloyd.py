@@ -104,13 +104,16 @@ class Points:
         return self[rows].double() + self.origin
 
 
-# %% ../nbs/21_lloyd.ipynb #ff6c1a3d
+# %% ../nbs/21_lloyd.ipynb #b9e9ea45
 class Nearest(NamedTuple):
     """For each point: its nearest centre, that cost, and a lower bound on the cost of any other."""
 
     label: Tensor
     cost: Tensor
     bound: Tensor
+
+
+_THIN = 64  # a product with this few centres is faster when stored by columns
 
 
 def _argmin(table: Tensor) -> Tensor:
@@ -126,8 +129,9 @@ def nearest(points: Points, centres: Tensor, rows: Tensor | None = None) -> Near
     label, (cost, bound) = points.order.new_empty(n), c.new_empty(2, n)
     for part in blocks(n, max(c.shape), points.device):
         x = points[part if rows is None else rows[part]]
-        # Giving the product its output also keeps autocast from lowering the precision.
-        table = torch.mm(x, weight.T, out=x.new_empty(len(x), len(c))).add_(bias)
+        # Giving the product its output keeps autocast from lowering the precision.
+        table = x.new_empty(len(x), len(c)) if len(c) > _THIN else x.new_empty(len(c), len(x)).T
+        torch.mm(x, weight.T, out=table).add_(bias)
         label[part] = _argmin(table)
         cost[part] = table.gather(1, label[part, None])[:, 0]
         bound[part] = table.scatter_(1, label[part, None], math.inf).amin(1)
@@ -208,16 +212,20 @@ def _solution(points: Points, labels: Tensor, centres: Tensor, n_iter: int) -> S
     return Solution(restored, centres, max(float((total * points.signature).sum()), 0.0), n_iter)
 
 
-# %% ../nbs/21_lloyd.ipynb #ab21ce8c
+# %% ../nbs/21_lloyd.ipynb #1c4050b4
 def lloyd(points: Points, centres: Tensor, max_iter: int) -> Solution:
     """Move ambient `centres` until no label changes, at most `max_iter` times."""
     centres, clusters = centres.double().clone(), Clusters(points, len(centres))
     noise = 100 * torch.finfo(points.dtype).eps * points.length[: points.n_free]
+    least_move = 1e-13 * float(points.length.mean().sqrt())
     found, n_iter = nearest(points, centres), 0
     moved = clusters.assign(found.label) | (clusters.sizes > 0)
     while n_iter < max_iter:
-        moved &= clusters.sizes > 0
-        centres[moved] = clusters.centres(moved)
+        which = (moved & (clusters.sizes > 0)).nonzero()[:, 0]
+        target = clusters.centres(which)
+        real = (target - centres[which]).abs_().amax(1) > least_move
+        centres[which[real]] = target[real]
+        moved = torch.zeros_like(moved).index_fill_(0, which[real], True)
         empty = (clusters.sizes == 0).nonzero()[:, 0]
         if len(empty):
             excess, worst = (found.cost - noise).topk(min(len(empty), points.n_free))
@@ -228,7 +236,7 @@ def lloyd(points: Points, centres: Tensor, max_iter: int) -> Solution:
             break
         found, n_iter = nearest_again(points, centres, moved, found), n_iter + 1
         moved = clusters.assign(found.label)
-    return _solution(points, clusters.labels, centres, n_iter)
+    return _solution(points, clusters.labels, centres, max(n_iter, 1))
 
 
 # %% ../nbs/21_lloyd.ipynb #5bccf202
