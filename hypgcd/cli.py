@@ -21,7 +21,7 @@ from .training.parameters import Config
 from .training.recipes import resolve
 
 
-# %% ../nbs/89_command_line.ipynb #774c8387
+# %% ../nbs/89_command_line.ipynb #9a29f48d
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
@@ -50,7 +50,13 @@ def _demo(args: argparse.Namespace) -> None:
     _execute(resolve("gcd-lorentz", "digits", "laptop", image_size=56, out=args.out))
 
 
-# %% ../nbs/89_command_line.ipynb #5d272166
+def _bench(args: argparse.Namespace) -> None:
+    from hypgcd.bench.command import bench
+
+    bench(args.parts, args.out, args.quick)
+
+
+# %% ../nbs/89_command_line.ipynb #cbdb5006
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hypgcd", description=hypgcd.__doc__)
     parser.add_argument("--version", action="version", version=hypgcd.__version__)
@@ -67,6 +73,11 @@ def _parser() -> argparse.ArgumentParser:
     train = command(_train, "train", "Run the training notebook.")
     train.add_argument("words", nargs="+", metavar="PARAMS|key=value", help="later ones win")
     train.add_argument("--out", metavar="DIR", help="the run's folder")
+
+    bench = command(_bench, "bench", "Measure speed and memory against peers (about ten minutes).")
+    bench.add_argument("parts", nargs="*", metavar="PART", help="maths small base memory accuracy")
+    bench.add_argument("--out", metavar="DIR", help="record each part there as JSON")
+    bench.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
     return parser
 
 

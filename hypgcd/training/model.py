@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["FORMAT", "Fitted", "Model", "fit", "headline", "load_model", "pretrained", "tokens_for"]
 
-# %% ../../nbs/48_model.ipynb #bb71d417
+# %% ../../nbs/48_model.ipynb #d1ff4e06
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from typing import Literal
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from ..basics import UserError, atomic, write_json
@@ -29,7 +29,7 @@ from .parameters import Config, validate
 from .predictors import NearestCentre, Predictor
 from .ranks import Ranks, pick_device
 
-# %% ../../nbs/48_model.ipynb #05659e0b
+# %% ../../nbs/48_model.ipynb #dc6faa9e
 FORMAT = 1
 
 
@@ -106,7 +106,9 @@ class Model:
         tensors |= {f"predictor/{name}": t.contiguous() for name, t in self.predictor.state.items()}
         with atomic(folder) as new:
             new.mkdir()
-            save_file(tensors, new / "weights.safetensors")
+            (new / "weights.safetensors").write_bytes(
+                save(tensors)
+            )  # `save_file` ignores the umask
             if config.backbone_weights or Path(config.backbone).is_file():
                 pretrained(config).save(new / "backbone.safetensors")
             description = {

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["claim", "run", "toy"]
 
-# %% ../../nbs/49_runs.ipynb #0485b621
+# %% ../../nbs/49_runs.ipynb #a6807660
 import hashlib
 import platform
 import shutil
@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 import torch
 from filelock import FileLock, Timeout
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 import hypgcd
@@ -126,7 +126,7 @@ def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
         yield "The learned curvature ended at its limit."
 
 
-# %% ../../nbs/49_runs.ipynb #55d654fd
+# %% ../../nbs/49_runs.ipynb #10e72ce1
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Hold a folder for this process alone."""
@@ -154,7 +154,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float) -> None:
     with atomic(out / "parameters.json") as new:
         shutil.copy(out / "scratch" / "parameters.json", new)
     with atomic(out / "embeddings.safetensors") as new:
-        save_file(tensors | {"labels": fitted.labels}, new)
+        new.write_bytes(save(tensors | {"labels": fitted.labels}))
     fitted.model.save(out / "model")
     write_json(out / "history.json", fitted.history)
     packages = {name: version(name) for name in ("torch", "timm", "numpy", "scipy", "pillow")}

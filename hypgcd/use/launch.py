@@ -24,12 +24,13 @@ from ..training.parameters import Config
 from ..training.recipes import shipped
 
 
-# %% ../../nbs/76_launch.ipynb #83702744
+# %% ../../nbs/76_launch.ipynb #440049da
 class _ThisPython(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        return KernelSpec(argv=[*command, "--HistoryManager.enabled=False"], language="python")
+        figures = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+        return KernelSpec(argv=[*command, "--HistoryManager.enabled=False"], env=figures)
 
 
 def execute(config: Config) -> Run:

@@ -1,0 +1,119 @@
+"""The installed whole: real processes, real papermill, real kills."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import nbformat
+import psutil
+import pytest
+import torch
+import yaml
+from safetensors.torch import load_file
+
+from hypgcd.cli import main
+from hypgcd.training.parameters import Config
+from hypgcd.training.recipes import shipped
+from hypgcd.training.runs import run, toy
+
+ROOT = Path(__file__).parent.parent
+NOTEBOOK = shipped("nbs/90_train.ipynb")
+
+
+def python(*words, **options):
+    command = [sys.executable, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def as_file(config, path):
+    path.write_text(yaml.safe_dump(config.model_dump(exclude={"out"})))
+    return str(path)
+
+
+def weights(folder):
+    return load_file(Path(folder, "model", "weights.safetensors"))
+
+
+def test_import_is_light():
+    code = "import sys, hypgcd; hypgcd.KMeans, hypgcd.gcd_accuracy; print(*sys.modules)"
+    loaded = set(python("-c", code, check=True).stdout.split())
+    assert "hypgcd.kmeans" in loaded and not {"timm", "papermill", "matplotlib"} & loaded
+
+
+def test_the_notebook_offers_every_key():
+    cell = next(c for c in nbformat.read(NOTEBOOK, 4).cells if c.metadata.get("tags"))
+    offered = [line.split(" = ")[0] for line in cell.source.splitlines()[1:]]
+    assert cell.metadata.tags == ["parameters"] and offered == list(Config.model_fields)
+
+
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path, capsys):
+    config = toy(tmp_path, "gcd-lorentz", epochs=20, views=2)
+    out = tmp_path / "a {run} with spaces"
+    words = ["train", as_file(config, tmp_path / "keys.yaml"), "--out", str(out)]
+    with subprocess.Popen([sys.executable, "-m", "hypgcd", *words]) as process:
+        while not (out / "scratch" / "checkpoint.safetensors").exists():
+            assert process.poll() is None
+            time.sleep(0.005)
+        for kernel in psutil.Process(process.pid).children():
+            kernel.send_signal(signal.SIGKILL)
+    assert process.returncode == 2 and not (out / "metrics.json").exists()
+
+    assert main(words) == 0
+    printed = capsys.readouterr().out
+    assert "Resuming after epoch" in printed and "epoch 20/20" in printed and "left" in printed
+    assert "untrained" in printed and str(out / "train.ipynb") in printed
+    torch.testing.assert_close(weights(out), weights(run(config).folder), rtol=0, atol=0)
+    cells = nbformat.read(out / "train.ipynb", 4).cells
+    assert sum("image/png" in o.get("data", {}) for c in cells for o in c.get("outputs", [])) == 2
+
+    finished = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    assert main(words) == 0 and "already finished" in capsys.readouterr().out
+    assert main([*words, "seed=1"]) == 2 and "seed was 0, not 1" in capsys.readouterr().err
+    assert main([*words, "overwrite=true", "n_clusters=2"]) == 2
+    assert "5 known classes" in capsys.readouterr().err
+    assert all(path.read_bytes() == content for path, content in finished.items())
+
+
+def test_plain_papermill_reads_strings_and_catches_typos(tmp_path):
+    keys = as_file(toy(tmp_path, "gcd-poincare"), tmp_path / "keys.yaml")
+    (tmp_path / "more.yaml").write_text("weight_decay: 7e-5\n")
+    command = ["-m", "papermill", NOTEBOOK, tmp_path / "out.ipynb", "-p", "out", tmp_path / "run"]
+    command += ["-f", keys, "-f", tmp_path / "more.yaml", "-p", "decay_vectors", "false"]
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    failed = python(*command, "-p", "epoch", 3, env=os.environ | path)
+    assert failed.returncode and "Did you mean 'epochs'" in failed.stderr
+    assert not (tmp_path / "run").exists()
+    python(*command, env=os.environ | path, check=True)
+    stored = json.loads((tmp_path / "run" / "parameters.json").read_text())["parameters"]
+    assert stored["weight_decay"] == 7e-5 and stored["decay_vectors"] is False
+    assert not any(str(tmp_path) in p.read_text() for p in (tmp_path / "run").rglob("*.json"))
+
+
+def test_two_ranks_train_as_one_process(tmp_path, monkeypatch, capsys):
+    """The contrastive, entropy and nuclear-norm terms all need the whole batch."""
+    monkeypatch.setenv("HYPGCD_CACHE", str(tmp_path / "cache"))
+    config = toy(tmp_path, "hyp-simgcd", "mtmc", views=2, batch_size=31, head_optimizer="sgd")
+    keys = as_file(config, tmp_path / "keys.yaml")
+    assert main(["train", keys, "processes=2", "--out", str(tmp_path / "two")]) == 0
+    assert capsys.readouterr().out.count("epoch 2/2") == 1
+    assert len(list((tmp_path / "cache").rglob("part-*-of-2.lock"))) == 2
+    one = weights(run(config).folder)
+    torch.testing.assert_close(weights(tmp_path / "two"), one, rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.skipif(not (ROOT / "pyproject.toml").exists(), reason="needs the source tree")
+def test_the_wheel_trains_outside_the_checkout(tmp_path):
+    python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT, check=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    code = "from hypgcd.training.recipes import shipped; print(shipped('params'))"
+    assert str(tmp_path / "site") in python("-c", code, **outside).stdout
+    keys = as_file(toy(tmp_path, "gcd-euclidean"), tmp_path / "keys.yaml")
+    done = python("-m", "hypgcd", "train", "gcd-euclidean", keys, "--out", "run", **outside)
+    assert done.returncode == 0, done.stderr
+    assert json.loads((tmp_path / "run" / "metrics.json").read_text())["method"] == "gcd-euclidean"
