@@ -24,7 +24,7 @@ def plain_pass(distances, labels, room):
 
 
 def groups(geometry, n=360, k=12, known=5, noise=0.6):
-    "Return float64 points sorted by class, labels for half of the known classes' points, the truth."
+    """Return points sorted by class, labels for half of each known class, and the truth."""
     draw, truth = torch.Generator().manual_seed(0), torch.arange(n) * k // n
     v = torch.randn(k, 16, generator=draw)[truth] + noise * torch.randn(n, 16, generator=draw)
     y = torch.where((truth < known) & (torch.arange(n) % 2 == 0), truth, -1)

@@ -20,7 +20,7 @@ def printed_distance(x, y):
 
 
 def embeddings(noise, k=10, n=300, dim=32):
-    "Return points on the clipping radius, labels for half of five classes' points, and the truth."
+    """Return points on the clipping radius, labels for half of five classes, and the truth."""
     draw, truth = torch.Generator().manual_seed(0), torch.arange(n) % k
     v = torch.randn(k, dim, generator=draw)[truth] + noise * torch.randn(n, dim, generator=draw)
     y = torch.where((truth < 5) & (torch.arange(n) < n // 2), truth, -1)

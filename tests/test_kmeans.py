@@ -25,7 +25,7 @@ from hypgcd.metrics import gcd_accuracy
 
 
 def groups(n=240, k=6, known=3, noise=0.4):
-    "Return short float64 vectors, labels for half of the known groups' points, and the truth."
+    """Return short float64 vectors, labels for half of each known group, and the truth."""
     X, truth = make_blobs(n, 8, centers=k, cluster_std=noise, random_state=0)
     return X / 20, np.where((truth < known) & (np.arange(n) % 2 == 0), truth, -1), truth
 

@@ -37,7 +37,7 @@ GEOMETRIES = [Euclidean(), Sphere(), Lorentz(0.3), Poincare(2.0), Klein(0.5)]
 
 
 def blobs(geometry, n=300, k=8, known=3, noise=0.5, seed=0):
-    "Return float64 points in k groups, labels for half of the known groups' points, and the truth."
+    """Return float64 points in k groups, labels for half of each known group, and the truth."""
     draw = torch.Generator().manual_seed(seed)
     truth = torch.arange(n) % k
     v = torch.randn(k, 6, generator=draw)[truth] + noise * torch.randn(n, 6, generator=draw)
@@ -47,12 +47,13 @@ def blobs(geometry, n=300, k=8, known=3, noise=0.5, seed=0):
 
 def test_fast_lloyd_equals_plain_lloyd():
     for geometry in GEOMETRIES:
-        for known, keep in [(0, True), (3, True), (3, False)]:
-            X, y, _ = blobs(geometry, known=known, noise=0.8)
-            labels, centres = plain_lloyd(X, y, X[-20:], geometry)
-            fast = lloyd(Points(X, y, geometry, keep), geometry.lift(X[-20:]), 200)
-            assert fast.n_iter > 3 and torch.equal(fast.labels, labels)
-            assert_close(geometry.unlift(fast.centres), centres, atol=1e-11, rtol=0)
+        for known in (0, 3):
+            X, y, _ = blobs(geometry, n=200, known=known, noise=0.8)
+            labels, centres = plain_lloyd(X, y, X[-12:], geometry)
+            for keep in (True, False):
+                fast = lloyd(Points(X, y, geometry, keep), geometry.lift(X[-12:]), 200)
+                assert fast.n_iter > 3 and torch.equal(fast.labels, labels)
+                assert_close(geometry.unlift(fast.centres), centres, atol=1e-11, rtol=0)
 
 
 def test_lloyd_equals_scikit_learn_round_by_round():
@@ -71,7 +72,7 @@ def test_an_empty_cluster_is_put_to_work():
 
 
 def plain_seeds(X, known, uniform):
-    "Flat space, one start; `uniform` holds a random number for each step and candidate."
+    """Flat space, one start; `uniform` holds a random number for each step and candidate."""
     closest, chosen = torch.cdist(X, known).square().amin(1), []
     for draws in uniform:
         candidates = torch.searchsorted(closest.cumsum(0), draws * closest.sum())
