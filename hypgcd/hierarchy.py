@@ -43,7 +43,7 @@ def triplet(
     )
 
 
-# %% ../nbs/28_hierarchy.ipynb #c45a6d59
+# %% ../nbs/28_hierarchy.ipynb #283f4c68
 def _hyperbolic(geometry: Geometry, what: str) -> Hyperbolic:
     if not isinstance(geometry, Hyperbolic):
         raise UserError(
@@ -55,7 +55,8 @@ def _hyperbolic(geometry: Geometry, what: str) -> Hyperbolic:
 def _check_labels(x: Tensor, labels: Tensor, n_classes: int, table: str) -> Tensor:
     if x.ndim != 2 or labels.shape != x.shape[:1] or labels.is_floating_point():
         raise UserError(
-            f"Expected (n, d) points and n integer labels; got {tuple(x.shape)} and {tuple(labels.shape)} {labels.dtype}."
+            f"Expected (n, d) points and n integer labels; got shapes {tuple(x.shape)} "
+            f"and {tuple(labels.shape)}, with labels of type {labels.dtype}."
         )
     if (labels >= n_classes).any():
         raise UserError(
@@ -90,7 +91,7 @@ def ideal_prototypes(n_classes: int, dim: int, seed: int = 0) -> Tensor:
 
 
 def busemann(x: Tensor, prototypes: Tensor, geometry: Geometry) -> Tensor:
-    """Return the (n, K) Busemann functions of (n, d) points for (K, d) directions. The least one is the prediction."""
+    """Return the (n, K) Busemann functions of (n, d) points for (K, d) directions."""
     g, dtype = _hyperbolic(geometry, "The Busemann function"), pair_dtype(x, prototypes)
     u = g.to_unit(x)
     length = norm(u)
@@ -101,7 +102,7 @@ def busemann(x: Tensor, prototypes: Tensor, geometry: Geometry) -> Tensor:
 def busemann_loss(
     x: Tensor, labels: Tensor, prototypes: Tensor, geometry: Geometry, penalty: float = 1.5
 ) -> Tensor:
-    """Return the mean penalised Busemann loss of the labelled rows (label -1 is skipped); `penalty` is phi."""
+    """Return the mean Busemann loss of the rows not labelled -1; `penalty` is phi."""
     g = _hyperbolic(geometry, "The Busemann loss")
     if not 0 <= penalty < math.inf:
         raise UserError(f"The penalty must be finite and not negative; got {penalty!r}.")
@@ -118,7 +119,7 @@ def entailment(parent: Tensor, child: Tensor, geometry: Geometry, k: float = 0.1
     return _mean((g.exterior_angle(parent, child) - g.aperture(parent, k)).relu())
 
 
-# %% ../nbs/28_hierarchy.ipynb #6a36e185
+# %% ../nbs/28_hierarchy.ipynb #4f87af62
 def _apexes(x: Tensor, member: Tensor, g: Hyperbolic, depth: float) -> Tensor:
     """Place an apex for each row of a (groups, n) membership matrix."""
     v = g.logmap0(x)
@@ -136,12 +137,13 @@ def taxonomy_entailment(
     depth: float = 0.5,
     opening: float = math.pi / 3,
 ) -> Tensor:
-    """Return a scalar loss that gathers the labelled points of each coarse group in a cone of its own.
+    """Return a scalar loss that gathers each coarse group's points in a cone of its own.
 
     Parameters
     ----------
     x, labels
-        (n, d) points and their (n,) classes. Rows labelled -1 take no part; without labels the loss is 0.
+        (n, d) points and their (n,) classes. Rows labelled -1 take no part; without labels the
+        loss is 0.
     parents
         The integer group of each known class, or -1 for a class without one.
     geometry

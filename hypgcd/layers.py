@@ -20,7 +20,7 @@ from .geometry import Geometry, Lorentz, Poincare
 from .geometry.base import full_precision, unit, working_dtype
 
 
-# %% ../nbs/27_layers.ipynb #28445c33
+# %% ../nbs/27_layers.ipynb #69fffe38
 def _geoopt() -> ModuleType:
     """Import geoopt, which is slow to load and seldom needed."""
     with warnings.catch_warnings(action="ignore"):  # it calls the deprecated torch.jit.script
@@ -48,14 +48,14 @@ def _small_normal(n_classes: int, dim: int) -> Tensor:
 class _Classifier(nn.Module, ABC):
     """A map from (..., dim) points to (..., n_classes) logits, in float32 or better."""
 
-    space: type[Geometry] = Geometry
+    space: type = Geometry
 
     def __init__(
         self, dim: int, n_classes: int, geometry: Geometry, bias: bool, manifold: bool
     ) -> None:
         super().__init__()
         self.dim, self.n_classes, self.manifold = dim, n_classes, manifold
-        # The geometry belongs to the model. As a submodule, its curvature would be saved and stepped twice.
+        # The model owns the geometry. As a submodule, its curvature would be saved twice.
         object.__setattr__(self, "geometry", geometry)
         self.bias = nn.Parameter(torch.zeros(n_classes)) if bias else None
         self._build()
@@ -71,7 +71,7 @@ class _Classifier(nn.Module, ABC):
     def forward(self, x: Tensor) -> Tensor:
         if x.shape[-1:] != (self.dim,):
             raise UserError(
-                f"This classifier takes points with {self.dim} features; got shape {tuple(x.shape)}."
+                f"This classifier takes points with {self.dim} features; got {tuple(x.shape)}."
             )
         with full_precision(x):
             return self._logits(x.to(working_dtype(x, *self.parameters())))
@@ -80,7 +80,8 @@ class _Classifier(nn.Module, ABC):
         return logits if self.bias is None else logits + self.bias
 
     def extra_repr(self) -> str:
-        return f"{self.dim}, {self.n_classes}, {self.geometry}, bias={self.bias is not None}, manifold={self.manifold}"
+        options = f"bias={self.bias is not None}, manifold={self.manifold}"
+        return f"{self.dim}, {self.n_classes}, {self.geometry}, {options}"
 
 
 # %% ../nbs/27_layers.ipynb #a8f34032
@@ -92,7 +93,7 @@ class _Cosine(_Classifier):
         return self._add_bias(unit(x) @ unit(self.weight.to(x.dtype)).T)
 
 
-# %% ../nbs/27_layers.ipynb #1db88206
+# %% ../nbs/27_layers.ipynb #613193ef
 class _Ganea(_Classifier):
     space = Poincare
     geometry: Poincare
@@ -105,9 +106,7 @@ class _Ganea(_Classifier):
         tangent = _uniform(self.dim**-0.5, self.n_classes)
         if self.manifold:
             point = self.geometry.embed(tangent).detach()
-            self.bias = _geoopt().ManifoldParameter(
-                point, manifold=_geoopt().PoincareBall().double()
-            )
+            self.bias = _geoopt().ManifoldParameter(point, manifold=_geoopt().PoincareBall())
             self._match_ball()
         else:
             self.bias = nn.Parameter(tangent)
@@ -154,7 +153,7 @@ class _PoincarePlusPlus(_Classifier):
         return g.project(g.from_unit(u, x.dtype), margin=4e-3)
 
 
-# %% ../nbs/27_layers.ipynb #2d9f64a7
+# %% ../nbs/27_layers.ipynb #b08c9ad0
 class _Chen(_Classifier):
     space = Lorentz
     geometry: Lorentz
@@ -199,28 +198,31 @@ def make_classifier(
     bias: bool = False,
     manifold: bool = False,
 ) -> nn.Module:
-    """Build a layer from (..., dim) points to (..., n_classes) logits, drawing from torch's global generator.
+    """Build a layer from points to logits, drawing its weights from torch's global generator.
 
     Parameters
     ----------
     kind
-        "cosine" in any geometry, "ganea" or "poincare-pp" in `Poincare`, "lorentz" or "lorentz-relaxed" in `Lorentz`.
+        "cosine" in any geometry, "ganea" or "poincare-pp" in `Poincare`, "lorentz" or
+        "lorentz-relaxed" in `Lorentz`.
     dim, n_classes
         The sizes of the input and the output.
     geometry
-        The space of the points. The layer refers to it, but does not list a learned curvature among its parameters.
+        The space of the points. The layer refers to it, but does not list a learned curvature
+        among its own parameters.
     bias
         Whether the layer has a bias.
     manifold
-        Store directions and Ganea's bias as geoopt manifold parameters. The Lorentz layers have neither.
+        Store directions and Ganea's bias as geoopt manifold parameters. The Lorentz layers have
+        neither.
     """
     if kind not in _KINDS:
         raise UserError(f"Unknown classifier {kind!r}. Choose from {', '.join(_KINDS)}.")
     if not isinstance(geometry, _KINDS[kind].space):
         fitting = [name for name, layer in _KINDS.items() if isinstance(geometry, layer.space)]
         raise UserError(
-            f"The {kind!r} classifier needs a {_KINDS[kind].space.__name__} space, not {geometry!r}. "
-            f"Change the geometry, or choose a classifier that fits it: {', '.join(fitting) or 'none does'}."
+            f"The {kind!r} classifier needs {_KINDS[kind].space.__name__}, not {geometry!r}. "
+            f"Change the geometry, or choose a classifier that fits it: {', '.join(fitting)}."
         )
     if dim < 1 or n_classes < 1:
         raise UserError(

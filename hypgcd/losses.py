@@ -22,7 +22,7 @@ from .basics import UserError
 from .geometry import Geometry
 from .geometry.base import working_dtype
 
-# %% ../nbs/26_losses.ipynb #92e58e73
+# %% ../nbs/26_losses.ipynb #0344be8c
 _Task = tuple[
     Tensor, Tensor
 ]  # an offset that bars non-candidates, and target weights that sum to 1 (or 0)
@@ -45,7 +45,8 @@ def _self_task(sim: Tensor, smoothing: float = 0.0) -> _Task:
 def _supervised_task(sim: Tensor, labels: Tensor) -> _Task:
     if labels.shape != sim.shape[:1]:
         raise UserError(
-            f"Give one label for each of the {len(sim)} views (-1 for none); got {tuple(labels.shape)}."
+            f"Give one label for each of the {len(sim)} views (-1 for none); "
+            f"got shape {tuple(labels.shape)}."
         )
     labels = labels.to(sim.device)
     labelled = (labels >= 0).to(working_dtype(sim))
@@ -73,22 +74,22 @@ def _check_fraction(name: str, value: float) -> None:
 
 
 def self_supervised(sim: Tensor, temperature: float, smoothing: float = 0.0) -> Tensor:
-    """Return the loss of finding each row's other view, from (2B, 2B) similarities with anchors as rows.
+    """Return the loss of finding each row's other view, from (2B, 2B) similarities.
 
-    `smoothing` spreads that share of the target evenly over all other rows.
+    Anchors are rows. `smoothing` spreads that share of the target evenly over all other rows.
     """
     _check_fraction("smoothing", smoothing)
     return _cross_entropy(sim, _self_task(sim, smoothing), temperature)
 
 
 def supervised(sim: Tensor, labels: Tensor, temperature: float) -> Tensor:
-    """Return the loss of finding each labelled row's class among the labelled rows; 0 without any such pair."""
+    """Return the loss of finding each row's class among the labelled rows; 0 without a pair."""
     return _cross_entropy(sim, _supervised_task(sim, labels), temperature)
 
 
-# %% ../nbs/26_losses.ipynb #b4803915
+# %% ../nbs/26_losses.ipynb #53b1dd6b
 def similarities(x: Tensor, geometry: Geometry, kinds: Collection[str]) -> dict[str, Tensor]:
-    """Return an (n, n) similarity for each of `kinds`: "cosine", negative "distance", negative "exterior" angle."""
+    """Return an (n, n) matrix per kind: "cosine", minus "distance", minus "exterior" angle."""
     return {
         kind: m if kind == "cosine" else -m for kind, m in geometry.compare(x, x, kinds).items()
     }
@@ -126,7 +127,8 @@ def contrastive_terms(
     Returns
     -------
     dict
-        Scalars "angle_self", "angle_supervised", "distance_self" and "distance_supervised", except those of weight 0.
+        Scalars "angle_self", "angle_supervised", "distance_self" and "distance_supervised",
+        except those of weight 0.
     """
     if angle not in ("cosine", "exterior"):
         raise UserError(f"angle must be 'cosine' or 'exterior'; got {angle!r}.")
@@ -150,7 +152,7 @@ def contrastive_terms(
 
 
 def decaying_angle_weight(epoch: int, epochs: int, offset: int = 0) -> float:
-    """Return alpha for an epoch counted from 0, within [0, 1]. The thesis has `offset` 0, and HypCD 1."""
+    """Return alpha for an epoch counted from 0. The thesis has `offset` 0, and HypCD 1."""
     if epochs < 1:
         raise UserError(f"epochs must be at least 1; got {epochs!r}.")
     return min(1.0, max(0.0, 1 - (epoch + offset) / epochs))

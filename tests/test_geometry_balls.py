@@ -5,6 +5,7 @@
 
 import itertools
 import math
+import warnings
 
 import mpmath as mp
 import pytest
@@ -12,7 +13,8 @@ import torch
 
 from hypgcd.basics import UserError
 from hypgcd.geometry.balls import Klein, Poincare, make_geometry
-from hypgcd.geometry.base import Euclidean, Sphere, unit
+from hypgcd.geometry.base import unit
+from hypgcd.geometry.classical import Euclidean, Sphere
 from hypgcd.geometry.lorentz import Hyperbolic, Lorentz
 
 
@@ -75,6 +77,8 @@ def test_theorem_1_and_the_other_closed_forms():
 
 
 def test_poincare_agrees_with_geoopt():
+    with warnings.catch_warnings(action="ignore"):  # geoopt still uses torch.jit.script
+        import geoopt
     for kappa in (1e-3, 0.05, 1.0, 10.0):
         g, ball = Poincare(kappa), geoopt.PoincareBall(torch.tensor(kappa, dtype=torch.float64))
         v, weight = 0.5 * normal(8, 4) / g.scale, 0.5 * normal(3, 4, seed=1)

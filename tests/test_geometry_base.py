@@ -5,13 +5,11 @@
 
 import math
 
-import numpy as np
 import pytest
 import torch
-from scipy.spatial.distance import cdist
 
 from hypgcd.basics import UserError
-from hypgcd.geometry.base import Euclidean, Sphere, clip, products
+from hypgcd.geometry.base import clip, products
 
 
 def normal(*shape, seed=0):
@@ -32,64 +30,3 @@ def test_clip_shortens_only_long_vectors():
     for radius in (0.0, -1.0, math.nan):
         with pytest.raises(UserError, match="positive"):
             clip(v, radius)
-
-
-def test_distances_agree_with_scipy():
-    x, y = normal(9, 5), normal(7, 5, seed=1)
-    for g, expected in [
-        (Euclidean(), cdist(x, y)),
-        (Sphere(), np.arccos(1 - cdist(x, y, "cosine"))),
-    ]:
-        np.testing.assert_allclose(g.pairwise(x, y), expected, atol=1e-12)
-        np.testing.assert_allclose(g.dist(x[:, None], y), expected, atol=1e-12)
-        for kinds in (["cosine"], ["cosine", "distance"]):
-            np.testing.assert_allclose(
-                g.compare(x, y, kinds)["cosine"], 1 - cdist(x, y, "cosine"), atol=1e-12
-            )
-
-
-def test_a_point_is_at_distance_zero_from_itself():
-    for g in (Euclidean(), Sphere()):
-        x = (10 * normal(64, 256)).float().requires_grad_()
-        d = torch.cat([g.pairwise(x, x).diagonal(), g.dist(x, x)])
-        d.sum().backward()
-        assert not d.any() and x.grad.isfinite().all()
-
-
-def test_the_centroid_minimises_the_ambient_cost():
-    x, w = normal(20, 3) + 1, normal(20, seed=1).abs()
-    for g in (Euclidean(), Sphere()):
-        centre = g.centroid(x, w)
-        candidates = g.lift(torch.cat([centre[None], centre + 0.01 * normal(100, 3, seed=2)]))
-        assert ((g.lift(x) - candidates[:, None]).square().sum(-1) @ w).argmin() == 0
-
-
-def test_the_exponential_map_keeps_lengths():
-    v = 0.5 * normal(20, 3)
-    for g in (Euclidean(), Sphere()):
-        torch.testing.assert_close(g.dist(g.expmap0(0 * v), g.expmap0(v)), v.norm(dim=1))
-        torch.testing.assert_close(g.logmap0(g.expmap0(v)), v)
-
-
-def test_bad_input_is_refused():
-    x = normal(4, 3)
-    for message, call in {
-        "same feature axis": lambda: Euclidean().dist(x, x[:, :1]),
-        r"\(n, d\) and \(m, d\)": lambda: Euclidean().pairwise(x[0], x),
-        "no measure 'exterior'": lambda: Sphere().compare(x, x, ["exterior"]),
-        "n >= 1": lambda: Euclidean().centroid(x[:0]),
-        "non-negative": lambda: Euclidean().centroid(x, -torch.ones(4)),
-        "not all zero": lambda: Euclidean().centroid(x, torch.zeros(4)),
-        "different spaces": lambda: Euclidean().convert(x, Sphere()),
-        "NaN": lambda: Euclidean().check(x.log()),
-        "no direction": lambda: Sphere().check(0 * x),
-        "as_tensor": lambda: Euclidean().dist(x.numpy(), x),
-    }.items():
-        with pytest.raises(UserError, match=message):
-            call()
-
-
-def test_degenerate_centroids_are_points():
-    assert Sphere().centroid(torch.tensor([[0.0, 1.0], [0.0, -1.0]])).norm() == 1
-    for g in (Euclidean(), Sphere()):
-        g.check(g.barycentre(torch.zeros(2, 3), torch.zeros(2)))

@@ -5,6 +5,7 @@
 
 import copy
 import math
+import warnings
 
 import pytest
 import torch
@@ -12,9 +13,7 @@ from sklearn.base import clone
 from torch import nn
 
 from hypgcd.basics import UserError
-from hypgcd.geometry.base import (
-    Euclidean,
-)
+from hypgcd.geometry.classical import Euclidean
 from hypgcd.geometry.lorentz import Lorentz
 
 
@@ -27,6 +26,8 @@ def close(actual, expected, atol=1e-9):
 
 
 def test_lorentz_agrees_with_geoopt():
+    with warnings.catch_warnings(action="ignore"):  # geoopt still uses torch.jit.script
+        import geoopt
     for kappa in (1e-3, 0.05, 1.0, 10.0):
         g, reference = (
             Lorentz(kappa),

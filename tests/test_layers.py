@@ -37,7 +37,7 @@ def build(kind, geometry, dim=5, n_classes=3, bias=True, manifold=False):
 
 
 def scrambled(kind, geometry, **options):
-    """A float64 layer with no parameter left at zero."""
+    """Build a float64 layer with no parameter left at zero."""
     layer = build(kind, geometry, **options).double()
     for seed, parameter in enumerate(layer.parameters(), 1):
         parameter.data = 0.3 * normal(parameter.numel(), seed=seed).view(parameter.shape)

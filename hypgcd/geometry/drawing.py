@@ -34,12 +34,13 @@ def draw_disc(ax: Axes) -> None:
     ax.set_axis_off()
 
 
-# %% ../../nbs/14_drawing.ipynb #4a5555ca
+# %% ../../nbs/14_drawing.ipynb #cc381bd2
 def to_disc(x: Tensor, geometry: Geometry, keep_radius: bool = True) -> NDArray[np.float64]:
     """Return (n, 2) positions in the unit disc for (n, d) points.
 
-    Hyperbolic points are shown in the Poincare model; others are scaled so that the farthest is at 0.95.
-    More than two dimensions are projected onto the principal plane, and then restored to their radius if `keep_radius`.
+    Hyperbolic points are shown in the Poincare model; others are scaled so that the farthest is
+    at 0.95. More than two dimensions are projected onto the principal plane, and then restored to
+    their radius if `keep_radius`.
     """
     geometry.check(x)
     if x.ndim != 2 or x.numel() == 0:

@@ -74,9 +74,9 @@ def compare(
     return found
 
 
-# %% ../../nbs/11_hyperboloid.ipynb #a0e219d5
+# %% ../../nbs/11_hyperboloid.ipynb #96ade686
 def centroid(u: Tensor, w: Tensor) -> Tensor:
-    """Return the space part of the Lorentz centroid of (n, d) space parts, for (n,) weights that sum to 1."""
+    """Return the Lorentz centroid of (n, d) space parts, for (n,) weights that sum to 1."""
     t, mean = time(u).squeeze(-1), w @ u
     spread = w @ ((u - mean).square().sum(-1) - (t - w @ t).square())
     return mean / (1 + spread.relu()).sqrt()

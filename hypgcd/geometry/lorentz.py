@@ -20,7 +20,7 @@ from . import hyperboloid
 from .base import Geometry, norm, pair_dtype, rescale, shares, working_dtype
 
 
-# %% ../../nbs/12_lorentz.ipynb #a46d8938
+# %% ../../nbs/12_lorentz.ipynb #6a230c8a
 class Hyperbolic(Geometry):
     """Hyperbolic space of curvature `-curvature`, in coordinates that a subclass chooses.
 
@@ -29,10 +29,13 @@ class Hyperbolic(Geometry):
     curvature
         Kappa, a positive number.
     learnable
-        Whether kappa is trained. The state dict then holds `log_ratio`, the logarithm of kappa over its start.
+        Whether kappa is trained. The state dict then holds `log_ratio`, the logarithm of kappa
+        over its start.
     """
 
     measures = ("cosine", "distance", "exterior")
+    initial_curvature: float
+    log_ratio: nn.Parameter | None
 
     def __init__(self, curvature: float = 1.0, learnable: bool = False) -> None:
         super().__init__()
@@ -68,10 +71,12 @@ class Hyperbolic(Geometry):
 
     @property
     def curvature(self) -> float:
+        """The present value of kappa."""
         kappa = self.kappa
         return kappa.item() if isinstance(kappa, Tensor) else kappa
 
     def clamp_curvature_(self) -> None:
+        """Keep a learned kappa between 0.1 and 10 times its start."""
         if self.log_ratio is not None:
             with torch.no_grad():
                 self.log_ratio.clamp_(-math.log(10), math.log(10))
@@ -85,15 +90,16 @@ class Hyperbolic(Geometry):
         return self
 
     def extra_repr(self) -> str:
+        """Show the curvature."""
         return f"curvature={self.curvature:.10g}" + (", learnable=True" if self.learnable else "")
 
     @abstractmethod
     def _stretch(self, x: Tensor) -> Tensor | float:
-        """The factor per row that takes a point to the space part of the unit hyperboloid."""
+        """Return the factor per row that takes `x` to its space part on the unit hyperboloid."""
 
     @abstractmethod
     def from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
-        """The point, in `dtype`, whose space part on the unit hyperboloid is `u`."""
+        """Invert `to_unit`, rounding the result to `dtype`."""
 
     def to_unit(self, x: Tensor) -> Tensor:
         """Return the float64 space part of `x` on the hyperboloid of curvature -1."""
@@ -101,11 +107,12 @@ class Hyperbolic(Geometry):
         return x.double() * self._stretch(x)
 
     def dist(self, x: Tensor, y: Tensor) -> Tensor:
+        """Return the geodesic distance row by row, with broadcasting."""
         dtype = pair_dtype(x, y)
         return (hyperboloid.distance(self.to_unit(x), self.to_unit(y)) / self.scale).to(dtype)
 
     def exterior_angle(self, x: Tensor, y: Tensor) -> Tensor:
-        """Return the angle at `x` between the outward direction and the geodesic to `y`, row by row.
+        """Return the angle at `x` between the outward direction and the way to `y`, row by row.
 
         It lies in [0, pi], and is 0 where `x` is the origin or equals `y`.
         """
@@ -113,7 +120,7 @@ class Hyperbolic(Geometry):
         return hyperboloid.exterior_angle(self.to_unit(x), self.to_unit(y)).to(dtype)
 
     def aperture(self, x: Tensor, k: float = 0.1) -> Tensor:
-        """Return the half-angle of the entailment cone of each point: at most pi / 2, and wider for larger `k`."""
+        """Return the half-angle of each point's cone: at most pi / 2, and wider for larger `k`."""
         if not 0 < k < math.inf:
             raise UserError(f"The cone constant k must be positive and finite; got {k!r}.")
         length = norm(self.to_unit(x)).squeeze(-1)
@@ -129,55 +136,65 @@ class Hyperbolic(Geometry):
         return found
 
     def lift(self, x: Tensor) -> Tensor:
+        """Return [time; space] on the hyperboloid of this curvature."""
         dtype, stretch = working_dtype(x), self._stretch(x)
         space = x.to(dtype) * torch.as_tensor(stretch / self.scale, dtype=dtype)
         return torch.cat([(1 / self.kappa + norm(space).square()).sqrt().to(dtype), space], -1)
 
     def unlift(self, X: Tensor) -> Tensor:
+        """Invert `lift`, reading only the space part."""
         dtype = working_dtype(X)
         return self.from_unit(X[..., 1:].double() * self.scale, dtype)
 
     def signature(self, X: Tensor) -> Tensor:
+        """Return -1 for time and +1 for each space coordinate."""
         signs = super().signature(X)
         signs[:1] = -1
         return signs
 
     def barycentre(self, S: Tensor, W: Tensor) -> Tensor:
+        """Return ambient Lorentz centroids; the origin for an empty sum."""
         mean = S.double() * self.scale / torch.where(W > 0, W, 1)[..., None]
         u = hyperboloid.centroid_from_mean(mean)
         return (torch.cat([hyperboloid.time(u), u], -1) / self.scale).to(working_dtype(S))
 
     def centroid(self, x: Tensor, weights: Tensor | None = None) -> Tensor:
+        """Return the (d,) Lorentz centroid of (n, d) points, which is their Einstein midpoint."""
         w = shares(x, weights)
         return self.from_unit(hyperboloid.centroid(self.to_unit(x), w), working_dtype(x))
 
     def convert(self, x: Tensor, other: Geometry) -> Tensor:
+        """Express points in another hyperbolic model of the same curvature."""
         if not isinstance(other, Hyperbolic):
             return super().convert(x, other)
         if not math.isclose(self.curvature, other.curvature, rel_tol=1e-7):
             raise UserError(
-                f"Cannot convert from {self} to {other}: no map between different curvatures keeps distances. "
+                f"Cannot convert from {self} to {other}: "
+                "no map between different curvatures keeps distances. "
                 "Give both the same curvature."
             )
         return other.from_unit(self.to_unit(x), working_dtype(x))
 
 
-# %% ../../nbs/12_lorentz.ipynb #d89348b1
+# %% ../../nbs/12_lorentz.ipynb #9cbd1b19
 _FARTHEST = {torch.float32: 30.0, torch.float64: 60.0}
 
 
 class Lorentz(Hyperbolic):
     """The hyperboloid, with points stored as their space part.
 
-    `expmap0(v)` lies at distance |v| from the origin, up to 30 / sqrt(kappa) in float32 and 60 / sqrt(kappa) in float64.
+    `expmap0(v)` lies at distance |v| from the origin, up to 30 / sqrt(kappa) in float32 and
+    60 / sqrt(kappa) in float64.
     """
 
     def expmap0(self, v: Tensor) -> Tensor:
+        """Map tangent vectors at the origin to space parts."""
         farthest = _FARTHEST[working_dtype(v)]
         rho = (self.scale * norm(v)).clamp_min(1e-20)
         return rescale(v, rho.clamp_max(farthest).sinh() / rho)
 
     def logmap0(self, x: Tensor) -> Tensor:
+        """Invert `expmap0`."""
         x = x.to(working_dtype(x))
         length = (self.scale * norm(x)).clamp_min(1e-20)
         return rescale(x, length.asinh() / length)
@@ -186,4 +203,5 @@ class Lorentz(Hyperbolic):
         return self.scale
 
     def from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
+        """Invert `to_unit`, rounding the result to `dtype`."""
         return (u / self.scale).to(dtype)
