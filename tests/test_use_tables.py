@@ -23,7 +23,7 @@ from hypgcd.use.tables import (
 
 
 def invented_study(folder, label="Lorentz", predictor="backbone", **keys):
-    """Three seeds on two data sets. Only `cub` has a test split, and one of its seeds is missing."""
+    """Three seeds on two data sets. Only `cub` has a test split, and it lacks a seed."""
     rows = [{"label": label, "method": "gcd-lorentz"}]
     rows += [{"label": "Euclidean", "method": "gcd-lorentz", "predictor": predictor}]
     grid = {"rows": rows, "datasets": ["cub", "digits"], "seeds": [0, 1, 2], "protocol": "test"}

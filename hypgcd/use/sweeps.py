@@ -130,7 +130,7 @@ def _schedule(
     return in_turn(runs) if min(len(places), len(runs)) == 1 else side_by_side(runs, places, logs)
 
 
-# %% ../../nbs/78_sweeps.ipynb #66a08a46
+# %% ../../nbs/78_sweeps.ipynb #0b131a9a
 def sweep(
     study: str | Path,
     keys: Mapping[str, str] | None = None,
@@ -178,9 +178,8 @@ def sweep(
             todo[name] = config
         if dry_run:
             print(f"  {state:10}{name}")
-    print(
-        f"Runs: {len(runs)} in all, {len(runs) - len(todo) - len(faults)} finished, {len(todo)} to do."
-    )
+    finished = len(runs) - len(todo) - len(faults)
+    print(f"Runs: {len(runs)} in all, {finished} finished, {len(todo)} to do.")
     if plan.overruled:
         _warn(f"The command line replaces the rows' own {', '.join(plan.overruled)}.")
     if todo:

@@ -1,0 +1,186 @@
+"""Whole sweeps. One starts real workers; the rest train in this process, without the notebook."""
+
+import csv
+import os
+import shutil
+import socket
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from hypgcd.basics import UserError
+from hypgcd.images.backbone import load_backbone, tiny_backbone
+from hypgcd.training import loop
+from hypgcd.training.folders import Run
+from hypgcd.training.method import method_class
+from hypgcd.training.recipes import read_yaml, stems
+from hypgcd.training.runs import run
+from hypgcd.use import launch, workers
+from hypgcd.use.studies import load_study
+from hypgcd.use.sweeps import disk_needed, sweep
+
+ROWS = [
+    {"label": "on the manifold", "method": "gcd-lorentz", "predictor": "manifold"},
+    {"label": "on the backbone", "method": "gcd-lorentz", "predictor": "backbone"},
+]
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    backbone = tmp_path_factory.mktemp("weights") / "vit.safetensors"
+    tiny_backbone(backbone)
+    keys = {"backbone": str(backbone), "image_size": 14, "max_images": 96, "epochs": 2}
+    keys |= {"batch_size": 32, "kmeans_starts": 1, "device": "cpu"}
+    return keys | {"hidden_dim": 32, "bottleneck_dim": 16, "embedding_dim": 64}
+
+
+@pytest.fixture
+def study(tmp_path, small, monkeypatch):
+    """Write a study into a fresh working folder, with a cache of its own."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HYPGCD_CACHE", str(tmp_path / "cache"))
+
+    def write(name, rows, **more):
+        grid = {"rows": rows, "datasets": "digits", "scale": "smoke", "set": small} | more
+        Path(f"{name}.yaml").write_text(yaml.safe_dump(grid))
+        return f"{name}.yaml"
+
+    return write
+
+
+@pytest.fixture
+def executed(monkeypatch):
+    configs = []
+    monkeypatch.setattr(launch, "execute", lambda config: configs.append(config) or run(config))
+    return configs
+
+
+def table(name):
+    with open(f"outputs/tables/{name}_smoke.csv", encoding="utf-8") as file:
+        return {line["row"]: line for line in csv.DictReader(file)}
+
+
+def test_two_workers_execute_the_notebook_and_fill_one_cache(study):
+    file = study("real", ROWS, seeds=[0, 1], protocol="test")
+    assert sweep(file, workers=2) == 0
+    runs = [Run.load(folder) for folder in Path("outputs/runs").iterdir()]
+    assert len(runs) == 2 and all((done.folder / "train.ipynb").exists() for done in runs)
+    line = table("real")["on the backbone"]
+    scores = [done.metrics["predictors"]["backbone"]["unlabelled"]["all"] for done in runs]
+    assert float(line["all_mean"]) == pytest.approx(50 * sum(scores), abs=1e-3)
+    assert (line["n"], line["protocol"]) == ("2", "unlabelled") and "Only 96" in line["notes"]
+
+    def size(pattern):
+        return sum(path.stat().st_size for path in Path().glob(pattern))
+
+    caches, folders = disk_needed(load_study(file).runs.values())
+    assert size("cache/tokens/*/*.bin") == caches
+    stored = size("outputs/runs/*/embeddings.*") + size("outputs/runs/*/model/weights.*")
+    assert stored == pytest.approx(folders, rel=0.2)
+
+
+def test_studies_share_runs_and_a_bare_record_is_finished(study, executed):
+    assert sweep(study("first", ROWS)) == 0 and len(executed) == 1
+    (folder,) = Path("outputs/runs").iterdir()
+    shutil.rmtree(folder / "model")
+    (folder / "embeddings.safetensors").unlink()
+    assert sweep(study("second", [ROWS[0], {"method": "gcd-euclidean"}])) == 0
+    assert [config.method for config in executed] == ["gcd-lorentz", "gcd-euclidean"]
+    assert table("first")["on the manifold"] == table("second")["on the manifold"]
+
+
+def test_an_interrupted_sweep_resumes(study, executed, monkeypatch, capsys):
+    file, save = study("cut", ROWS), loop._save
+
+    def save_and_stop(*args):
+        save(*args)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "_save", save_and_stop)
+        sweep(file)
+    assert sweep(file, dry_run=True) == 0 and "  resume " in capsys.readouterr().out
+    assert sweep(file) == 0 and "Resuming after epoch 1." in capsys.readouterr().out
+
+
+def test_failures_are_named_and_the_rest_is_tabulated(study, executed, capsys):
+    broken = {"label": "broken", "method": "gcd-poincare", "set": {"n_clusters": 2}}
+    file = study("mixed", [broken, {"method": "gcd-euclidean"}, ROWS[0]])
+    damaged = Path(load_study(file).points[1].config.out)
+    damaged.mkdir(parents=True)
+    (damaged / "metrics.json").write_text("mine")
+    assert sweep(file) == 1
+    errors = capsys.readouterr().err
+    assert "2 of 3 runs failed" in errors and damaged.name in errors
+    assert f"{Path(executed[0].out).name}: 2 clusters cannot be formed" in errors
+    assert [line["n"] for line in table("mixed").values()] == ["0", "0", "1"]
+    assert (damaged / "metrics.json").read_text() == "mine"
+
+
+def test_a_dry_run_needs_nothing_and_writes_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HYPGCD_DATA", "HYPGCD_CACHE"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("It used the network."))
+    assert sweep("table-5-1", dry_run=True, words=["paper-cached"]) == 0
+    out, errors = capsys.readouterr()
+    assert out.count("  new ") == 4 * 3 * 3 and " GB in " in out
+    assert "The data set cub is not in" in errors and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", stems("studies"))
+def test_a_shipped_study_is_sound_at_every_scale(name, small):
+    assert set(read_yaml(name, stems("studies"))["datasets"]) <= stems("datasets").keys()
+    keys = {"scale": "smoke,laptop,paper", "dataset": "birds", "seed": "0"}
+    points = load_study(name, keys).points
+    assert all(disk_needed(point.config for point in points))  # so every size fits its patches
+    backbone = load_backbone(small["backbone"], small["image_size"])
+    for point in {(p.config.algorithm, p.predictor): p for p in points}.values():
+        config = point.config.replace(**small)
+        method = method_class(config.algorithm)(config, backbone, 2, 4)
+        assert point.predictor in (None, "untrained", *method.predictors())
+
+
+SBATCH = """
+import pathlib, sys
+pathlib.Path("script").write_text(pathlib.Path(sys.argv[1]).read_text())
+print("Submitted batch job 7")
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="The stand-ins are scripts.")
+def test_slurm_gets_one_array_and_a_second_sweep_adopts_it(study, monkeypatch, capsys):
+    runs, logs = load_study(study("queued", ROWS, seeds=[0, 1])).runs, Path("logs")
+    for folder in (logs, Path("bin")):
+        folder.mkdir()
+    monkeypatch.setenv("PATH", str(Path("bin").absolute()))
+    with pytest.raises(UserError, match="not on this machine"):
+        next(workers.on_slurm(runs, {}, logs))
+    for command in ("sbatch", "srun", "squeue"):
+        Path("bin", command).write_text(f"#!{sys.executable} -S\n{SBATCH}")
+        Path("bin", command).chmod(0o755)
+
+    def queue():
+        yield set()
+        yield KeyboardInterrupt
+        yield {"7_0", "7_1"}
+        run(next(iter(runs.values())))  # the first job succeeds; the second leaves nothing
+        yield {"7_1"}
+        yield set()
+
+    def queued(pause):
+        if (answer := next(answers)) is KeyboardInterrupt:
+            raise answer
+        return answer
+
+    answers = queue()
+    monkeypatch.setattr(workers, "_queued", queued)
+    with pytest.raises(KeyboardInterrupt):
+        next(workers.on_slurm(runs, {"partition": "gpu"}, logs, pause=0))
+    script = Path("script").read_text()
+    assert all(f"#SBATCH --{flag}" in script for flag in ("array=0-1", "requeue", "partition=gpu"))
+    first, second = dict(workers.on_slurm(runs, {}, logs, pause=0)).values()
+    assert first is None and "ended before it started" in second
+    assert "Submitted 0 to Slurm, 2 already queued" in capsys.readouterr().out
