@@ -125,7 +125,7 @@ def _against_geoopt(X: Tensor, n: int, timer: Race) -> list[Row]:
     ]
 
 
-# %% ../../nbs/81_bench_maths.ipynb #c47fdd34
+# %% ../../nbs/81_bench_maths.ipynb #359d3218
 def _resample(X: Tensor, n: int, dim: int) -> Tensor:
     """Return n noisy unit vectors like the rows of X, made a block at a time."""
     draw, sample = torch.Generator().manual_seed(0), torch.empty(n, dim)
@@ -151,10 +151,10 @@ def _at_scale(X: Tensor, n: int, k: int) -> Row:
             name = type(geometry).__name__
             KMeans(k, geometry, n_init=1, max_iter=1, random_state=0).fit(X)
             seconds[name], peaks[name] = round_seconds(geometry, X), memory.anonymous
-    ours, linear = seconds["Euclidean"], 4 * round_seconds(Euclidean(), X[: n // 4])
+    ours, linear = seconds["Euclidean"], 2 * round_seconds(Euclidean(), X[: n // 2])
     return Row(
         f"K-Means, {n:,} × 256, K = {k:,}, one round",
-        "4 × ours on a quarter",
+        "2 × ours on half",
         ours,
         linear,
         "≤ 1 GB above the data; linear in N",
