@@ -7,18 +7,31 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hypgcd.basics import UserError
+    from hypgcd.discovery import CategoryDiscovery
     from hypgcd.kmeans import KMeans
     from hypgcd.metrics import gcd_accuracy
     from hypgcd.training.model import load_model
+    from hypgcd.use.discover import discover, predict
 
-__all__ = ["KMeans", "UserError", "gcd_accuracy", "load_model"]
+__all__ = [
+    "CategoryDiscovery",
+    "KMeans",
+    "UserError",
+    "discover",
+    "gcd_accuracy",
+    "load_model",
+    "predict",
+]
 
 # Names load on first use, so that the command line answers before PyTorch is imported.
 _HOMES = {
+    "CategoryDiscovery": "discovery",
     "KMeans": "kmeans",
     "UserError": "basics",
+    "discover": "use.discover",
     "gcd_accuracy": "metrics",
     "load_model": "training.model",
+    "predict": "use.discover",
 }
 
 

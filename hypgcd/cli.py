@@ -5,23 +5,21 @@
 # %% auto #0
 __all__ = ["main"]
 
-# %% ../nbs/89_command_line.ipynb #6ffdc97a
+# %% ../nbs/89_command_line.ipynb #5ee941d7
 import argparse
 import os
 import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 import hypgcd
 
 from .basics import UserError
 from .training.folders import accuracy_table
-from .training.parameters import Config
-from .training.recipes import resolve
+from .training.recipes import resolve, stems
 
 
-# %% ../nbs/89_command_line.ipynb #9a29f48d
+# %% ../nbs/89_command_line.ipynb #e745ddf5
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
@@ -36,18 +34,50 @@ def _train(args: argparse.Namespace) -> None:
 
         run(config)
     else:
-        _execute(config)
+        from hypgcd.use.launch import execute
 
-
-def _execute(config: Config) -> None:
-    from hypgcd.use.launch import execute
-
-    print(f"The executed notebook is {execute(config).folder / 'train.ipynb'}")
+        print(f"The executed notebook is {execute(config).folder / 'train.ipynb'}")
 
 
 def _demo(args: argparse.Namespace) -> None:
     print("Lorentz GCD on scikit-learn's digits: 0 to 4 are known, 5 to 9 must be discovered.")
-    _execute(resolve("gcd-lorentz", "digits", "laptop", image_size=56, out=args.out))
+    from hypgcd.training.runs import run
+    from hypgcd.use.launch import execute
+
+    trained = execute(resolve("gcd-lorentz", "digits", "laptop", image_size=56, out=args.out))
+    print("Now our own method on the same features, with no training.")
+    keys = {"image_size": 56, "fine_tune": False, "out": trained.folder / "discovery"}
+    ours = run(resolve("discovery", "digits", "laptop", **keys))
+    print(accuracy_table(trained.rows() | {"ours, untrained": ours.metrics}))
+    print(f"The executed notebook is {trained.folder / 'train.ipynb'}")
+
+
+def _sweep(args: argparse.Namespace) -> int:
+    from hypgcd.use.sweeps import sweep
+
+    words, keys = _split(args.words)
+    slurm = args.slurm and {k: v for k, _, v in (o.partition("=") for o in args.slurm if o)}
+    return sweep(args.study, keys, args.out, args.dry_run, args.workers, slurm, words=words)
+
+
+def _discover(args: argparse.Namespace) -> None:
+    stray, keys = _split(args.words)
+    if stray:
+        raise UserError(f"'{stray[0]}' is not of the form key=value. Quote a path with spaces.")
+    if flags := {"images", "labels", "out", "clusters", "path_column", "label_column"} & set(keys):
+        raise UserError(f"{min(flags)} is not a key; see `hypgcd discover --help`.")
+    from hypgcd.use.discover import discover
+
+    options = {
+        name: getattr(args, name) for name in ("out", "clusters", "path_column", "label_column")
+    }
+    discover(args.images, args.labels, **options, **keys)
+
+
+def _predict(args: argparse.Namespace) -> None:
+    from hypgcd.use.discover import predict
+
+    predict(args.model, args.images, out=args.out, device=args.device)
 
 
 def _bench(args: argparse.Namespace) -> None:
@@ -56,7 +86,7 @@ def _bench(args: argparse.Namespace) -> None:
     bench(args.parts, args.out, args.quick)
 
 
-# %% ../nbs/89_command_line.ipynb #cbdb5006
+# %% ../nbs/89_command_line.ipynb #ab8d44b7
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hypgcd", description=hypgcd.__doc__)
     parser.add_argument("--version", action="version", version=hypgcd.__version__)
@@ -73,6 +103,33 @@ def _parser() -> argparse.ArgumentParser:
     train = command(_train, "train", "Run the training notebook.")
     train.add_argument("words", nargs="+", metavar="PARAMS|key=value", help="later ones win")
     train.add_argument("--out", metavar="DIR", help="the run's folder")
+
+    sweep = command(_sweep, "sweep", "Run a study and write its tables.")
+    sweep.add_argument("study", metavar="STUDY", help=f"a file, or {', '.join(stems('studies'))}")
+    axes = "scale=, dataset= and seed= replace an axis; method= picks rows; others override"
+    sweep.add_argument("words", nargs="*", metavar="key=value", help=axes)
+    sweep.add_argument("--out", metavar="DIR", help="holds runs/ and tables/ (default: outputs)")
+    sweep.add_argument("--dry-run", action="store_true", help="list the runs and their disk")
+    sweep.add_argument("--workers", type=int, metavar="N", help="runs at once (default: one a GPU)")
+    slurm = "submit to Slurm; repeat it for each sbatch option"
+    sweep.add_argument(
+        "--slurm", action="append", nargs="?", const="", metavar="OPTION=VALUE", help=slurm
+    )
+
+    discover = command(_discover, "discover", "Find the categories in a folder of photos.")
+    discover.add_argument("images", metavar="IMAGES", help="a folder")
+    discover.add_argument("words", nargs="*", metavar="key=value", help="such as method=selex")
+    discover.add_argument("--labels", metavar="FILE", help="CSV, TSV or xlsx; else subfolder names")
+    discover.add_argument("--clusters", default="auto", metavar="N", help="known and new together")
+    for column in ("path", "label"):
+        discover.add_argument(f"--{column}-column", metavar="NAME", help="a heading, or a number")
+    discover.add_argument("--out", required=True, metavar="DIR")
+
+    predict = command(_predict, "predict", "Label another folder with a saved model.")
+    predict.add_argument("model", metavar="MODEL", help="the folder that discover or train wrote")
+    predict.add_argument("images", metavar="IMAGES", help="a folder")
+    predict.add_argument("--out", required=True, metavar="FILE.csv")
+    predict.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
 
     bench = command(_bench, "bench", "Measure speed and memory against peers (about ten minutes).")
     bench.add_argument("parts", nargs="*", metavar="PART", help="maths small base memory accuracy")
@@ -94,6 +151,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except UserError as error:
         print(f"hypgcd: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:  # the reader, such as `head`, has left
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         print("hypgcd: interrupted. Run the same command to carry on.", file=sys.stderr)
         return 130

@@ -22,7 +22,7 @@ EAGER = {"views": 3, "level_epochs": 1, "start_epochs": 1, "fine_tune": True}
 
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
-    """The same 90 digits and labels twice: sorted by class, and shuffled under other names."""
+    """Write 90 digits twice: sorted by class, and shuffled under other names."""
     digits = load_digits()
     orders = np.argsort(digits.target[:90]), np.random.default_rng(0).permutation(90)
     files = []

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["measure_memory", "measure_training"]
 
-# %% ../../nbs/82_bench_training.ipynb #28d4f9d7
+# %% ../../nbs/82_bench_training.ipynb #7440977d
 import contextlib
 import io
 import itertools
@@ -26,6 +26,7 @@ from torch import Tensor
 
 from ..images.cache import TokenSource, open_tokens
 from ..images.collection import Images
+from ..images.linear import working_type
 from ..images.views import Transform
 from ..methods.gcd import VanillaGCD
 from ..training.loop import seeded, train, train_step
@@ -37,7 +38,7 @@ from ..training.runs import toy
 from .harness import PeakMemory, Row, race
 
 
-# %% ../../nbs/82_bench_training.ipynb #65699b62
+# %% ../../nbs/82_bench_training.ipynb #1886a36a
 class _Plain(VanillaGCD):
     pixels: Tensor
 
@@ -91,14 +92,12 @@ class _Contest:
             for piece, pixels in zip(pieces, self.peer.pixels.split(16), strict=False):
                 ours += _seconds(partial(self.tokens, piece)) / (2 * len(self.images))
                 peer += _seconds(partial(self.peer.backbone.model, pixels)) / len(pixels) / 4
-        reduced = _seconds(partial(self.tokens, torch.cat(pieces[:2]), "reduced")) / len(
-            self.images
-        )
         work, against = f"{name}: building the cache, a view", "timm's bare forward pass"
-        return [
-            Row(work, against, ours, peer, "no slower", ours <= peer, memory.anonymous),
-            Row(f"{work}, reduced precision", against, reduced, peer, "", None),
-        ]
+        rows = [Row(work, against, ours, peer, "no slower", ours <= peer, memory.anonymous)]
+        if working_type("reduced", torch.device("cpu")) != torch.float32:
+            reduced = _seconds(partial(self.tokens, pieces[0], "reduced")) / (2 * len(pieces[0]))
+            rows.append(Row(f"{work}, in bfloat16", against, reduced, peer, "", None))
+        return rows
 
     def step(self, name: str, target: float) -> Row:
         """Time whole steps with all four losses; the first of each side must give the same loss."""
@@ -123,7 +122,7 @@ class _Contest:
         return Row(work, "plain timm", ours, peer, f"≥ {target:g}×", met, memory.anonymous, details)
 
     def epoch(self, name: str, target: float, steps: int, peer_step: float) -> Row:
-        """Time the loop from one epoch's end to the next, on the batch's images listed many times."""
+        """Time the loop from one epoch's end to the next, on the batch listed many times."""
         rows, ends = torch.arange(len(self.y)).repeat(steps), []
         data = Data(self.images, self.tokens(rows), self.y[rows], None, self.folder)
 

@@ -28,7 +28,7 @@ def shifted_contrast(similarity: Tensor, temperature: float) -> Tensor:
     return (negatives - (logits * other).sum(1)).mean()
 
 
-# %% ../../nbs/54a_cms.ipynb #cef6978f
+# %% ../../nbs/54a_cms.ipynb #a583a997
 class ShiftAndWard(NearestCentre):
     """Iterated mean shift with Ward's clustering; K is estimated by the agglo score."""
 
@@ -92,7 +92,7 @@ class CMS(Method):
         return {"agglo": scores[k], "agglo/k": k}
 
     def predictors(self) -> dict[str, Predictor]:
-        """Cluster the head's points, as the paper does; and, to compare, the backbone's features."""
+        """Cluster the head's points, as the paper does, and also the backbone's features."""
         return {
             "ward": ShiftAndWard(self.config, self.head.geometry, self.head),
             "backbone": ShiftAndWard(self.config, Sphere()),

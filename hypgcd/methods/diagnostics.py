@@ -48,7 +48,7 @@ def radius_and_dimension(rows: Tensor) -> tuple[float, float]:
     return float(sigma.norm()), float(sigma.sum() ** 2 / sigma.square().sum().clamp(min=1e-30))
 
 
-# %% ../../nbs/53_diagnostics.ipynb #40cd850f
+# %% ../../nbs/53_diagnostics.ipynb #dde4889f
 _Which = Literal["features", "points"]
 
 
@@ -73,19 +73,20 @@ def plot_diagnostics(
 ) -> Figure:
     """Compare runs: spectrum, entropy against log rank, accuracy by epoch, and a t-SNE each."""
     figure = plt.figure(figsize=(9.6, 5.8), dpi=85, layout="constrained")
-    top, bottom = figure.subfigures(2, 1)
+    grid = figure.add_gridspec(2, 1)
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     values, entropy, accuracy = top.subplots(1, 3)
     values.set(title="spectrum", xlabel="index", yscale="log")
     entropy.set(title="entropy (bar) and log rank (line)")
     accuracy.set(title="All on the unlabelled images", xlabel="epoch")
-    for number, (name, run) in enumerate(runs.items()):
-        z, truth = _directions(run, which)
+    for number, (name, done) in enumerate(runs.items()):
+        z, truth = _directions(done, which)
         eigenvalues = spectrum(z)
         values.plot(eigenvalues[eigenvalues > 1e-9], label=name)
         nats, log_rank = entropy_and_log_rank(eigenvalues)
         entropy.bar(name, nats)
         entropy.hlines(log_rank, number - 0.4, number + 0.4, "k")
-        scored = [line for line in run.history if "all" in line]
+        scored = [line for line in done.history if "all" in line]
         accuracy.plot([line["epoch"] for line in scored], [line["all"] for line in scored], ".-")
         tsne = TSNE(perplexity=min(30, len(z[:most]) / 4), max_iter=400, random_state=0)
         ax = bottom.add_subplot(

@@ -18,7 +18,7 @@ from ..images.linear import linear
 from ..kmeans import assign
 
 
-# %% ../../nbs/54_ward.ipynb #69d22378
+# %% ../../nbs/54_ward.ipynb #2fed7b63
 class Bank:
     """Fixed points of a geometry, among which a shift finds its neighbours."""
 
@@ -36,7 +36,7 @@ class Bank:
             neighbours = closeness.topk(min(k + 1, len(self.points))).indices[:, 1:]
             mean = x.lerp(self.points[neighbours].mean(1), weight)
         if isinstance(self.geometry, Sphere):
-            return mean / mean.detach().norm(dim=1, keepdim=True).clamp(min=1e-12)
+            return mean.div(mean.detach().norm(dim=1, keepdim=True).clamp(min=1e-12))
         return self.geometry.unlift(self.geometry.barycentre(mean, mean.new_ones(len(mean))))
 
 

@@ -29,7 +29,7 @@ from .parameters import Config, validate
 from .predictors import NearestCentre, Predictor
 from .ranks import Ranks, pick_device
 
-# %% ../../nbs/48_model.ipynb #dc6faa9e
+# %% ../../nbs/48_model.ipynb #be3088b8
 FORMAT = 1
 
 
@@ -79,11 +79,18 @@ def headline(method: Method) -> str:
 
 @dataclass(frozen=True)
 class Model:
-    """A trained method with its fitted predictor. Label i names `class_names[i]`, or a new group."""
+    """A trained method with its fitted predictor. Label i is called `names[i]`."""
 
     method: Method
     predictor: Predictor
     class_names: list[str]
+    group_names: tuple[str, ...] = ()  # of the new groups, if they have been named
+
+    @property
+    def names(self) -> list[str]:
+        """A name for each of the K labels."""
+        n_new = self.predictor.info["n_clusters"] - len(self.class_names)
+        return [*self.class_names, *(self.group_names or (f"new-{i + 1:03}" for i in range(n_new)))]
 
     @torch.no_grad()
     def embed(self, images: Images) -> Tensor:
@@ -115,6 +122,7 @@ class Model:
                 "format": FORMAT,
                 "parameters": config.record() | {"predictor": headline(method)},
                 "class_names": self.class_names,
+                "group_names": self.group_names,
                 "k": method.k,
                 "fingerprint": method.backbone.fingerprint,
                 "predictor": self.predictor.info,
@@ -148,7 +156,7 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
     method.load_trained_state(parts["method"])
     predictor = method.eval().predictors()[headline(method)]
     predictor.state, predictor.info = parts["predictor"], info
-    return Model(method, predictor, names)
+    return Model(method, predictor, names, tuple(saved.get("group_names", ())))
 
 
 # %% ../../nbs/48_model.ipynb #4307427c

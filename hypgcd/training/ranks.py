@@ -20,14 +20,14 @@ from torch import Tensor
 from ..basics import UserError
 
 
-# %% ../../nbs/46_ranks.ipynb #456cf9cb
+# %% ../../nbs/46_ranks.ipynb #021c3c99
 def pick_device(name: str) -> torch.device:
     """Resolve `auto`, `cpu`, `cuda` or `cuda:N`; under torchrun, each rank takes its own GPU."""
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
         raise UserError(f"device={name!r}: should be auto, cpu, cuda or cuda:N.")
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
-    index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", 0))
+    index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
     if index >= torch.cuda.device_count():
         found = torch.cuda.device_count()
         raise UserError(f"device={name} needs GPU {index}, but {found} were found. Try device=cpu.")
@@ -36,7 +36,7 @@ def pick_device(name: str) -> torch.device:
 
 @dataclass(frozen=True)
 class Ranks:
-    """This process's place among those that train together; alone, every method is trivial."""
+    """A process's place among those that train together; alone, every method is trivial."""
 
     rank: int = 0
     world: int = 1

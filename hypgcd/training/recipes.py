@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ["compose", "read_yaml", "resolve", "shipped", "stems", "with_presets"]
 
-# %% ../../nbs/41_recipes.ipynb #e0cbc776
+# %% ../../nbs/41_recipes.ipynb #fcb254c6
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from ..basics import UserError
 from .parameters import Config, suggest, validate
 
 
-# %% ../../nbs/41_recipes.ipynb #e15ccb26
+# %% ../../nbs/41_recipes.ipynb #c3fb55a3
 def shipped(name: str) -> Path:
     """Return a file that ships with the package, given its path in the repository."""
     package = Path(hypgcd.__file__).parent
@@ -51,10 +52,15 @@ def compose(*sources: str | Path) -> dict[str, Any]:
     return {key: value for source in sources for key, value in read_yaml(source, choices).items()}
 
 
+@cache
+def _presets() -> Any:
+    return yaml.safe_load(shipped("params/presets.yaml").read_bytes())
+
+
 def with_presets(values: Mapping[str, object]) -> Config:
     """Fill the keys left unset from the preset table, and validate."""
     presets: dict[str, object] = {}
-    for row in yaml.safe_load(shipped("params/presets.yaml").read_bytes()):
+    for row in _presets():
         if all(
             values.get(key, Config.model_fields[key].default) in names
             for key, names in row["when"].items()

@@ -1,0 +1,217 @@
+"""`hypgcd discover` and `hypgcd predict`, on coloured pictures that a random ViT tells apart."""
+
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from hypgcd import UserError, discover, load_model
+from hypgcd.cli import main
+from hypgcd.images.backbone import tiny_backbone
+from hypgcd.images.collection import Images
+from hypgcd.use import discover as module
+
+COLOURS = {
+    "Héron": (220, 30, 30),
+    "=007": (30, 200, 40),
+    "NA": (30, 40, 220),
+    "yellow": (230, 220, 30),
+    "grey": (60, 60, 60),
+}
+KNOWN = ["Héron", "=007", "NA"]
+
+
+def paint(folder, counts, seed=0):
+    """Write pictures named after their colour's number; return each path's true class."""
+    rng, truth = np.random.default_rng(seed), {}
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, (name, count) in enumerate(zip(COLOURS, counts, strict=False)):
+        for i in range(count):
+            pixels = rng.normal(COLOURS[name], 25, (20 + i % 3 * 9, 30, 3)).clip(0, 255)
+            Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{number}-{i:02}.png")
+            truth[f"{number}-{i:02}.png"] = name
+    return truth
+
+
+def read(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return {row["path"]: row for row in csv.DictReader(file)}
+
+
+def write(path, rows):
+    with open(path, "w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+@pytest.fixture
+def keys(tmp_path):
+    return {"backbone": tiny_backbone(tmp_path / "vit.safetensors"), "image_size": 14}
+
+
+@pytest.fixture
+def photos(tmp_path):
+    truth = paint(tmp_path / "photos", [24, 24, 24, 30, 20])
+    rows = [
+        {"File": path, "Species": name if name in KNOWN and path[2:4] < "12" else "", "site": "+a"}
+        for path, name in truth.items()
+    ]
+    (tmp_path / "photos" / "broken.jpg").write_bytes(b"")
+    return tmp_path / "photos", write(tmp_path / "labels.csv", rows), truth
+
+
+def expected(name):
+    return {"yellow": "new-001", "grey": "new-002", "=007": "'=007"}.get(name, name)
+
+
+def test_discover_correct_and_predict(photos, keys, tmp_path, capsys):
+    folder, labels, truth = photos
+    before, out = {p: p.read_bytes() for p in folder.iterdir()}, folder / "results"
+    words = ["discover", str(folder), "--out", str(out), *(f"{k}={v}" for k, v in keys.items())]
+    assert main([*words, "--labels", str(labels)]) == 0
+    assert "Took 36 rows as labels" in capsys.readouterr().out
+    rows = read(out / "predictions.csv")
+    header = "path,label,is_new,confidence,source,predicted,runner_up,site"
+    assert ",".join(rows["0-00.png"]) == header and list(rows) == sorted(truth)
+    assert {p: row["label"] for p, row in rows.items()} == {p: expected(truth[p]) for p in truth}
+    assert [row["source"] for row in rows.values()].count("given") == 36
+    assert all(
+        (row["is_new"] == "true") == row["label"].startswith("new-") for row in rows.values()
+    )
+    assert list(read(out / "skipped.csv")) == ["broken.jpg"]
+    features = load_model(out).embed(Images.from_files([folder / p for p in rows]))
+    np.testing.assert_allclose(np.load(out / "embeddings.npy"), features, atol=1e-5)
+
+    for path in ("3-00.png", "3-01.png", "3-02.png"):
+        rows[path]["label"] = "Canary"
+    edited = write(out / "predictions.csv", list(rows.values())).read_bytes()
+    for _ in range(2):
+        assert main([*words, "--labels", str(out / "predictions.csv")]) == 0
+        printed = capsys.readouterr().out
+        assert "Took 39 rows as labels" in printed and "Caching" not in printed
+    assert [p.read_bytes() for p in out.glob("predictions.edited-*")] == [edited]
+    rows = read(out / "predictions.csv")
+    assert rows["3-29.png"]["label"] == "Canary" and rows["4-00.png"]["label"] == "new-001"
+    assert ",".join(rows["0-00.png"]) == header and rows["4-00.png"]["site"] == "'+a"
+    assert all(path.read_bytes() == content for path, content in before.items())
+
+    shutil.move(out / "model", tmp_path / "elsewhere")
+    keys["backbone"].unlink()
+    more, table = paint(tmp_path / "more", [2] * 5, seed=1), tmp_path / "more.csv"
+    command = ["predict", str(tmp_path / "elsewhere"), str(tmp_path / "more"), "--out"]
+    assert main([*command, str(table)]) == 0
+    assert all(row["label"] == rows[path]["label"] for path, row in read(table).items())
+    assert len(read(table)) == len(more) and main([*command, str(labels)]) == 2
+
+
+def test_a_wrong_label_is_kept_and_pointed_out(photos, keys, tmp_path):
+    folder, labels, _ = photos
+    labels.write_bytes(labels.read_bytes().replace("0-03.png,Héron".encode(), b"0-03.png,NA"))
+    summary = discover(folder, labels, out=tmp_path / "out", **keys)
+    row = read(tmp_path / "out" / "predictions.csv")["0-03.png"]
+    assert (row["label"], row["predicted"]) == ("NA", "Héron") and float(row["confidence"]) < 0.5
+    assert "labelled NA; looks like Héron" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert 0.8 < summary["held_out"]["known"] < 1
+
+
+@pytest.mark.parametrize(
+    ("counts", "labelled"),
+    [
+        ([20, 20, 20], [0, 0, 0]),
+        ([20, 20, 20], [8, 0, 0]),
+        ([20, 20, 20], [1, 1, 1]),
+        ([20, 20], [10, 10]),
+        ([3, 3], [3, 3]),
+        ([1], [0]),
+    ],
+    ids=["no labels", "one class", "one label each", "nothing new", "all labelled", "one image"],
+)
+def test_few_labels_as_folder_names(counts, labelled, keys, tmp_path):
+    for path in paint(tmp_path / "photos", counts):
+        if int(path[2:4]) < labelled[int(path[0])]:
+            (tmp_path / "photos" / f"class {path[0]}").mkdir(exist_ok=True)
+            (tmp_path / "photos" / path).rename(tmp_path / "photos" / f"class {path[0]}" / path)
+    summary = discover(tmp_path / "photos", out=tmp_path / "out", **keys)
+    rows = read(tmp_path / "out" / "predictions.csv")
+    pairs = {(path[-8], row["label"]) for path, row in rows.items()}
+    assert len(pairs) == len({label for _, label in pairs}) == len(counts)
+    assert summary["new_groups"] == labelled.count(0)
+
+
+def test_mistakes_are_named_and_results_survive_a_failure(photos, keys, tmp_path, monkeypatch):
+    folder, labels, _ = photos
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "theirs" / "model").mkdir(parents=True)
+    out = tmp_path / "out"
+    for images, sheet, more, message in [
+        (tmp_path / "empty", None, {}, "no usable"),
+        (folder, labels, {"clusters": 500}, "500 clusters cannot be formed"),
+        (folder, labels, {"clusters": 2}, "3 known classes"),
+        (folder, labels, {"method": "simgcd"}, "neither a file nor a shipped stem"),
+        (folder, labels, {"out": tmp_path / "theirs"}, "not ours"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            discover(images, sheet, **({"out": out} | keys | more))
+    discover(folder, labels, out=out, **keys)
+    before = {p: p.read_bytes() for p in out.rglob("*") if p.is_file()}
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(module, "write_json", full_disk)
+    with pytest.raises(UserError, match="No space left"):
+        discover(folder, labels, out=out, clusters=4, **keys)
+    assert {p: p.read_bytes() for p in out.rglob("*") if p.is_file()} == before
+
+
+def test_a_trained_method_can_be_chosen(photos, keys, tmp_path):
+    folder, labels, truth = photos
+    small = {"method": "gcd-lorentz", "epochs": 1, "hidden_dim": 32, "clusters": 5, "lr": 1e-3}
+    summary = discover(folder, labels, out=tmp_path / "out", **keys, **small)
+    rows = read(tmp_path / "out" / "predictions.csv")
+    assert all(rows[path]["label"] == expected(name) for path, name in truth.items())
+    assert summary["held_out"] == {"known": 1, "new": 1, "labels": 18}
+
+
+PROBE = """<script>
+const box = svg.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
+const fire = (type, dx) =>
+  svg.dispatchEvent(new PointerEvent(type, {clientX: x + dx, clientY: y, buttons: 1}));
+const gap = () => Math.hypot(...move(minus(points[0]), points[1]));
+const was = [gap(), points[0][0]];
+fire("pointerdown", 0); fire("pointermove", 40);
+svg.dispatchEvent(new WheelEvent("wheel", {deltaY: -400, clientX: x, clientY: y}));
+filter.value = "NEW-"; filter.dispatchEvent(new Event("input"));
+const pictures = [...document.images];
+pictures.forEach(picture => picture.loading = "eager");
+onload = () => document.title = JSON.stringify({
+  leaves: svg.querySelectorAll("a").length, moved: points[0][0] !== was[1],
+  isometry: Math.abs(gap() - was[0]) < 1e-9, zoomed: zoom > 2,
+  shown: document.querySelectorAll("article:not([hidden])").length,
+  pictures: pictures.length > 40 && pictures.every(picture => picture.naturalWidth > 0),
+  links: [...document.querySelectorAll("a")].every(a =>
+    document.querySelector(a.getAttribute("href")))});
+</script>"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_the_report_works_in_a_browser(photos, keys, tmp_path):
+    discover(*photos[:2], out=tmp_path / "out", **keys)
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    (tmp_path / "probe.html").write_text(page.replace("</body>", PROBE + "</body>"), "utf-8")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom virtual-time-budget=5000"
+    flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
+    command = ["chromium", *(f"--{flag}" for flag in flags.split())]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "probe.html").as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    found = json.loads(re.search("<title>(.*?)</title>", dom)[1])
+    assert (found.pop("leaves"), found.pop("shown")) == (5, 2) and all(found.values()), found
