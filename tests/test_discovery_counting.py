@@ -34,5 +34,5 @@ def test_clear_classes_are_counted_and_a_bound_is_reported():
 def test_only_equal_classes_are_balanced():
     tail = np.random.default_rng(0).permutation(np.geomspace(80, 4, 24)).astype(int)
     for sizes, equal in [([20] * 24, True), (tail, False), ([36] * 12 + [6] * 12, False)]:
-        balance, _ = choose_balance(toy_problem(sizes, 12), 24, np.random.default_rng(0))
+        balance = choose_balance(toy_problem(sizes, 12), 24, np.random.default_rng(0))
         assert balance > 1 if equal else balance <= 0

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.neighbors import NearestNeighbors
 
 from hypgcd.discovery.space import (
-    choose_strengths,
+    choose_shrinkage,
     fit_space,
     folds,
     nearest,
@@ -28,21 +28,6 @@ def test_whitening_gives_mahalanobis_distances():
     assert ratio.std() < 1e-4 * ratio.mean()
 
 
-def test_whitening_is_chosen_only_where_there_is_nuisance():
-    for nuisance, expected in [(8, 0.03), (0, 1.0)]:
-        X, y, _ = toy_collection([20] * 12, known=8, noise=1.0, nuisance=nuisance)
-        scores = choose_strengths(X, y, [0.03, 1.0], [0], np.random.default_rng(0))
-        assert max(scores, key=scores.get) == (expected, 0)
-
-
-def test_folds_hide_every_label_once_each_way():
-    y = np.repeat([-1, 0, 1, 2, 3, 4], [5, 1, 2, 3, 7, 9])
-    classes, rows = np.array(list(folds(y, np.random.default_rng(0)))).transpose(1, 0, 2)
-    assert (classes.sum(0) == (y >= 0)).all() and (rows.sum(0) == (y >= 1)).all()
-    for whole, some in zip(classes, rows, strict=True):
-        assert set(y[some]) <= set(y[~whole & ~some])
-
-
 def test_neighbours_match_scikit_learn_and_the_dense_formula():
     Z = unit(np.random.default_rng(0).normal(size=(600, 8))).astype("f")
     distances, _ = NearestNeighbors(n_neighbors=5, metric="cosine").fit(Z).kneighbors()
@@ -52,3 +37,19 @@ def test_neighbours_match_scikit_learn_and_the_dense_formula():
     dense = cdist(Z, Z, "cosine") + crowding / 2 + 9 * np.eye(600)
     graph = votes(cosines, indices, crowding, 5).toarray()
     assert (graph.argmax(1) == dense.argmin(1)).all() and np.allclose(graph.sum(1), 1)
+
+
+def test_whitening_is_chosen_only_where_there_is_nuisance():
+    chosen = []
+    for nuisance in (8, 0):
+        X, y, _ = toy_collection([10] * 12, known=10, noise=1.1, nuisance=nuisance)
+        chosen.append(choose_shrinkage(X, y, 0, np.random.default_rng(0)))
+    assert chosen[0] <= 0.1 and chosen[1] >= 0.4
+
+
+def test_folds_hide_every_label_once_each_way():
+    y = np.repeat([-1, 0, 1, 2, 3, 4], [5, 1, 2, 3, 7, 9])
+    classes, rows = np.array(list(folds(y, np.random.default_rng(0)))).transpose(1, 0, 2)
+    assert (classes.sum(0) == (y >= 0)).all() and (rows.sum(0) == (y >= 1)).all()
+    for whole, some in zip(classes, rows, strict=True):
+        assert set(y[some]) <= set(y[~whole & ~some])

@@ -27,7 +27,7 @@ def silhouettes(Z: Floats, groups: Ints) -> Floats:
     return np.where(sizes[groups] > 1, (b - a) / np.maximum(a, b).clip(1e-6), 0)
 
 
-# %% ../../nbs/61a_counting.ipynb #88770df6
+# %% ../../nbs/61a_counting.ipynb #7b5437f9
 @dataclass(frozen=True)
 class Count:
     """An estimate of K, whether it lies at the search's upper bound, and each candidate's score."""
@@ -40,26 +40,30 @@ class Count:
 
 def _survey(problem: Problem, counts: list[int], rng: np.random.Generator) -> list[list[float]]:
     """For each step: occupied groups, silhouette, log of the implied K, and the spread of sizes."""
-    rows, known = [], problem.n_known
-    for R in descend(problem, counts, rng):
+    rows, y = [], problem.y
+    labels = np.bincount(y[y >= 0])
+    for R in descend(problem, sorted(set(counts), reverse=True), rng):
         groups = R.argmax(1)
-        sizes = np.bincount(groups)
-        typical = sizes[:known] if known else np.ones(1)
-        separation = silhouettes(problem.Z, groups)[problem.y < 0].mean()
-        implied = np.log(len(R) / typical.mean())
-        rows.append([np.count_nonzero(sizes), separation, implied, typical.std() / typical.mean()])
+        sizes, implied, spread = np.bincount(groups), 0.0, 0.0
+        if len(labels):
+            known = sizes[: len(labels)]
+            share = np.median(np.repeat(labels / known, labels))
+            implied, spread = np.log(len(y) * share / labels.mean()), known.std() / known.mean()
+        separation = silhouettes(problem.Z, groups)[y < 0].mean()
+        rows.append([float(np.count_nonzero(sizes)), separation, implied, spread])
     return rows
 
 
-def _scores(rows: list[list[float]], known: int, bound: int) -> dict[int, float]:
-    table = np.array(rows)
+def _scores(rows: list[list[float]], y: Ints, bound: int) -> dict[int, float]:
+    table, known = np.array(rows), int(y.max()) + 1
     ks = np.unique(table[:, 0])
-    score = 100 * np.array([table[table[:, 0] == k, 1].max() for k in ks])
+    score = 50 * np.array([table[table[:, 0] == k, 1].max() for k in ks])
     if known:
         means = np.array([table[table[:, 0] == k].mean(0) for k in ks])
-        implied, spread = (np.interp(1.5 * ks, ks, means[:, column]) for column in (2, 3))
-        variance = (known * spread**2 + 1) / (known + 1) * (1 / known - 1 / ks) + 0.05**2
-        score -= np.log1p((np.log(ks) - implied) ** 2 / variance)
+        implied, spread = (np.interp(1.1 * ks, ks, means[:, column]) for column in (2, 3))
+        variance = (known * spread**2 + 1) / (known + 1) * (1 / known - 1 / ks)  # v = 1 a priori
+        variance += 0.05**2 + (0.7 * known / (y >= 0).sum()) ** 2
+        score += (ks == known) - np.log1p((np.log(ks) - implied) ** 2 / variance)
     return {int(k): float(s) for k, s in zip(ks, score, strict=True) if k <= bound}
 
 
@@ -78,24 +82,22 @@ def count_groups(problem: Problem, bound: int | None, rng: np.random.Generator) 
     bound = int(np.clip(bound, least, most))
     if bound == least:
         return Count(least, most > least, bound, {})
-    top = min(bound * 3 // 2 + 2, most)
-    rows = _survey(problem, sorted({bound, *ladder(known, top, least)}, reverse=True), rng)
-    scores = _scores(rows, known, bound)
-    best = max(scores, key=scores.__getitem__)
-    # Two more descents, in small steps around the best count so far.
-    high, low = min(best * 5 // 4 + 2, bound), max(best * 4 // 5 - 1, least)
-    near = np.linspace(high, low, 13).round().astype(int).tolist()
-    counts = {*ladder(known, min(known + 3 * (high - known), most), high), *near}
-    for _ in range(2):
-        rows += _survey(problem, sorted(counts, reverse=True), rng)
-    scores = _scores(rows, known, bound)
+    rows = _survey(problem, [bound, *ladder(known, min(bound * 5 // 4 + 2, most), least)], rng)
+    scores = _scores(rows, problem.y, bound)
+    for reach in (0.2, 0.06):  # two more descents, in small steps around the best count so far
+        best = max(scores, key=scores.__getitem__)
+        near = (best + np.linspace(-1, 1, 9) * (reach * best + 1)).clip(least, bound)
+        steps = near.round().astype(int).tolist()
+        above = ladder(known, min(2 * steps[-1] - known + 2, most), steps[-1])
+        rows += _survey(problem, above + steps, rng)
+        scores = _scores(rows, problem.y, bound)
     best = max(scores, key=scores.__getitem__)
     return Count(best, best >= 0.95 * bound and bound < most, bound, scores)
 
 
-# %% ../../nbs/61a_counting.ipynb #56ebf637
-def choose_balance(problem: Problem, k: int, rng: np.random.Generator) -> tuple[float, float]:
-    """Return the balance for k groups, and the relative spread of class sizes that set it."""
+# %% ../../nbs/61a_counting.ipynb #759be75e
+def choose_balance(problem: Problem, k: int, rng: np.random.Generator) -> float:
+    """Return the balance for k groups, from -0.4 (unequal classes) to 3 (equal ones)."""
     known, y = problem.n_known, problem.y
     sizes = np.bincount(one_run(replace(problem, balance=0.0), k, rng).argmax(1), minlength=k)
     sizes = sizes.clip(1) * k / len(y)
@@ -104,6 +106,5 @@ def choose_balance(problem: Problem, k: int, rng: np.random.Generator) -> tuple[
         counts = np.bincount(y[y >= 0])
         warnings.append(np.sqrt(max(counts.var() - counts.mean(), 0)) / counts.mean())
     if k > known:
-        warnings.append(abs(np.log(sizes[known:].mean())))
-    spread = float(max(warnings))
-    return float(np.clip((0.5 / spread) ** 2 - 1, -0.4, min(3, known / 10))), spread
+        warnings.append(-np.log(sizes[known:].mean()))
+    return float(np.clip((0.5 / max(warnings)) ** 2 - 1, -0.4, min(3, known / 10)))

@@ -125,7 +125,7 @@ def merge(problem: Problem, R: Floats, k: int) -> Floats:
     return np.ascontiguousarray(group_sums(R.T, np.unique(owner, return_inverse=True)[1], k).T)
 
 
-# %% ../../nbs/61_grouping.ipynb #d4e711d7
+# %% ../../nbs/61_grouping.ipynb #b2d8a358
 def _start(problem: Problem, k: int, rng: np.random.Generator) -> Floats:
     """Return hard memberships of k groups."""
     Z, y = problem.Z, problem.y
@@ -151,7 +151,7 @@ def descend(problem: Problem, counts: Iterable[int], rng: np.random.Generator) -
     """Yield (n, k) memberships for each of the falling `counts`."""
     R = None
     for k in counts:
-        R = refine(problem, _start(problem, k, rng) if R is None else merge(problem, R, k), 3)[0]
+        R = refine(problem, _start(problem, k, rng) if R is None else merge(problem, R, k), 2)[0]
         yield R
 
 

@@ -7,7 +7,8 @@ __all__ = [
     "Floats",
     "Ints",
     "Space",
-    "choose_strengths",
+    "choose_emphasis",
+    "choose_shrinkage",
     "fit_space",
     "folds",
     "group_sums",
@@ -17,17 +18,15 @@ __all__ = [
     "votes",
 ]
 
-# %% ../../nbs/60_space.ipynb #8a69e01c
+# %% ../../nbs/60_space.ipynb #dc43585d
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import expit
 
 # %% ../../nbs/60_space.ipynb #8c535b24
 Floats = NDArray[np.floating[Any]]
@@ -47,11 +46,9 @@ def group_sums(X: Floats, groups: Ints, k: int) -> Floats:
     return np.asarray(members @ X)
 
 
-# %% ../../nbs/60_space.ipynb #54974f3e
-def _matrices(
-    X: Floats, y: Ints, shrinkages: Sequence[float], emphases: Sequence[float]
-) -> Iterator[Floats]:
-    """Yield the (d, d) map for each shrinkage and emphasis, from centred, labelled rows."""
+# %% ../../nbs/60_space.ipynb #92f7ee74
+def _matrices(X: Floats, y: Ints, shrinkages: Sequence[float], emphasis: float) -> Iterator[Floats]:
+    """Yield the (d, d) map for each shrinkage, from centred, labelled rows."""
     d = X.shape[1]
     _, y, counts = np.unique(y, return_inverse=True, return_counts=True)
     means = group_sums(X, y, len(counts)) / counts[:, None].astype(X.dtype)
@@ -62,12 +59,16 @@ def _matrices(
         whiten = axes / np.sqrt((1 - shrinkage) * within + shrinkage)
         _, spread, directions = np.linalg.svd(unit(means @ whiten), full_matrices=False)
         b = (1 + spread**2 * d / max(len(means), 1)) / 2
-        along = whiten @ directions.T
-        for emphasis in emphases:
-            yield whiten + (along * ((3 * b / (1 + b)) ** (emphasis / 2) - 1)) @ directions
+        stretch = (3 * b / (1 + b)) ** (emphasis / 2)
+        yield whiten + (whiten @ directions.T * (stretch - 1)) @ directions
 
 
-# %% ../../nbs/60_space.ipynb #89047cd6
+def choose_emphasis(y: Ints) -> float:
+    """Return 1 if 80 classes have ten labels or more, and less in proportion."""
+    return min(1.0, int((np.bincount(y[y >= 0]) >= 10).sum()) / 80)
+
+
+# %% ../../nbs/60_space.ipynb #28626663
 @dataclass(frozen=True)
 class Space:
     """An affine map, then a constant coordinate, then scaling to unit length."""
@@ -96,7 +97,7 @@ def _standardise(X: Floats) -> tuple[Floats, Floats, float]:
 def fit_space(X: Floats, y: Ints, shrinkage: float, emphasis: float, width: int = 192) -> Space:
     """Learn the space from the labelled rows, and keep its `width` leading axes over all rows."""
     centred, mean, scale = _standardise(X)
-    (matrix,) = _matrices(centred[y >= 0], y[y >= 0], [shrinkage], [emphasis])
+    (matrix,) = _matrices(centred[y >= 0], y[y >= 0], [shrinkage], emphasis)
     if X.shape[1] > width:
         Z = unit(centred @ matrix)
         matrix = matrix @ np.linalg.eigh(Z.T @ Z)[1][:, : -width - 1 : -1]
@@ -113,58 +114,6 @@ def toy_collection(
     X = rng.normal(size=(len(sizes), 32))[truth] + noise * rng.normal(size=(len(truth), 32))
     X += nuisance * rng.normal(size=(len(truth), 4)) @ unit(rng.normal(size=(4, 32)))
     return X.astype("f"), np.where((truth < known) & (np.arange(len(X)) % 2), truth, -1), truth
-
-
-# %% ../../nbs/60_space.ipynb #b68ac974
-def folds(
-    y: Ints, rng: np.random.Generator
-) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
-    """Yield four pairs of masks: the rows of wholly hidden classes, and other hidden rows.
-
-    Each labelled row is in each mask once. A class that is not wholly hidden keeps a label.
-    """
-    of_class = np.append(rng.permutation(y.max() + 1) % 4, -1)[y]
-    of_row = np.full(len(y), -1)
-    for c in np.flatnonzero(np.bincount(y[y >= 0]) > 1):
-        rows = rng.permutation(np.flatnonzero(y == c))
-        of_row[rows] = (of_class[rows] + 1 + np.arange(len(rows)) % 3) % 4
-    for fold in range(4):
-        yield of_class == fold, of_row == fold
-
-
-def _recognition(Z: Floats, y: Ints, hidden: NDArray[np.bool_]) -> float:
-    """Return a soft count of the hidden rows that are nearest to their own class."""
-    sums = group_sums(Z, y, int(y.max()) + 1)
-    queries, own = Z[hidden], y[hidden]
-    cosines = queries @ unit(sums).T
-    cosines[np.arange(len(own)), own] = -1
-    right = (queries * unit(sums[own] - queries)).sum(1)
-    margin = (right - cosines.max(1)) / (2 - right - cosines.max(1) + 1e-6)
-    return float(expit(margin / 0.05).sum())
-
-
-def choose_strengths(
-    X: Floats,
-    y: Ints,
-    shrinkages: Sequence[float],
-    emphases: Sequence[float],
-    rng: np.random.Generator,
-) -> dict[tuple[float, float], float]:
-    """Score each (shrinkage, emphasis) on hidden labels, from 0 to 1; empty if they are too few."""
-    X, y = _standardise(X)[0][y >= 0], y[y >= 0]
-    scored = np.bincount(y)[y] > 1
-    if scored.sum() < 12 or y.max() < 2:
-        return {}
-    scores, total = dict.fromkeys(product(shrinkages, emphases), 0.0), 0
-    for classes, rows in folds(y, rng):
-        hidden = classes | rows
-        total += int((hidden & scored).sum())
-        matrices = _matrices(X[~hidden], y[~hidden], shrinkages, emphases)
-        for pair, matrix in zip(scores, matrices, strict=True):
-            flat = X @ matrix
-            Z = unit(np.column_stack([flat, np.full(len(X), _height(flat), "f")]))
-            scores[pair] += _recognition(Z, y, hidden & scored)
-    return {pair: score / total for pair, score in scores.items()}
 
 
 # %% ../../nbs/60_space.ipynb #4da060f6
@@ -190,3 +139,44 @@ def votes(cosines: Floats, indices: Ints, crowding: Floats, k: int) -> sparse.cs
         np.take_along_axis(indices, order, 1).ravel(),
     )
     return sparse.csr_array((*entries, k * np.arange(len(order) + 1)), (len(order), len(crowding)))
+
+
+# %% ../../nbs/60_space.ipynb #7139f5cb
+def folds(
+    y: Ints, rng: np.random.Generator
+) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
+    """Yield four pairs of masks: the rows of wholly hidden classes, and other hidden rows.
+
+    Each labelled row is in each mask once. A class that is not wholly hidden keeps a label.
+    """
+    of_class = np.append(rng.permutation(y.max() + 1) % 4, -1)[y]
+    of_row = np.full(len(y), -1)
+    for c in np.flatnonzero(np.bincount(y[y >= 0]) > 1):
+        rows = rng.permutation(np.flatnonzero(y == c))
+        of_row[rows] = (of_class[rows] + 1 + np.arange(len(rows)) % 3) % 4
+    for fold in range(4):
+        yield of_class == fold, of_row == fold
+
+
+def _retrieval(flat: Floats, y: Ints) -> Floats:
+    """Return the average precision with which each row retrieves the others of its class."""
+    Z = unit(np.column_stack([flat, np.full(len(flat), _height(flat), "f")]))
+    same = y[nearest(Z, None, min(len(Z) - 1, 100))[1]] == y[:, None]
+    others = np.minimum(np.bincount(y)[y] - 1, 100)
+    precision = (same * same.cumsum(1) / np.arange(1, same.shape[1] + 1)).sum(1)
+    return np.asarray(precision[others > 0] / others[others > 0])
+
+
+def choose_shrinkage(X: Floats, y: Ints, emphasis: float, rng: np.random.Generator) -> float:
+    """Return the least shrinkage that retrieves hidden labels well; 0.4 if they are too few."""
+    X, y = _standardise(X)[0][y >= 0], y[y >= 0]
+    if (np.bincount(y)[y] > 1).sum() < 20 or y.max() < 2:
+        return 0.4
+    grid, totals = [0.05, 0.1, 0.2, 0.4, 0.7], np.zeros(5)
+    for classes, rows in folds(y, rng):
+        hidden = classes | rows
+        tested = np.flatnonzero(hidden)[:1000]
+        if len(tested) > 1:
+            matrices = _matrices(X[~hidden], y[~hidden], grid, emphasis)
+            totals += [_retrieval(X[tested] @ matrix, y[tested]).sum() for matrix in matrices]
+    return grid[int(np.argmax(totals >= 0.95 * totals.max()))]
