@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ["Audit", "audit"]
 
-# %% ../../nbs/62a_audit.ipynb #3d8a3474
+# %% ../../nbs/62a_audit.ipynb #e4bf6f7d
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 
@@ -21,7 +22,7 @@ from .estimator import CategoryDiscovery, canonical, sample_rows
 from .space import Floats, Ints, folds
 
 
-# %% ../../nbs/62a_audit.ipynb #f6ac2214
+# %% ../../nbs/62a_audit.ipynb #8fc593da
 @dataclass(frozen=True)
 class Audit:
     """What came back when labels were hidden.
@@ -50,12 +51,15 @@ class Audit:
     doubt: Floats
 
 
-def _recovered(classes: Ints, groups: Ints, first_new: int, k: int) -> int:
-    """Count the rows that agree under the best matching of their classes to new groups."""
-    table = np.zeros((int(classes.max()) + 1, k), np.int64)
-    np.add.at(table, (classes, groups), 1)
-    table = table[:, first_new:]
-    return int(table[linear_sum_assignment(table, maximize=True)].sum())
+def _name_groups(refit: CategoryDiscovery, given: Ints, whole: NDArray[np.bool_]) -> Ints:
+    """Return each row's refitted class: a known one, the hidden one its group matches, or -1."""
+    columns, first_new = np.searchsorted(refit.classes_, refit.labels_), len(refit.known_classes_)
+    table = np.zeros((int(given.max()) + 1, refit.n_clusters_), np.int64)
+    np.add.at(table, (given[whole], columns[whole]), 1)
+    classes, groups = linear_sum_assignment(table[:, first_new:], maximize=True)
+    names = np.r_[refit.known_classes_, np.full(refit.n_clusters_ - first_new, -1)]
+    names[first_new + groups] = np.where(table[classes, first_new + groups] > 0, classes, -1)
+    return np.asarray(names[columns])
 
 
 def audit(model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0) -> Audit | None:
@@ -85,15 +89,11 @@ def audit(model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0) -> Au
             refit.set_params(random_state=as_seed(rng)).fit(
                 points, np.where(whole | some, -1, given)
             )
-        columns, first_new = (
-            np.searchsorted(refit.classes_, refit.labels_),
-            len(refit.known_classes_),
-        )
-        if whole.any():
-            found += _recovered(given[whole], columns[whole], first_new, refit.n_clusters_)
+        named = _name_groups(refit, given, whole)
+        found += int((named == given)[whole].sum())
         if some.any():
             rows = sample[some]
-            guess[rows] = np.where(columns < first_new, refit.labels_, -1)[some]
+            guess[rows] = named[some]
             sure[rows] = refit.confidence_[some]
             p = refit.predict_proba(points[torch.from_numpy(some)])
             doubt[rows] = 1 - p[np.arange(len(p)), np.searchsorted(refit.classes_, given[some])]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["CategoryDiscovery", "canonical", "sample_rows"]
 
-# %% ../../nbs/62_discovery.ipynb #fe7a40d0
+# %% ../../nbs/62_discovery.ipynb #2ca20ac8
 import hashlib
 import numbers
 import warnings
@@ -15,8 +15,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -40,18 +39,24 @@ from .grouping import VOTE, Problem, consensus, evidence, pose, refine
 from .tree import Hierarchy, build_hierarchy
 
 
-# %% ../../nbs/62_discovery.ipynb #1c72cb2a
+# %% ../../nbs/62_discovery.ipynb #b05ce065
 def _blocks(X: torch.Tensor) -> Iterator[Floats]:
     """Yield X as NumPy blocks, in float32 unless it is float64."""
     for block in X.split(4096):
         yield (block if X.dtype == torch.float64 else block.float()).cpu().numpy()
 
 
+def _digest(row: Floats) -> bytes:
+    """Hash a row's values, whatever their dtype and the sign of their zeros."""
+    narrow = row.astype("f")
+    exact = narrow if row.dtype == narrow.dtype or (narrow == row).all() else row
+    return hashlib.blake2b((exact + 0).tobytes(), digest_size=8).digest()
+
+
 def canonical(X: torch.Tensor, y: Ints) -> tuple[Ints, Ints]:
-    """Return the distinct (row, label) pairs in order of content, and each row's place among them."""
-    with np.errstate(over="ignore"):  # adding zero turns -0.0 into 0.0
-        rows = (row for block in _blocks(X) for row in np.ascontiguousarray(block + 0))
-        digests = b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in rows)
+    """Return the distinct (row, label) pairs in order of content, and each row's place there."""
+    with np.errstate(over="ignore"):
+        digests = b"".join(_digest(row) for block in _blocks(X) for row in block)
     keys = np.column_stack([np.frombuffer(digests, "<i8"), y])
     _, distinct, place = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     return distinct, place.ravel()
@@ -60,7 +65,9 @@ def canonical(X: torch.Tensor, y: Ints) -> tuple[Ints, Ints]:
 def sample_rows(y: Ints, size: int, rng: np.random.Generator) -> Ints:
     """Return about `size` random rows, sorted, with a row of each label among them."""
     order = rng.permutation(len(y))
-    return np.union1d(order[:size], order[np.unique(y[order], return_index=True)[1]])
+    each_label = order[np.unique(y[order], return_index=True)[1]]
+    each_kind = [order[kind][: size // 20] for kind in (y[order] >= 0, y[order] < 0)]
+    return np.unique(np.concatenate([order[:size], each_label, *each_kind]))
 
 
 def _real(value: Any, name: str, low: float, high: float) -> float | None:
@@ -78,17 +85,16 @@ def _count(value: Any, name: str, least: int = 1) -> int | None:
     return None if auto else as_count(value, f'{name}, unless it is "auto",', least)
 
 
-# %% ../../nbs/62_discovery.ipynb #241a4094
+# %% ../../nbs/62_discovery.ipynb #e8e0e87d
 def _sharpness(logits: Floats, y: Ints) -> float:
-    """Return the factor on the logits, at most 1, under which the labels are likeliest."""
+    """Return the factor on the logits, at most 0.6, under which the labels are likeliest."""
+    factors = 0.6 / 1.5 ** np.arange(16)
     if len(y) < 10:
-        return 1.0
-
-    def loss(factor: float) -> float:
-        log_p = log_softmax(factor * logits, axis=1)
-        return -float(log_p[np.arange(len(y)), y].clip(-10).sum() + log_p.mean())
-
-    return float(minimize_scalar(loss, bounds=(0.1, 1), options={"xatol": 0.01}).x)
+        return float(factors[0])
+    given = [
+        softmax(factor * logits, axis=1)[np.arange(len(y)), y] for factor in factors.astype("f")
+    ]
+    return float(factors[np.log(np.array(given) + 0.01 / logits.shape[1]).sum(1).argmax()])
 
 
 def _fill(groups: Ints, fit: Floats, y: Ints, k: int) -> None:
@@ -100,7 +106,7 @@ def _fill(groups: Ints, fit: Floats, y: Ints, k: int) -> None:
         groups[row] = empty
 
 
-# %% ../../nbs/62_discovery.ipynb #8d3b8e93
+# %% ../../nbs/62_discovery.ipynb #fc53e71b
 _ARRAYS = (
     "classes_",
     "known_classes_",
@@ -199,7 +205,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         )
         if count.at_bound:
             warnings.warn(
-                f"The search for K ended at its bound of {count.bound}; there may be more groups. Raise max_clusters.",
+                f"The search for K ended at its bound of {count.bound}, so there may be more "
+                "groups. Raise max_clusters, or give n_clusters.",
                 stacklevel=2,
             )
         if k is not None and k > most:
@@ -323,8 +330,10 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             )
         try:
             self = cls("auto" if values["k_estimated"] else values["n_clusters"])
-            vars(self).update({name: np.asarray(arrays[name.strip("_")]) for name in _ARRAYS})
-            vars(self).update({name: values[name.strip("_")] for name in _VALUES})
+            for name in _ARRAYS:
+                setattr(self, name, np.asarray(arrays[name.strip("_")]))
+            for name in _VALUES:
+                setattr(self, name, values[name.strip("_")])
             self._space = Space(
                 np.asarray(arrays["mean"]), np.asarray(arrays["matrix"]), values["height"]
             )

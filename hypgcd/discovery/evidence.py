@@ -107,7 +107,7 @@ HARD: dict[str, tuple[str, int, dict[str, Any]]] = {
     "CIFAR, 10 classes, 20:1": (_CIFAR, 3, {"classes": 10, "tail": 20}),
 }
 
-# %% ../../nbs/63_evidence.ipynb #95db4fd7
+# %% ../../nbs/63_evidence.ipynb #9fefc826
 _ABLATIONS: dict[str, dict[str, Any]] = {
     "no whitening": {"shrinkage": 1.0},
     "no emphasis": {"emphasis": 0.0},
@@ -136,8 +136,8 @@ def measure(task: Task, variant: str, seed: int) -> dict[str, float]:
     X, y, truth = task
     k, free, known = len(np.unique(truth)), y < 0, np.unique(y[y >= 0])
     if variant == "K-Means":
-        groups = KMeans(k, n_init=3, random_state=seed).fit_predict(unit(X))
-        return {"all": gcd_accuracy(truth[free], groups[free], known).all}
+        groups = KMeans(k, random_state=seed).fit_predict(unit(X))
+        return {"all": round(gcd_accuracy(truth[free], groups[free], known).all, 4)}
     model = _model(variant, k, seed).fit(X, y)
     truth, groups, sure = truth[free], model.labels_[free], model.confidence_[free]
     result = {**gcd_accuracy(truth, groups, known)._asdict(), **model.strengths_}
@@ -152,7 +152,8 @@ def measure(task: Task, variant: str, seed: int) -> dict[str, float]:
 
 
 def _jobs() -> Iterator[tuple[str, str, int]]:
-    counts = dict.fromkeys(WHOLE, 3) | {name: n for name, (_, n, _) in (DRAWS | HARD).items()}
+    counts = dict(zip(WHOLE, (3, 3, 3, 1), strict=True))
+    counts |= {name: n for name, (_, n, _) in (DRAWS | HARD).items()}
     for name, n in counts.items():
         for seed in range(n):
             yield from ((name, variant, seed) for variant in ("K given", "K estimated", "K-Means"))
@@ -177,7 +178,7 @@ def record_accuracy(folder: str | Path) -> None:
 def record_seconds(folder: str | Path) -> None:
     """Time the whole sets and a synthetic 100,000 x 768 one, into seconds.json in `folder`."""
     rng, record = np.random.default_rng(0), {}
-    truth = rng.integers(200, size=100_000)
+    truth: Ints = rng.integers(200, size=100_000)
     large = (
         3 * rng.standard_normal((100_000, 768), "f") + rng.standard_normal((200, 768), "f")[truth]
     )

@@ -26,13 +26,13 @@ from scipy.optimize import linear_sum_assignment
 
 from .space import Floats, Ints, group_sums, nearest, unit, votes
 
-# %% ../../nbs/61_grouping.ipynb #bb4f7daa
+# %% ../../nbs/61_grouping.ipynb #77687ffb
 VOTE = 3.0
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Unit vectors, labels, and the terms of the objective. `leave_out` and `surplus` are for ablation."""
+    """Unit vectors, labels and the objective's terms; the last two fields serve ablations."""
 
     Z: Floats
     y: Ints

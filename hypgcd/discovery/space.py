@@ -116,9 +116,9 @@ def toy_collection(
     return X.astype("f"), np.where((truth < known) & (np.arange(len(X)) % 2), truth, -1), truth
 
 
-# %% ../../nbs/60_space.ipynb #4da060f6
+# %% ../../nbs/60_space.ipynb #cac43624
 def nearest(Z: Floats, reference: Floats | None, k: int) -> tuple[Floats, Ints]:
-    """Return the cosines and indices, (n, k), of the nearest reference rows; None means Z's others."""
+    """Return (n, k) cosines and indices of the nearest reference rows (None: Z's other rows)."""
     other = Z if reference is None else reference
     cosines, indices = np.empty((len(Z), k), "f"), np.empty((len(Z), k), np.int64)
     for start in range(0, len(Z), 512):
