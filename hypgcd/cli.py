@@ -19,7 +19,7 @@ from .training.folders import accuracy_table
 from .training.recipes import resolve, stems
 
 
-# %% ../nbs/89_command_line.ipynb #e745ddf5
+# %% ../nbs/89_command_line.ipynb #03501323
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
@@ -46,7 +46,7 @@ def _demo(args: argparse.Namespace) -> None:
 
     trained = execute(resolve("gcd-lorentz", "digits", "laptop", image_size=56, out=args.out))
     print("Now our own method on the same features, with no training.")
-    keys = {"image_size": 56, "fine_tune": False, "out": trained.folder / "discovery"}
+    keys = {"image_size": 56, "out": trained.folder / "discovery"}
     ours = run(resolve("discovery", "digits", "laptop", **keys))
     print(accuracy_table(trained.rows() | {"ours, untrained": ours.metrics}))
     print(f"The executed notebook is {trained.folder / 'train.ipynb'}")

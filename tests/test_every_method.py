@@ -17,7 +17,7 @@ from hypgcd.training.recipes import resolve, stems
 
 METHODS = [name for name in stems("methods") if name != "mtmc"]
 RECIPES = [*METHODS, "gcd-lorentz mtmc", "selex mtmc"]
-EAGER = {"views": 3, "level_epochs": 1, "start_epochs": 1, "fine_tune": True}
+EAGER = {"views": 3, "level_epochs": 1, "start_epochs": 1}
 
 
 @pytest.fixture(scope="module")
@@ -72,11 +72,12 @@ def test_reload_resume_hidden_labels_and_row_order(recipe, tables, tmp_path, mon
         return terms
 
     step = loop.train_step
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "train_step", die_in_the_second_epoch)
-        runs.run(config("killed"))
-    assert list((tmp_path / "killed").rglob("checkpoint.safetensors"))
-    assert_identical(outcome(config("killed")), expected)
+    if reloaded.method.trains:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(loop, "train_step", die_in_the_second_epoch)
+            runs.run(config("killed"))
+        assert list((tmp_path / "killed").rglob("checkpoint.safetensors"))
+        assert_identical(outcome(config("killed")), expected)
 
     assert_identical(outcome(config("shuffled", tables[1])), expected)
 

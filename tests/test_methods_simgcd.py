@@ -8,7 +8,6 @@ import io
 import math
 import tempfile
 
-import geoopt
 import torch
 from scipy.stats import entropy
 from torch import Tensor
@@ -46,7 +45,7 @@ def test_each_head_optimiser_moves_the_classifier_its_own_way():
         with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
             done = run(toy(folder, "hyp-simgcd", head_optimizer=name, epochs=1))
             layer = load_model(done.folder).method.classifier
-        on_manifold = any(isinstance(p, geoopt.ManifoldParameter) for p in layer.parameters())
+        on_manifold = any(hasattr(p, "manifold") for p in layer.parameters())
         assert on_manifold == (name == "riemannian-adam")
         biases.append(layer.bias.detach().as_subclass(Tensor))
     assert torch.pdist(torch.stack(biases)).min() > 1e-4

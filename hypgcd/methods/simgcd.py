@@ -5,19 +5,20 @@
 # %% auto #0
 __all__ = ["SimGCD", "classifier_terms", "teacher_temperature"]
 
-# %% ../../nbs/51_simgcd.ipynb #20450ba2
+# %% ../../nbs/51_simgcd.ipynb #b2f8253b
 import math
 
 import torch
 from torch import Tensor
 from torch.nn.functional import nll_loss
 
+from ..geometry import Euclidean
 from ..images.backbone import Backbone
 from ..layers import make_classifier
 from ..training.method import Batch, Method, register
 from ..training.optimisation import Scheduled, main_optimiser
 from ..training.parameters import Config
-from ..training.predictors import LargestLogit, Predictor
+from ..training.predictors import LargestLogit, NearestCentre, Predictor
 
 
 # %% ../../nbs/51_simgcd.ipynb #3efd8b5a
@@ -44,7 +45,7 @@ def classifier_terms(
     }
 
 
-# %% ../../nbs/51_simgcd.ipynb #05f8ef9b
+# %% ../../nbs/51_simgcd.ipynb #556edad4
 @register("simgcd")
 class SimGCD(Method):
     """Contrastive learning together with a self-distilled classifier."""
@@ -95,5 +96,8 @@ class SimGCD(Method):
         return [main_optimiser(rest, config), Scheduled(optimizer, lambda *_: config.head_lr)]
 
     def predictors(self) -> dict[str, Predictor]:
-        """Predict by the student's largest logit."""
-        return {"classifier": LargestLogit(lambda h: self.logits(h) / self.config.tau_student)}
+        """Return the student's largest logit, and K-Means, which judges the features alone."""
+        return {
+            "classifier": LargestLogit(lambda h: self.logits(h) / self.config.tau_student),
+            "backbone": NearestCentre(self.config, Euclidean()),
+        }

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["SPTNet", "prompt_masks"]
 
-# %% ../../nbs/56_sptnet.ipynb #f7affa6d
+# %% ../../nbs/56_sptnet.ipynb #bf2b8f7d
 import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
@@ -17,7 +17,7 @@ from ..training.method import Batch, Data, register
 from ..training.model import fit, load_model
 from ..training.optimisation import Scheduled, cosine, main_optimiser, steps_per_epoch
 from ..training.parameters import Config
-from ..training.recipes import resolve
+from ..training.recipes import resolve, stems
 from .simgcd import SimGCD
 
 
@@ -33,7 +33,7 @@ def prompt_masks(size: int, patch: int) -> Tensor:
     return torch.stack([rims, _rim(size, max(1, round(size * 30 / 224)))])
 
 
-# %% ../../nbs/56_sptnet.ipynb #3b25d2ce
+# %% ../../nbs/56_sptnet.ipynb #6567b0db
 @register("sptnet")
 class SPTNet(SimGCD):
     """SimGCD with spatial prompts, trained by turns."""
@@ -53,7 +53,7 @@ class SPTNet(SimGCD):
         self.prompts = nn.Parameter(config.prompt_std * noise * self.masks)
         self._piece = max(1, 2**20 // config.image_size**2)
 
-    def begin(self, data: Data) -> bool:
+    def begin(self, data: Data) -> None:
         """State the cost, and take the weights of a finished SimGCD."""
         config = self.config
         steps = config.epochs * steps_per_epoch(len(data.y), config)
@@ -63,7 +63,8 @@ class SPTNet(SimGCD):
         if config.start_from:
             start = load_model(config.start_from, config.device).method
         else:
-            own = resolve("simgcd-euclidean", dataset=config.dataset).model_dump()
+            scale = [config.scale] if config.scale in stems("scales") else []
+            own = resolve("simgcd-euclidean", *scale, dataset=config.dataset).model_dump()
             keys = (
                 "algorithm lr final_lr_ratio weight_decay teacher_warmup entropy_weight max_steps"
             )
@@ -79,7 +80,6 @@ class SPTNet(SimGCD):
         if same != ("simgcd", self.n_known, self.k, self.backbone.fingerprint):
             raise UserError("start_from must be a SimGCD run with this backbone and these classes.")
         self.load_trained_state(start.trained_state() | {"prompts": self.prompts.detach()})
-        return True
 
     def optimisers(self, steps_per_epoch: int) -> list[Scheduled]:
         """Give the prompts their own SGD: a linear warm-up, then a cosine by step."""

@@ -99,7 +99,7 @@ def train_step(
     return {name: term.detach() for name, term in terms.items()}
 
 
-# %% ../../nbs/47_loop.ipynb #7263f5d6
+# %% ../../nbs/47_loop.ipynb #635127ab
 class Diverged(UserError):
     """A loss or a weight is no longer finite."""
 
@@ -158,8 +158,7 @@ def train(method: Method, data: Data, ranks: Ranks, observe: Observer | None = N
         say(f"Resuming after epoch {len(history)}.")
     else:
         with seeded(config.seed, 0):
-            if not method.begin(data):
-                return history
+            method.begin(data)
     for epoch in range(len(history), config.epochs):
         start = time.perf_counter()
         line = _train_epoch(method, optimisers, data, epoch, ranks)

@@ -30,7 +30,7 @@ from .parameters import Config, suggest
 from .predictors import Predictor
 
 
-# %% ../../nbs/45_method.ipynb #7c0476f0
+# %% ../../nbs/45_method.ipynb #6a1f377f
 @dataclass(frozen=True)
 class Data:
     """All that training may know about the images."""
@@ -57,6 +57,7 @@ class Batch:
 class Method(nn.Module, ABC):
     """A backbone, a head, and what to do with them."""
 
+    trains = True  # False if the method only reads the pretrained features
     needs_k = False  # True if training needs K, which is then estimated first, on frozen features
     compact = True  # False if points of different steps meet, so that their basis must stay put
 
@@ -77,9 +78,8 @@ class Method(nn.Module, ABC):
     def predictors(self) -> dict[str, Predictor]:
         """Return new, unfitted predictors by name; the first is the default."""
 
-    def begin(self, data: Data) -> bool:
-        """Prepare a fresh run; return False to skip training. A resumed run does not call this."""
-        return True
+    def begin(self, data: Data) -> None:
+        """Prepare a fresh run. A resumed run does not call this."""
 
     def start_epoch(self, data: Data, epoch: int) -> None:
         """Recompute, without gradient, whatever stays fixed for an epoch."""

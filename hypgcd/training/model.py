@@ -159,7 +159,7 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
     return Model(method, predictor, names, tuple(saved.get("group_names", ())))
 
 
-# %% ../../nbs/48_model.ipynb #4307427c
+# %% ../../nbs/48_model.ipynb #ea35dec5
 @dataclass(frozen=True)
 class Fitted:
     """A model, and what fitting it found out about the training images."""
@@ -192,8 +192,10 @@ def fit(
         )
     device, backbone = pick_device(config.device), pretrained(config)
     kind, y, at_bound = method_class(config.algorithm), y.to(device), False
+    if config.add_ons and not kind.trains:
+        raise UserError(f"{config.method} trains nothing, so it takes no extra loss term.")
     headline(method := _build(config, backbone, len(class_names), k or len(class_names) + 1))
-    tokens = tokens_for(config, backbone, images, training=True)  # only now: it can take hours
+    tokens = tokens_for(config, backbone, images, kind.trains)  # only now: it can take hours
     source = "estimated" if k is None else "given"
     if k is None:
         if kind.needs_k:
@@ -201,7 +203,7 @@ def fit(
             k, at_bound = frozen.estimate(frozen.embed(tokens.embed()), y)
         method = _build(config, backbone, len(class_names), k)
     data = Data(images, tokens, y, None if parents is None else parents.to(device), folder)
-    history = train(method, data, Ranks.join(device), observe)
+    history = train(method, data, Ranks.join(device), observe) if kind.trains else []
     predictor = method.eval().predictors()[headline(method)]
     with torch.no_grad():
         h = method.embed(tokens)

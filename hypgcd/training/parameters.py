@@ -26,7 +26,7 @@ from pydantic import (
 
 from ..basics import UserError
 
-# %% ../../nbs/40_parameters.ipynb #522e4695
+# %% ../../nbs/40_parameters.ipynb #36e97d94
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -149,8 +149,6 @@ class _Keys(BaseModel):
     prompt_warmup: _Count = _key(1000, "SPTNet: steps over which it rises.")
     phase_steps: PositiveInt = _key(20, "SPTNet: steps in a prompt or model phase.")
     global_prompt: bool = _key(True, "SPTNet: add the frame to the patch prompts.")
-
-    fine_tune: bool | Literal["auto"] = _key("auto", "Our method: train, or let the labels decide.")
 
 
 # %% ../../nbs/40_parameters.ipynb #8f384817

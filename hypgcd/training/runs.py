@@ -126,7 +126,7 @@ def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
         yield "The learned curvature ended at its limit."
 
 
-# %% ../../nbs/49_runs.ipynb #10e72ce1
+# %% ../../nbs/49_runs.ipynb #f7a2ce97
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Hold a folder for this process alone."""
@@ -157,6 +157,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float) -> None:
         new.write_bytes(save(tensors | {"labels": fitted.labels}))
     fitted.model.save(out / "model")
     write_json(out / "history.json", fitted.history)
+    trained = (p.numel() for p in method.parameters() if p.requires_grad)
     packages = {name: version(name) for name in ("torch", "timm", "numpy", "scipy", "pillow")}
     metrics = {
         **{key: record[key] for key in ("method", "dataset", "scale", "seed")},
@@ -164,7 +165,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float) -> None:
         **scores,
         "clusters": fitted.clusters,
         "images": {"labelled": int((data.y >= 0).sum()), "unlabelled": int((data.y < 0).sum())},
-        "trained_parameters": sum(p.numel() for p in method.parameters() if p.requires_grad),
+        "trained_parameters": sum(trained) if fitted.history else 0,
         "notes": [*data.notes, *_notes(config, fitted)],
         "seconds": time.perf_counter() - start,
         "device": {"type": h.device.type, "threads": torch.get_num_threads()},

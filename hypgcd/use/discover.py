@@ -35,7 +35,7 @@ from .photos import Photos, read_photos
 from .report import render
 
 
-# %% ../../nbs/74_discover.ipynb #b5fe87d1
+# %% ../../nbs/74_discover.ipynb #1749a4f9
 @dataclass(frozen=True)
 class _Quality:
     known: float | None = None
@@ -63,7 +63,7 @@ class _Quality:
 
 def _quality(fitted: Fitted, photos: Photos, y: torch.Tensor, scratch: Path) -> _Quality:
     config, predictor = fitted.model.method.config, fitted.model.predictor
-    if isinstance(predictor, Discovered) and not fitted.history:
+    if isinstance(predictor, Discovered):
         found = audit(predictor.fitted, fitted.features, y, random_state=config.seed)
         if found is None:
             return _Quality()
@@ -115,7 +115,7 @@ def _tell(photos: Photos) -> None:
         print(note)
 
 
-# %% ../../nbs/74_discover.ipynb #cd79b2ff
+# %% ../../nbs/74_discover.ipynb #33725bbb
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
@@ -156,8 +156,8 @@ def _config(clusters: int | str, keys: dict[str, object]) -> Config:
     method, scale = str(keys.pop("method", "discovery")), str(keys.pop("scale", "laptop"))
     own: dict[str, object] = {"dataset": "photos", "image_fit": "whole", "n_clusters": clusters}
     own |= {"max_images": None} | ({"image_size": 224} if scale == "laptop" else {})
-    if method == "discovery" and resolve(**({"fine_tune": False} | keys)).fine_tune is False:
-        own |= {"fine_tune": False, "epochs": 0, "trained_blocks": 0}
+    if method == "discovery":  # cache one feature an image, not its tokens
+        own["trained_blocks"] = 0
     return resolve(method, scale, **(own | keys))
 
 
