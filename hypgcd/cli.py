@@ -19,7 +19,7 @@ from .training.folders import accuracy_table
 from .training.recipes import resolve, stems
 
 
-# %% ../nbs/89_command_line.ipynb #03501323
+# %% ../nbs/89_command_line.ipynb #4776d18e
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
@@ -28,6 +28,12 @@ def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
 
 def _train(args: argparse.Namespace) -> None:
     sources, keys = _split(args.words)
+    for key in ("method", "dataset", "scale"):  # `scale=laptop` means the file, not just its name
+        shipped = stems(f"{key}s")
+        if keys.get(key) in shipped:
+            sources.append(keys.pop(key))
+        elif key in keys and key != "dataset" and "algorithm" not in keys:
+            raise UserError(f"{key}={keys[key]!r} is not one of: {', '.join(shipped)}.")
     config = resolve(*sources, **(keys | ({"out": args.out} if args.out else {})))
     if "TORCHELASTIC_RUN_ID" in os.environ:  # this process is one of torchrun's ranks
         from hypgcd.training.runs import run

@@ -14,6 +14,8 @@ def test_a_mistake_is_one_message_and_status_2():
     for words, message in [
         (["gcd-lorentz", "--out", "unused", "epoch=3"], "Did you mean 'epochs'?"),
         (["gcd-lorentz", "bird"], "Did you mean 'birds'?"),
+        (["digits", "method=simgcd"], "is not one of: cms"),
+        (["digits", "method=gcd-euclidean", "angle=exterior"], "sphere needs angle=cosine"),
         (["gcd-lorentz", "lr=-1"], "lr='-1': should be greater than 0"),
     ]:
         with contextlib.redirect_stderr(io.StringIO()) as errors:

@@ -17,6 +17,7 @@ import yaml
 from safetensors.torch import load_file
 
 from hypgcd.cli import main
+from hypgcd.images.backbone import tiny_backbone
 from hypgcd.training.parameters import Config
 from hypgcd.training.recipes import shipped
 from hypgcd.training.runs import run, toy
@@ -76,7 +77,13 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, capsys):
     assert main([*words, "seed=1"]) == 2 and "seed was 0, not 1" in capsys.readouterr().err
     assert main([*words, "overwrite=true", "n_clusters=2"]) == 2
     assert "5 known classes" in capsys.readouterr().err
+    tiny_backbone(tmp_path / "vit.safetensors", seed=1)
+    assert main(words) == 2 and "have changed" in capsys.readouterr().err
     assert all(path.read_bytes() == content for path, content in finished.items())
+
+    (tmp_path / "train.ipynb").write_text("{}")
+    assert main([*words[:-1], str(tmp_path)]) == 2
+    assert (tmp_path / "train.ipynb").read_text() == "{}"
 
 
 def test_plain_papermill_reads_strings_and_catches_typos(tmp_path):
@@ -98,6 +105,7 @@ def test_two_ranks_train_as_one_process(tmp_path, monkeypatch, capsys):
     """The contrastive, entropy and nuclear-norm terms all need the whole batch."""
     monkeypatch.setenv("HYPGCD_CACHE", str(tmp_path / "cache"))
     config = toy(tmp_path, "hyp-simgcd", "mtmc", views=2, batch_size=31, head_optimizer="sgd")
+    config = config.replace(n_clusters="auto")
     keys = as_file(config, tmp_path / "keys.yaml")
     assert main(["train", keys, "processes=2", "--out", str(tmp_path / "two")]) == 0
     assert capsys.readouterr().out.count("epoch 2/2") == 1

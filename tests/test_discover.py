@@ -109,7 +109,8 @@ def test_discover_correct_and_predict(photos, keys, tmp_path, capsys):
     command = ["predict", str(tmp_path / "elsewhere"), str(tmp_path / "more"), "--out"]
     assert main([*command, str(table)]) == 0
     assert all(row["label"] == rows[path]["label"] for path, row in read(table).items())
-    assert len(read(table)) == len(more) and main([*command, str(labels)]) == 2
+    assert len(read(table)) == len(more) and main([*command, str(table)]) == 0
+    assert main([*command, str(labels)]) == main([*command, str(out / "predictions.csv")]) == 2
 
 
 def test_a_wrong_label_is_kept_and_pointed_out(photos, keys, tmp_path):
@@ -154,6 +155,13 @@ def test_mistakes_are_named_and_results_survive_a_failure(photos, keys, tmp_path
     for images, sheet, more, message in [
         (tmp_path / "empty", None, {}, "no usable"),
         (folder, labels, {"clusters": 500}, "500 clusters cannot be formed"),
+        (folder, None, {"method": "gcd-lorentz"}, "Too few labels"),
+        (
+            folder,
+            labels,
+            {"method": "hyp-gcd", "projector": "none", "trained_blocks": 0},
+            "nothing",
+        ),
         (folder, labels, {"clusters": 2}, "3 known classes"),
         (folder, labels, {"method": "simgcd"}, "neither a file nor a shipped stem"),
         (folder, labels, {"out": tmp_path / "theirs"}, "not ours"),

@@ -16,7 +16,7 @@ from hypgcd.training import loop, runs
 from hypgcd.training.recipes import resolve, stems
 
 METHODS = [name for name in stems("methods") if name != "mtmc"]
-RECIPES = [*METHODS, "gcd-lorentz mtmc", "selex mtmc"]
+RECIPES = [*METHODS, "gcd-lorentz mtmc", "selex mtmc", "hyp-simgcd riemannian"]
 EAGER = {"views": 3, "level_epochs": 1, "start_epochs": 1}
 
 
@@ -51,7 +51,9 @@ def assert_identical(a, b):
 def test_reload_resume_hidden_labels_and_row_order(recipe, tables, tmp_path, monkeypatch):
     def config(out, table=tables[0], **keys):
         keys |= {"dataset": table, "known_classes": 5, "out": tmp_path / out}
-        return runs.toy(tmp_path, *recipe.split(), **EAGER, **keys)
+        if recipe.endswith("riemannian"):
+            keys["head_optimizer"] = "riemannian-adam"
+        return runs.toy(tmp_path, *recipe.removesuffix("riemannian").split(), **EAGER, **keys)
 
     def keep(*args):
         fitted.append(fit(*args))

@@ -35,6 +35,17 @@ def test_the_phases_take_turns():
             states.append(
                 load_model(run(toy(folder, "sptnet", **keys)).folder).method.trained_state()
             )
+        with pytest.raises(UserError, match="other known classes"):
+            run(
+                toy(
+                    folder,
+                    "sptnet",
+                    start_from=start,
+                    max_images=8,
+                    n_clusters=6,
+                    out=f"{folder}/few",
+                )
+            )
         with pytest.raises(UserError, match="start_from must be"):
             run(toy(folder, "sptnet", start_from=start, n_clusters=7, out=f"{folder}/other"))
     simgcd, one, two = states

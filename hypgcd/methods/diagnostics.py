@@ -48,7 +48,7 @@ def radius_and_dimension(rows: Tensor) -> tuple[float, float]:
     return float(sigma.norm()), float(sigma.sum() ** 2 / sigma.square().sum().clamp(min=1e-30))
 
 
-# %% ../../nbs/53_diagnostics.ipynb #dde4889f
+# %% ../../nbs/53_diagnostics.ipynb #0e0d6411
 _Which = Literal["features", "points"]
 
 
@@ -92,6 +92,6 @@ def plot_diagnostics(
         ax = bottom.add_subplot(
             1, len(runs), number + 1, title=f"t-SNE: {name}", xticks=[], yticks=[]
         )
-        ax.scatter(*tsne.fit_transform(z[:most].numpy()).T, 6, truth[:most] % 20, cmap="tab20")
+        ax.scatter(*tsne.fit_transform(z[:most].numpy()).T, s=6, c=truth[:most] % 20, cmap="tab20")
     values.legend(frameon=False)
     return figure

@@ -33,7 +33,7 @@ def prompt_masks(size: int, patch: int) -> Tensor:
     return torch.stack([rims, _rim(size, max(1, round(size * 30 / 224)))])
 
 
-# %% ../../nbs/56_sptnet.ipynb #6567b0db
+# %% ../../nbs/56_sptnet.ipynb #a501d28f
 @register("sptnet")
 class SPTNet(SimGCD):
     """SimGCD with spatial prompts, trained by turns."""
@@ -71,7 +71,7 @@ class SPTNet(SimGCD):
             first = config.replace(
                 **{key: own[key] for key in keys.split()}, epochs=config.start_epochs
             )
-            print("Training SimGCD first.")
+            print(f"Training SimGCD first, for start_epochs={config.start_epochs}.")
             names, folder = [str(c) for c in range(self.n_known)], data.folder / "start"
             start = fit(
                 first, data.images, data.y, names, self.k, folder, data.parents

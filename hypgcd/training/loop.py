@@ -30,7 +30,7 @@ from ..geometry import Hyperbolic
 from .method import Batch, Data, Method
 from .ranks import Ranks
 
-# %% ../../nbs/47_loop.ipynb #d6f3f893
+# %% ../../nbs/47_loop.ipynb #e48fd8f6
 History = list[dict[str, float]]
 
 
@@ -65,7 +65,12 @@ def _resume(path: Path, method: Method, optimisers: list[Scheduled]) -> History:
             number, index, name = key.split("/")
             states[int(number)]["state"].setdefault(int(index), {})[name] = value
     for scheduled, state in zip(optimisers, states, strict=True):
-        scheduled.optimizer.load_state_dict(state)
+        optimizer = scheduled.optimizer
+        counts = {i: s["step"] for i, s in state["state"].items() if type(s.get("step")) is int}
+        optimizer.load_state_dict(state)
+        parameters = [p for group in optimizer.param_groups for p in group["params"]]
+        for i, count in counts.items():  # loading turns geoopt's integer counts into float32
+            optimizer.state[parameters[i]]["step"] = count
     return history
 
 

@@ -29,7 +29,7 @@ from .parameters import Config, validate
 from .predictors import NearestCentre, Predictor
 from .ranks import Ranks, pick_device
 
-# %% ../../nbs/48_model.ipynb #be3088b8
+# %% ../../nbs/48_model.ipynb #79d3f42c
 FORMAT = 1
 
 
@@ -116,7 +116,7 @@ class Model:
             (new / "weights.safetensors").write_bytes(
                 save(tensors)
             )  # `save_file` ignores the umask
-            if config.backbone_weights or Path(config.backbone).is_file():
+            if config.backbone_weights or Path(config.backbone).expanduser().is_file():
                 pretrained(config).save(new / "backbone.safetensors")
             description = {
                 "format": FORMAT,
@@ -132,7 +132,8 @@ class Model:
 
 def load_model(folder: str | Path, device: str = "auto") -> Model:
     """Open a saved model, given its folder or the run's."""
-    folder = Path(folder, "model") if Path(folder, "model").is_dir() else Path(folder)
+    folder = Path(folder).expanduser()
+    folder = folder / "model" if (folder / "model").is_dir() else folder
     try:
         saved = json.loads((folder / "model.json").read_bytes())
         if saved["format"] != FORMAT:
@@ -159,7 +160,7 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
     return Model(method, predictor, names, tuple(saved.get("group_names", ())))
 
 
-# %% ../../nbs/48_model.ipynb #ea35dec5
+# %% ../../nbs/48_model.ipynb #c7832443
 @dataclass(frozen=True)
 class Fitted:
     """A model, and what fitting it found out about the training images."""
@@ -169,6 +170,32 @@ class Fitted:
     labels: Tensor  # (N,) a labelled image keeps its class
     history: History
     clusters: dict[str, object]  # "n", "source" (given or estimated), "at_bound"
+
+
+def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int | None) -> None:
+    """Raise now whatever would otherwise come after the cache is built, or after training."""
+    config, known, unlabelled = method.config, len(class_names), int((y < 0).sum())
+    headline(method)
+    if k is not None and not known <= k <= known + unlabelled:
+        raise UserError(
+            f"{k} clusters cannot be formed from {known} known classes and {unlabelled} "
+            "unlabelled images. Change the number of clusters, or set it to auto."
+        )
+    if not method.trains:
+        if config.add_ons:
+            raise UserError(f"{config.method} trains nothing, so it takes no extra loss term.")
+        return
+    if k is None and (known < 2 or len(y) - unlabelled == known):
+        raise UserError(
+            f"Too few labels for {config.method} to estimate the number of classes. Label two or "
+            "more classes with several images each, or give the number of clusters."
+        )
+    if config.epochs and not any(p.requires_grad for p in method.parameters()):
+        raise UserError("With no trained block and no projector there is nothing to train.")
+    if config.start_from:
+        start = load_model(config.start_from, "cpu")
+        if start.class_names != list(class_names):
+            raise UserError("start_from had other known classes, whose labels would leak in.")
 
 
 def fit(
@@ -185,25 +212,18 @@ def fit(
 
     `folder` takes the checkpoint, and a rerun with the same folder resumes from it.
     """
-    if k is not None and not len(class_names) <= k <= len(class_names) + int((y < 0).sum()):
-        raise UserError(
-            f"{k} clusters cannot be formed from {len(class_names)} known classes and "
-            f"{int((y < 0).sum())} unlabelled images. Change n_clusters, or set it to auto."
-        )
-    device, backbone = pick_device(config.device), pretrained(config)
-    kind, y, at_bound = method_class(config.algorithm), y.to(device), False
-    if config.add_ons and not kind.trains:
-        raise UserError(f"{config.method} trains nothing, so it takes no extra loss term.")
-    headline(method := _build(config, backbone, len(class_names), k or len(class_names) + 1))
-    tokens = tokens_for(config, backbone, images, kind.trains)  # only now: it can take hours
+    device, backbone, at_bound = pick_device(config.device), pretrained(config), False
+    method, y = _build(config, backbone, len(class_names), k or len(class_names) + 1), y.to(device)
+    _refuse_early(method, y, class_names, k)
+    tokens, ranks = tokens_for(config, backbone, images, method.trains), Ranks.join(device)
     source = "estimated" if k is None else "given"
     if k is None:
-        if kind.needs_k:
+        if method.needs_k:
             frozen = NearestCentre(config, Euclidean())
-            k, at_bound = frozen.estimate(frozen.embed(tokens.embed()), y)
+            k, at_bound = ranks.agree(frozen.estimate(frozen.embed(tokens.embed()), y))
         method = _build(config, backbone, len(class_names), k)
     data = Data(images, tokens, y, None if parents is None else parents.to(device), folder)
-    history = train(method, data, Ranks.join(device), observe) if kind.trains else []
+    history = train(method, data, ranks, observe) if method.trains else []
     predictor = method.eval().predictors()[headline(method)]
     with torch.no_grad():
         h = method.embed(tokens)

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ["Config", "suggest", "validate"]
 
-# %% ../../nbs/40_parameters.ipynb #bbc09bc0
+# %% ../../nbs/40_parameters.ipynb #e67e7956
 import difflib
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -151,7 +152,7 @@ class _Keys(BaseModel):
     global_prompt: bool = _key(True, "SPTNet: add the frame to the patch prompts.")
 
 
-# %% ../../nbs/40_parameters.ipynb #8f384817
+# %% ../../nbs/40_parameters.ipynb #11bd9431
 _LOCAL = {"out", "overwrite", "device", "processes", "data_root"}
 _PATHS = ("dataset", "backbone", "backbone_weights", "start_from")
 
@@ -180,6 +181,8 @@ class Config(_Keys):
                     raise ValueError(f"{key} needs a hyperbolic geometry, not {self.geometry}")
             if self.angle == "exterior":
                 raise ValueError(f"geometry={self.geometry} needs angle=cosine")
+        if self.processes > 1 and ":" in self.device:
+            raise ValueError("each of several processes takes its own GPU, so set device=cuda")
         return self
 
     @property
@@ -196,7 +199,7 @@ class Config(_Keys):
         """Return the keys that decide the result, with no path of this machine."""
         values = self.model_dump(exclude=_LOCAL)
         for key in _PATHS:
-            path = Path(values[key] or "")
+            path = Path(os.path.expanduser(values[key] or ""))
             if values[key] and (path.is_absolute() or path.exists()):
                 values[key] = path.name
         return values

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["plot_embeddings", "plot_history"]
 
-# %% ../../nbs/49a_pictures.ipynb #d08fe2a7
+# %% ../../nbs/49a_pictures.ipynb #2743306f
 import matplotlib.pyplot as plt
 import seaborn as sns
 import torch
@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from safetensors.torch import load_file
 
-from ..geometry import Hyperbolic, Klein, Poincare, make_geometry
+from ..geometry import Geometry, Hyperbolic, Klein, Poincare, make_geometry
 from ..geometry.drawing import draw_disc
 from .folders import Run
 
@@ -39,8 +39,8 @@ def plot_history(run: Run) -> Figure:
     return figure
 
 
-# %% ../../nbs/49a_pictures.ipynb #8998a714
-def _in_plane(x: torch.Tensor, geometry: object) -> tuple[torch.Tensor, torch.Tensor]:
+# %% ../../nbs/49a_pictures.ipynb #d202943d
+def _in_plane(x: torch.Tensor, geometry: Geometry) -> tuple[torch.Tensor, torch.Tensor]:
     """Return unit-disc coordinates with the radius kept, and of the orthogonal projection."""
     x = x.double()
     if isinstance(geometry, Hyperbolic):
@@ -61,14 +61,17 @@ def plot_embeddings(run: Run, most: int = 3000) -> Figure:
     geometry = make_geometry(name, last.get("curvature", run.parameters["curvature"]))
     truth = stored["truth"]
     known = torch.isin(truth, stored["y"][stored["y"] >= 0])
-    colours = torch.tensor(sns.color_palette("husl", int(truth.max()) + 2))[truth]
+    palette = sns.color_palette("tab10" if truth.max() < 10 else "husl", int(truth.max()) + 1 or 1)
+    colours = torch.tensor(palette)[truth]
     figure, axes = plt.subplots(1, 2, figsize=(7.6, 4), dpi=90, layout="constrained")
-    titles = "distance from the origin kept", "projected onto the principal plane"
+    titles = "distance from the origin kept", "projected onto the principal plane, magnified"
     for ax, points, title in zip(axes, _in_plane(stored["points"], geometry), titles, strict=True):
         draw_disc(ax)
         for rows, marker, label in ((known, ".", "known class"), (~known, "x", "new class")):
             ax.scatter(*points[rows].T, 12, colours[rows], marker=marker, lw=0.6, label=label)
         ax.set_title(title, fontsize=10)
+    reach = 1.05 * max(float(points.abs().max()), 1e-6)
+    axes[1].set(xlim=(-reach, reach), ylim=(-reach, reach))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.suptitle(f"{run.metrics['method']} on {run.metrics['dataset']}", parse_math=False)
     return figure

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ["Ranks", "pick_device"]
 
-# %% ../../nbs/46_ranks.ipynb #2444bd0b
+# %% ../../nbs/46_ranks.ipynb #b928155d
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Self
+from typing import Self, TypeVar
 
 import torch
 import torch.distributed as dist
@@ -19,8 +19,10 @@ from torch import Tensor
 
 from ..basics import UserError
 
+# %% ../../nbs/46_ranks.ipynb #c03cab62
+_T = TypeVar("_T")
 
-# %% ../../nbs/46_ranks.ipynb #021c3c99
+
 def pick_device(name: str) -> torch.device:
     """Resolve `auto`, `cpu`, `cuda` or `cuda:N`; under torchrun, each rank takes its own GPU."""
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
@@ -74,6 +76,13 @@ class Ranks:
             gradients = [p.grad.div_(self.world) for p in parameters if p.grad is not None]
             for work in [dist.all_reduce(g, async_op=True) for g in gradients]:
                 work.wait()
+
+    def agree(self, value: _T) -> _T:
+        """Return rank 0's value: a last bit of a GPU's sum can change an estimate."""
+        box = [value]
+        if self.world > 1:
+            dist.broadcast_object_list(box)
+        return box[0]
 
     def wait(self) -> None:
         """Return when every rank has come this far."""

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ["discover", "predict"]
 
-# %% ../../nbs/74_discover.ipynb #73472e5a
+# %% ../../nbs/74_discover.ipynb #257100a1
+import csv
 import hashlib
 import json
 import math
@@ -115,7 +116,7 @@ def _tell(photos: Photos) -> None:
         print(note)
 
 
-# %% ../../nbs/74_discover.ipynb #33725bbb
+# %% ../../nbs/74_discover.ipynb #0a8bc584
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
@@ -177,8 +178,9 @@ def discover(
     """
     config, out = _config(clusters, keys), Path(out).expanduser()
     _check_ours(out)
-    columns = {"path_column": path_column, "label_column": label_column}
-    photos = read_photos(images, labels, exclude=[out], **columns)
+    photos = read_photos(
+        images, labels, exclude=[out], path_column=path_column, label_column=label_column
+    )
     _tell(photos)
     known = sorted({label for label in photos.labels if label is not None})
     number = {name: i for i, name in enumerate(known)}
@@ -230,7 +232,14 @@ def discover(
     return summary
 
 
-# %% ../../nbs/74_discover.ipynb #9377f1d4
+# %% ../../nbs/74_discover.ipynb #c3746137
+def _only_predictions(table: Path) -> bool:
+    with open(table, encoding="utf-8-sig", errors="replace", newline="") as file:
+        rows = csv.DictReader(file)
+        ours = rows.fieldnames in (None, list(PREDICTION_COLUMNS))
+        return ours and all(r["source"] == "model" and r["label"] == r["predicted"] for r in rows)
+
+
 def predict(
     model: str | Path, images: str | Path, *, out: str | Path, device: str = "auto"
 ) -> None:
@@ -238,10 +247,8 @@ def predict(
     out = Path(out).expanduser()
     if out.is_dir() or out.suffix.lower() != ".csv":
         raise UserError(f"--out should name a .csv file, not {out}.")
-    if out.exists() and not out.read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(
-        b"path,label,is_new"
-    ):
-        raise UserError(f"{out} exists and is not a table of predictions. Choose another name.")
+    if out.exists() and not _only_predictions(out):
+        raise UserError(f"{out} holds more than a model's predictions. Choose another name.")
     loaded = load_model(Path(model).expanduser(), device)
     photos = read_photos(images, folder_labels=False)
     _tell(photos)

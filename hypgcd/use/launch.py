@@ -24,7 +24,7 @@ from ..training.parameters import Config
 from ..training.recipes import shipped
 
 
-# %% ../../nbs/76_launch.ipynb #440049da
+# %% ../../nbs/76_launch.ipynb #515b415b
 class _ThisPython(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
@@ -36,13 +36,18 @@ class _ThisPython(AsyncKernelManager):
 def execute(config: Config) -> Run:
     """Run the training notebook on these parameters, leaving it as `train.ipynb` in the folder."""
     out = out_folder(config)
-    if is_finished(config) and (out / "train.ipynb").exists():
-        print(f"This run is already finished; set overwrite=true to repeat it.\n{Run.load(out)}")
-        return Run.load(out)
+    notebook = out / "train.ipynb"
+    if notebook.is_file() and b'"papermill": {' not in notebook.read_bytes():
+        raise UserError(f"{notebook} is not a run's notebook. Choose another folder.")
+    if is_finished(config) and notebook.exists():
+        from hypgcd.training.runs import run
+
+        print(done := run(config))  # which also checks that the data are still the same
+        return done
     import papermill
     from nbclient.exceptions import DeadKernelError
 
-    running = out / f"train.{os.getpid()}.ipynb"
+    running = out / f".hypgcd-{os.getpid()}.ipynb"
     try:
         out.mkdir(parents=True, exist_ok=True)
         running.touch()
@@ -72,13 +77,13 @@ def execute(config: Config) -> Run:
         raise UserError("The kernel died, perhaps short of memory. Run again to resume.") from None
     finally:
         if succeeded:
-            running.replace(out / "train.ipynb")
-            for left in out.glob("train.[0-9]*.ipynb"):  # of attempts that were killed
+            running.replace(notebook)
+            for left in out.glob(".hypgcd-*.ipynb"):  # of attempts that were killed
                 left.unlink()
-        elif (out / "train.ipynb").exists() and (out / "metrics.json").exists():
+        elif not running.stat().st_size or (notebook.exists() and (out / "metrics.json").exists()):
             running.unlink()
         else:
-            running.replace(out / "train.ipynb")
+            running.replace(notebook)
     return Run.load(out)
 
 

@@ -124,7 +124,7 @@ class Study:
         return {Path(str(point.config.out)).name: point.config for point in self.points}
 
 
-# %% ../../nbs/77_studies.ipynb #f4b26758
+# %% ../../nbs/77_studies.ipynb #d6c4f48c
 def _take_axis(keys: dict[str, str], name: str) -> list[str] | None:
     given = [str(keys.pop(key)) for key in (name, f"{name}s") if key in keys]
     if len(given) > 1:
@@ -163,7 +163,7 @@ def _expand(grid: _Grid, keys: Mapping[str, str], beside: Path, out: Path) -> li
         try:
             if axes := own.keys() & {"seed", "scale", "dataset", "out"}:
                 raise UserError(f"`set` cannot hold '{min(axes)}', which the grid decides.")
-            first = with_presets(base | own | keys)
+            first = with_presets({**base, **own, **keys})
             configs = [first.replace(seed=seed) for seed in grid.seeds]
         except UserError as error:
             raise UserError(f"Row '{label}': {error}") from None
@@ -175,6 +175,11 @@ def _expand(grid: _Grid, keys: Mapping[str, str], beside: Path, out: Path) -> li
             )
         for config in configs:
             placed = config.replace(out=out / "runs" / run_name(config))
+            if any(p.config.out == placed.out and p.config != placed for p in points.values()):
+                raise UserError(
+                    f"'{label}' differs from another entry only in a path's folder, which a record "
+                    "does not keep. Give the files or folders different names."
+                )
             points[*cell, config.seed] = Point(label, row.predictor, placed)
     return sorted(points.values(), key=lambda point: point.config.seed)
 

@@ -1,5 +1,5 @@
-# The thesis's Euclidean row is the one with the 65,536-d head. The 256-d head and the untrained
-# backbone are our controls.
+# The thesis's text gives its Euclidean row a 65,536-d head; its author's log shows that this table
+# used the 256-d one. Both are here, and the untrained backbone is our control.
 title: 'Table 5.1: Vanilla GCD on the fine-grained data sets'
 protocol: test
 datasets: [cub, cars, aircraft]
