@@ -42,7 +42,7 @@ def test_the_phases_take_turns():
                     "sptnet",
                     start_from=start,
                     max_images=8,
-                    n_clusters=6,
+                    n_clusters=4,
                     out=f"{folder}/few",
                 )
             )
