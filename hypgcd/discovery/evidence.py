@@ -107,7 +107,7 @@ HARD: dict[str, tuple[str, int, dict[str, Any]]] = {
     "CIFAR, 10 classes, 20:1": (_CIFAR, 3, {"classes": 10, "tail": 20}),
 }
 
-# %% ../../nbs/63_evidence.ipynb #9fefc826
+# %% ../../nbs/63_evidence.ipynb #802f87e8
 _ABLATIONS: dict[str, dict[str, Any]] = {
     "no whitening": {"shrinkage": 1.0},
     "no emphasis": {"emphasis": 0.0},
@@ -125,7 +125,7 @@ def _model(variant: str, k: int, seed: int) -> CategoryDiscovery:
     inner = {name: options.pop(name) for name in ("leave_out", "surplus") if name in options}
 
     class Ablated(CategoryDiscovery):
-        def _pose(self, *arguments: Any) -> Problem:  # type: ignore[override]
+        def _pose(self, *arguments: Any) -> Problem:
             return replace(super()._pose(*arguments), **inner)
 
     return Ablated("auto" if variant == "K estimated" else k, seed, **options)

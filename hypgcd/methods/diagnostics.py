@@ -48,7 +48,7 @@ def radius_and_dimension(rows: Tensor) -> tuple[float, float]:
     return float(sigma.norm()), float(sigma.sum() ** 2 / sigma.square().sum().clamp(min=1e-30))
 
 
-# %% ../../nbs/53_diagnostics.ipynb #0e0d6411
+# %% ../../nbs/53_diagnostics.ipynb #fefb506c
 _Which = Literal["features", "points"]
 
 
@@ -92,6 +92,7 @@ def plot_diagnostics(
         ax = bottom.add_subplot(
             1, len(runs), number + 1, title=f"t-SNE: {name}", xticks=[], yticks=[]
         )
-        ax.scatter(*tsne.fit_transform(z[:most].numpy()).T, s=6, c=truth[:most] % 20, cmap="tab20")
+        flat = tsne.fit_transform(z[:most].numpy())
+        ax.scatter(flat[:, 0], flat[:, 1], s=6, c=truth[:most] % 20, cmap="tab20")
     values.legend(frameon=False)
     return figure

@@ -36,7 +36,7 @@ from .photos import Photos, read_photos
 from .report import render
 
 
-# %% ../../nbs/74_discover.ipynb #1749a4f9
+# %% ../../nbs/74_discover.ipynb #96632fe5
 @dataclass(frozen=True)
 class _Quality:
     known: float | None = None
@@ -57,7 +57,7 @@ class _Quality:
             return "There are too few labels to hold any out, so there is no estimate."
         few = " So few give only a rough figure." if self.hidden < 100 else ""
         return (
-            f"With {self.hidden:,} of your labels held out in fresh fits, {' and '.join(parts)}."
+            f"With {self.hidden:,} of your labels held out of fresh fits, {' and '.join(parts)}."
             f"{few} Categories that you never labelled may be harder."
         )
 
@@ -69,7 +69,7 @@ def _quality(fitted: Fitted, photos: Photos, y: torch.Tensor, scratch: Path) -> 
         if found is None:
             return _Quality()
         suspects = tuple(zip(found.suspects.tolist(), found.suggested.tolist(), strict=True))
-        return _Quality(found.known, found.new, found.n_known_rows + found.n_new_rows, suspects)
+        return _Quality(found.known, found.new, max(found.n_known_rows, found.n_new_rows), suspects)
     if (plan := rehearsal(y, config.seed + 1)) is None:
         return _Quality()
     print("Training again with some labels hidden, to estimate the quality.")

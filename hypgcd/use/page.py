@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["PAGE"]
 
-# %% ../../nbs/72a_page.ipynb #c70d5d31
+# %% ../../nbs/72a_page.ipynb #06ac2e3d
 _SCRIPT = """
 const tree = JSON.parse(document.getElementById("tree").textContent);
 const svg = document.getElementById("disc");
@@ -43,7 +43,7 @@ function draw() {
     const [x, y] = screen(points[i]), {dot, text} = leaves[i];
     const r = Math.min(8, 2.5 + 8 * zoom * (1 - depth(i) ** 2));
     Object.entries({cx: x, cy: y, r}).forEach(entry => dot.setAttribute(...entry));
-    const free = taken.every(([a, b]) => Math.hypot(a - x, b - y) > 12), left = x < cx;
+    const free = taken.every(([a, b]) => Math.hypot(a - x, b - y) > 9), left = x < cx;
     text.style.display = free ? "" : "none";
     if (!free) continue;
     taken.push([x, y]);
@@ -93,7 +93,7 @@ document.addEventListener("click", event => {
 draw();
 """
 
-# %% ../../nbs/72a_page.ipynb #96e00bcb
+# %% ../../nbs/72a_page.ipynb #20272247
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1d2430; background: #fff;
   max-width: 1560px; margin: 0 auto; padding: 0 24px 60px; overflow-wrap: anywhere; }
@@ -119,7 +119,7 @@ figure img { width: 112px; height: 112px; object-fit: contain; background: #f1f4
 figcaption span { display: block; white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
 .asking figure { width: 170px; margin-bottom: 8px; }
 .asking figcaption span { white-space: normal; }
-#disc { width: min(100%, 860px); display: block; border: 1px solid #d8dde5; cursor: grab;
+#disc { width: min(100%, 900px); display: block; border: 1px solid #d8dde5; cursor: grab;
   touch-action: none; user-select: none; font-size: 10px; margin-top: 8px; }
 .rim { fill: #f6f8fb; stroke: #9aa4b4; }
 .edges { fill: none; stroke: #9aa4b4; stroke-width: 0.8; }
@@ -180,7 +180,7 @@ Only your own labels and the rows that you changed count as labels.</p>
 click a group to see it.</p>
 <button id="closer">Zoom in</button> <button id="further">Zoom out</button>
 <button id="reset">Reset</button>
-<svg id="disc" viewBox="-430 -430 860 860" aria-label="The groups in the Poincaré disc"></svg>
+<svg id="disc" viewBox="-450 -450 900 900" aria-label="The groups in the Poincaré disc"></svg>
 <h2 id="next">Most worth labelling next</h2>
 <div class="strip asking">{% for row, reason in worth %}
 {{ picture(row, names[verdicts.labels[row]] ~ ": " ~ reason, true) }}
