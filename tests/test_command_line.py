@@ -53,7 +53,7 @@ def test_the_notebook_offers_every_key():
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, capsys):
-    config = toy(tmp_path, "gcd-lorentz", epochs=20, views=2)
+    config = toy(tmp_path, "gcd-lorentz", epochs=40, views=2)
     out = tmp_path / "a {run} with spaces"
     words = ["train", as_file(config, tmp_path / "keys.yaml"), "--out", str(out)]
     with subprocess.Popen([sys.executable, "-m", "hypgcd", *words]) as process:
@@ -66,7 +66,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, capsys):
 
     assert main(words) == 0
     printed = capsys.readouterr().out
-    assert "Resuming after epoch" in printed and "epoch 20/20" in printed and "left" in printed
+    assert "Resuming after epoch" in printed and "epoch 40/40" in printed and "left" in printed
     assert "untrained" in printed and str(out / "train.ipynb") in printed
     torch.testing.assert_close(weights(out), weights(run(config).folder), rtol=0, atol=0)
     cells = nbformat.read(out / "train.ipynb", 4).cells
@@ -76,7 +76,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, capsys):
     assert main(words) == 0 and "already finished" in capsys.readouterr().out
     assert main([*words, "seed=1"]) == 2 and "seed was 0, not 1" in capsys.readouterr().err
     assert main([*words, "overwrite=true", "n_clusters=2"]) == 2
-    assert "5 known classes" in capsys.readouterr().err
+    assert "2 clusters cannot be formed" in capsys.readouterr().err
     tiny_backbone(tmp_path / "vit.safetensors", seed=1)
     assert main(words) == 2 and "have changed" in capsys.readouterr().err
     assert all(path.read_bytes() == content for path, content in finished.items())
