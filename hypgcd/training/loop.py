@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ["Diverged", "History", "Observer", "seeded", "train", "train_step"]
 
-# %% ../../nbs/47_loop.ipynb #455694e2
+# %% ../../nbs/47_loop.ipynb #4dd223c2
 import json
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -104,7 +106,7 @@ def train_step(
     return {name: term.detach() for name, term in terms.items()}
 
 
-# %% ../../nbs/47_loop.ipynb #635127ab
+# %% ../../nbs/47_loop.ipynb #84d07fd4
 class Diverged(UserError):
     """A loss or a weight is no longer finite."""
 
@@ -125,25 +127,28 @@ def _train_epoch(
         labels, first = data.y[rows], epoch * len(rows)
         with torch.no_grad():
             method.start_epoch(data, epoch)
-        steps, clipped = [], []
+        # One row for each term: small tensors kept from step to step would fragment the heap.
+        new_row = partial(torch.zeros, len(rows), device=labels.device)
+        steps: dict[str, Tensor] = defaultdict(new_row)
+        clipped = new_row()
         for i in range(len(rows)):
             batch = Batch(data, rows[i], views[i], labels[i], epoch, first + i)
-            steps.append(train_step(method, optimisers, batch, ranks))
-            clipped.append(method.head.clipped)
+            for name, term in train_step(method, optimisers, batch, ranks).items():
+                steps[name][i] = term
+            clipped[i] = method.head.clipped
             if labels.is_cpu:
-                _require_finite(steps[-1], epoch, batch.step)
-        for i, terms in enumerate(steps):
-            _require_finite(terms, epoch, first + i)
+                _require_finite({name: row[i] for name, row in steps.items()}, epoch, batch.step)
+        for i, values in enumerate(torch.stack(list(steps.values()), 1).cpu()):
+            _require_finite(dict(zip(steps, values, strict=True)), epoch, first + i)
         _require_finite(method.trained_state(), epoch, batch.step)
         with torch.no_grad():
             extra = method.end_epoch(data, epoch)
-    names = dict.fromkeys(name for terms in steps for name in terms)
-    means = {f"loss/{n}": float(sum(t.get(n, 0.0) for t in steps)) / len(steps) for n in names}
+    means = {f"loss/{name}": float(row.mean()) for name, row in steps.items()}
     line = {"epoch": epoch + 1, "loss": sum(means.values()), **means}
     line["lr"] = optimisers[0].rate(epoch, first)
     if isinstance(method.head.geometry, Hyperbolic):
         line["curvature"] = method.head.geometry.curvature
-    return line | {"clipped": float(torch.stack(clipped).mean())} | extra
+    return line | {"clipped": float(clipped.mean())} | extra
 
 
 Observer = Callable[[Method, Data, int], dict[str, float]]
