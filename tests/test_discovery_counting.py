@@ -13,7 +13,7 @@ from hypgcd.discovery.space import fit_space, toy_collection
 
 def toy_problem(sizes, known, **options):
     X, y, _ = toy_collection(sizes, known, **options)
-    return pose(fit_space(X, y, 0.1, 0)(X), y, 5)
+    return pose(fit_space(X, y, 0.1)(X), y, 5)
 
 
 def test_silhouettes_match_scikit_learn():

@@ -15,7 +15,7 @@ from hypgcd.metrics import gcd_accuracy
 
 def toy_problem(sizes, known, **options):
     X, y, truth = toy_collection(sizes, known, **options)
-    return pose(fit_space(X, y, 0.1, 0)(X), y, 5), truth
+    return pose(fit_space(X, y, 0.1)(X), y, 5), truth
 
 
 def test_leaving_out_matches_recomputing_the_centres():

@@ -22,7 +22,7 @@ def test_whitening_gives_mahalanobis_distances():
     X, y, _ = toy_collection([40] * 6, known=4)
     W = sum(np.cov(X[y == c].T) * ((y == c).sum() - 1) for c in range(4))
     shrunk = 0.8 * W * 32 / np.trace(W) + 0.2 * np.eye(32)
-    ratio = pdist(X @ fit_space(X, y, 0.2, 0).matrix) / pdist(
+    ratio = pdist(X @ fit_space(X, y, 0.2).matrix) / pdist(
         X, "mahalanobis", VI=np.linalg.inv(shrunk)
     )
     assert ratio.std() < 1e-4 * ratio.mean()
@@ -43,7 +43,7 @@ def test_whitening_is_chosen_only_where_there_is_nuisance():
     chosen = []
     for nuisance in (8, 0):
         X, y, _ = toy_collection([10] * 12, known=10, noise=1.1, nuisance=nuisance)
-        chosen.append(choose_shrinkage(X, y, 0, np.random.default_rng(0)))
+        chosen.append(choose_shrinkage(X, y, np.random.default_rng(0)))
     assert chosen[0] <= 0.1 and chosen[1] >= 0.4
 
 

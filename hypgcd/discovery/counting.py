@@ -27,7 +27,7 @@ def silhouettes(Z: Floats, groups: Ints) -> Floats:
     return np.where(sizes[groups] > 1, (b - a) / np.maximum(a, b).clip(1e-6), 0)
 
 
-# %% ../../nbs/61a_counting.ipynb #7b5437f9
+# %% ../../nbs/61a_counting.ipynb #2956fc74
 @dataclass(frozen=True)
 class Count:
     """An estimate of K, whether it lies at the search's upper bound, and each candidate's score."""
@@ -57,13 +57,13 @@ def _survey(problem: Problem, counts: list[int], rng: np.random.Generator) -> li
 def _scores(rows: list[list[float]], y: Ints, bound: int) -> dict[int, float]:
     table, known = np.array(rows), int(y.max()) + 1
     ks = np.unique(table[:, 0])
-    score = 50 * np.array([table[table[:, 0] == k, 1].max() for k in ks])
+    score = 80 * np.array([table[table[:, 0] == k, 1].max() for k in ks])
     if known:
         means = np.array([table[table[:, 0] == k].mean(0) for k in ks])
         implied, spread = (np.interp(1.1 * ks, ks, means[:, column]) for column in (2, 3))
         variance = (known * spread**2 + 1) / (known + 1) * (1 / known - 1 / ks)  # v = 1 a priori
         variance += 0.05**2 + (0.7 * known / (y >= 0).sum()) ** 2
-        score += (ks == known) - np.log1p((np.log(ks) - implied) ** 2 / variance)
+        score -= np.log1p((np.log(ks) - implied) ** 2 / variance)
     return {int(k): float(s) for k, s in zip(ks, score, strict=True) if k <= bound}
 
 
@@ -95,7 +95,7 @@ def count_groups(problem: Problem, bound: int | None, rng: np.random.Generator) 
     return Count(best, best >= 0.95 * bound and bound < most, bound, scores)
 
 
-# %% ../../nbs/61a_counting.ipynb #759be75e
+# %% ../../nbs/61a_counting.ipynb #6118f11f
 def choose_balance(problem: Problem, k: int, rng: np.random.Generator) -> float:
     """Return the balance for k groups, from -0.4 (unequal classes) to 3 (equal ones)."""
     known, y = problem.n_known, problem.y
@@ -107,4 +107,4 @@ def choose_balance(problem: Problem, k: int, rng: np.random.Generator) -> float:
         warnings.append(np.sqrt(max(counts.var() - counts.mean(), 0)) / counts.mean())
     if k > known:
         warnings.append(-np.log(sizes[known:].mean()))
-    return float(np.clip((0.5 / max(warnings)) ** 2 - 1, -0.4, min(3, known / 10)))
+    return float(np.clip((0.5 / max(warnings)) ** 2 - 1, -0.4, min(3, known / 2)))

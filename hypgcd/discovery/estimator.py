@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["CategoryDiscovery", "canonical", "sample_rows"]
 
-# %% ../../nbs/62_discovery.ipynb #2ca20ac8
+# %% ../../nbs/62_discovery.ipynb #be49f4f3
 import hashlib
 import numbers
 import warnings
@@ -23,7 +23,6 @@ from hypgcd.discovery.space import (
     Floats,
     Ints,
     Space,
-    choose_emphasis,
     choose_shrinkage,
     fit_space,
     group_sums,
@@ -106,7 +105,7 @@ def _fill(groups: Ints, fit: Floats, y: Ints, k: int) -> None:
         groups[row] = empty
 
 
-# %% ../../nbs/62_discovery.ipynb #fc53e71b
+# %% ../../nbs/62_discovery.ipynb #71820abd
 _ARRAYS = (
     "classes_",
     "known_classes_",
@@ -130,7 +129,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         An integer, a NumPy generator, or None for a fresh seed.
     max_clusters
         The upper bound of the search for K; "auto" follows the number of rows and classes.
-    shrinkage, emphasis, balance, n_neighbors
+    shrinkage, balance, n_neighbors
         The strengths of chapters 60 and 61; "auto" sets each from the data and its labels.
     n_init
         The number of runs that vote; "auto" is 6, and fewer for large problems.
@@ -165,7 +164,6 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         *,
         max_clusters: int | str = "auto",
         shrinkage: float | str = "auto",
-        emphasis: float | str = "auto",
         balance: float | str = "auto",
         n_neighbors: int | str = "auto",
         n_init: int | str = "auto",
@@ -176,7 +174,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             random_state,
             max_clusters,
         )
-        self.shrinkage, self.emphasis, self.balance = shrinkage, emphasis, balance
+        self.shrinkage, self.balance = shrinkage, balance
         self.n_neighbors, self.n_init, self.max_samples = n_neighbors, n_init, max_samples
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -239,16 +237,14 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     def _pose(self, X: Floats, y: Ints, k: int | None, rng: np.random.Generator) -> Problem:
         """Learn the space and the neighbour graph."""
         shrinkage = _real(self.shrinkage, "shrinkage", 0.001, 1)
-        emphasis = _real(self.emphasis, "emphasis", 0, 4)
         neighbours = _count(self.n_neighbors, "n_neighbors", least=0)
-        emphasis = choose_emphasis(y) if emphasis is None else emphasis
-        shrinkage = shrinkage or choose_shrinkage(X, y, emphasis, rng)
+        shrinkage = shrinkage or choose_shrinkage(X, y, rng)
         if neighbours is None:  # at most half of a typical class
             neighbours = int(np.clip(len(X) / (2 * (k or max(2 * (y.max() + 1), 4))), 1, 10))
         neighbours = min(neighbours, len(X) - 1)
-        self._space = fit_space(X, y, shrinkage, emphasis)
+        self._space = fit_space(X, y, shrinkage)
         problem = pose(self._space(X), y, neighbours)
-        self.strengths_: dict[str, Any] = {"shrinkage": shrinkage, "emphasis": emphasis}
+        self.strengths_: dict[str, Any] = {"shrinkage": shrinkage}
         self.strengths_.update(n_neighbors=neighbours, temperature=problem.temperature)
         return problem
 

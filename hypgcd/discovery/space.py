@@ -7,7 +7,6 @@ __all__ = [
     "Floats",
     "Ints",
     "Space",
-    "choose_emphasis",
     "choose_shrinkage",
     "fit_space",
     "folds",
@@ -46,29 +45,19 @@ def group_sums(X: Floats, groups: Ints, k: int) -> Floats:
     return np.asarray(members @ X)
 
 
-# %% ../../nbs/60_space.ipynb #92f7ee74
-def _matrices(X: Floats, y: Ints, shrinkages: Sequence[float], emphasis: float) -> Iterator[Floats]:
+# %% ../../nbs/60_space.ipynb #28b70c0c
+def _matrices(X: Floats, y: Ints, shrinkages: Sequence[float]) -> Iterator[Floats]:
     """Yield the (d, d) map for each shrinkage, from centred, labelled rows."""
-    d = X.shape[1]
     _, y, counts = np.unique(y, return_inverse=True, return_counts=True)
     means = group_sums(X, y, len(counts)) / counts[:, None].astype(X.dtype)
     residuals = X - means[y]
     within, axes = np.linalg.eigh(residuals.T @ residuals)
     within = within.clip(0) / within.mean() if within.mean() > 1e-12 else np.ones_like(within)
     for shrinkage in shrinkages:
-        whiten = axes / np.sqrt((1 - shrinkage) * within + shrinkage)
-        _, spread, directions = np.linalg.svd(unit(means @ whiten), full_matrices=False)
-        b = (1 + spread**2 * d / max(len(means), 1)) / 2
-        stretch = (3 * b / (1 + b)) ** (emphasis / 2)
-        yield whiten + (whiten @ directions.T * (stretch - 1)) @ directions
+        yield axes / np.sqrt((1 - shrinkage) * within + shrinkage)
 
 
-def choose_emphasis(y: Ints) -> float:
-    """Return 1 if 80 classes have ten labels or more, and less in proportion."""
-    return min(1.0, int((np.bincount(y[y >= 0]) >= 10).sum()) / 80)
-
-
-# %% ../../nbs/60_space.ipynb #28626663
+# %% ../../nbs/60_space.ipynb #fc6feebf
 @dataclass(frozen=True)
 class Space:
     """An affine map, then a constant coordinate, then scaling to unit length."""
@@ -94,10 +83,10 @@ def _standardise(X: Floats) -> tuple[Floats, Floats, float]:
     return ((X - mean) / scale).astype("f"), mean, scale
 
 
-def fit_space(X: Floats, y: Ints, shrinkage: float, emphasis: float, width: int = 192) -> Space:
+def fit_space(X: Floats, y: Ints, shrinkage: float, width: int = 192) -> Space:
     """Learn the space from the labelled rows, and keep its `width` leading axes over all rows."""
     centred, mean, scale = _standardise(X)
-    (matrix,) = _matrices(centred[y >= 0], y[y >= 0], [shrinkage], emphasis)
+    (matrix,) = _matrices(centred[y >= 0], y[y >= 0], [shrinkage])
     if X.shape[1] > width:
         Z = unit(centred @ matrix)
         matrix = matrix @ np.linalg.eigh(Z.T @ Z)[1][:, : -width - 1 : -1]
@@ -141,7 +130,7 @@ def votes(cosines: Floats, indices: Ints, crowding: Floats, k: int) -> sparse.cs
     return sparse.csr_array((*entries, k * np.arange(len(order) + 1)), (len(order), len(crowding)))
 
 
-# %% ../../nbs/60_space.ipynb #7139f5cb
+# %% ../../nbs/60_space.ipynb #905f0455
 def folds(
     y: Ints, rng: np.random.Generator
 ) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
@@ -167,7 +156,7 @@ def _retrieval(flat: Floats, y: Ints) -> Floats:
     return np.asarray(precision[others > 0] / others[others > 0])
 
 
-def choose_shrinkage(X: Floats, y: Ints, emphasis: float, rng: np.random.Generator) -> float:
+def choose_shrinkage(X: Floats, y: Ints, rng: np.random.Generator) -> float:
     """Return the least shrinkage that retrieves hidden labels well; 0.4 if they are too few."""
     X, y = _standardise(X)[0][y >= 0], y[y >= 0]
     if (np.bincount(y)[y] > 1).sum() < 20 or y.max() < 2:
@@ -177,6 +166,6 @@ def choose_shrinkage(X: Floats, y: Ints, emphasis: float, rng: np.random.Generat
         hidden = classes | rows
         tested = np.flatnonzero(hidden)[:1000]
         if len(tested) > 1:
-            matrices = _matrices(X[~hidden], y[~hidden], grid, emphasis)
+            matrices = _matrices(X[~hidden], y[~hidden], grid)
             totals += [_retrieval(X[tested] @ matrix, y[tested]).sum() for matrix in matrices]
     return grid[int(np.argmax(totals >= 0.95 * totals.max()))]
