@@ -19,7 +19,7 @@ from .training.folders import accuracy_table
 from .training.recipes import resolve, stems
 
 
-# %% ../nbs/89_command_line.ipynb #4776d18e
+# %% ../nbs/89_command_line.ipynb #2362e0a5
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
@@ -51,10 +51,10 @@ def _demo(args: argparse.Namespace) -> None:
     from hypgcd.use.launch import execute
 
     trained = execute(resolve("gcd-lorentz", "digits", "laptop", image_size=56, out=args.out))
-    print("Now our own method on the same features, with no training.")
+    print("Now our own method on the same images.")
     keys = {"image_size": 56, "out": trained.folder / "discovery"}
     ours = run(resolve("discovery", "digits", "laptop", **keys))
-    print(accuracy_table(trained.rows() | {"ours, untrained": ours.metrics}))
+    print(accuracy_table(trained.rows() | {"ours": ours.metrics}))
     print(f"The executed notebook is {trained.folder / 'train.ipynb'}")
 
 

@@ -17,7 +17,7 @@ from hypgcd.training.recipes import resolve, stems
 
 METHODS = [name for name in stems("methods") if name != "mtmc"]
 RECIPES = [*METHODS, "gcd-lorentz mtmc", "selex mtmc", "hyp-simgcd riemannian"]
-EAGER = {"views": 3, "level_epochs": 1, "start_epochs": 1}
+EAGER = {"views": 3, "level_epochs": 1, "start_epochs": 1, "fine_tune": True}
 
 
 @pytest.fixture(scope="module")

@@ -6,20 +6,63 @@
 import contextlib
 import io
 import tempfile
+from pathlib import Path
 
 import pytest
+import torch
 from safetensors.torch import load_file
 
 from hypgcd.basics import UserError
 from hypgcd.discovery import CategoryDiscovery
+from hypgcd.images.datasets import load_dataset
+from hypgcd.methods import rehearsal as rehearsals
+from hypgcd.training.model import fit, load_model, pretrained, tokens_for
 from hypgcd.training.runs import run, toy
 
 
-def test_the_recipe_is_the_estimator_on_frozen_features():
+def test_without_tuning_it_is_the_estimator_on_the_mean_of_two_views():
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        done = run(toy(folder, "discovery"))
+        done = run(config := toy(folder, "discovery", fine_tune=False))
         stored = load_file(done.folder / "embeddings.safetensors")
         direct = CategoryDiscovery(10, random_state=0).fit(stored["features"], stored["y"])
         assert direct.labels_.tolist() == stored["labels"].tolist() and done.history == []
+        images = load_dataset("digits").train.take(list(range(96)))
+        tokens = tokens_for(config, pretrained(config), images)
+        assert torch.allclose(stored["features"], (tokens.embed(0) + tokens.embed(1)) / 2)
         with pytest.raises(UserError, match="trains nothing"):
-            run(toy(folder, "discovery", "mtmc", overwrite=True))
+            run(toy(folder, "discovery", "mtmc", fine_tune=False, overwrite=True))
+        with pytest.raises(UserError, match="trained_blocks"):
+            run(toy(folder, "discovery", fine_tune=True, trained_blocks=0, overwrite=True))
+
+
+def test_the_rehearsal_decides_and_leaves_the_backbone_alone():
+    for perfect in (True, False):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            contextlib.redirect_stdout(io.StringIO()),
+            pytest.MonkeyPatch.context() as patch,
+        ):
+            train = rehearsals.Rehearsal.train
+
+            def rigged(plan, *arguments, train=train, perfect=perfect):
+                return train(plan, *arguments) * 0 + plan.y * perfect
+
+            patch.setattr(rehearsals.Rehearsal, "train", rigged)
+            done = run(config := toy(folder, "discovery", epochs=20, tune_epochs=3))
+            assert len(done.history) == 3 * perfect
+            assert (done.metrics["figures"]["rehearsal_tuned"] == 1) == perfect
+            assert any("nothing was trained" in note for note in done.metrics["notes"]) != perfect
+            before, after = pretrained(config), load_model(done.folder).method.backbone
+            assert all(map(torch.equal, before.parameters(), after.parameters())) != perfect
+
+
+def test_it_counts_with_one_label_a_class_or_none():
+    images = load_dataset("digits").train.take(list(range(60)))
+    for names in ([], ["a", "b"]):
+        y = torch.where(torch.arange(60) < len(names), torch.arange(60), -1)
+        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+            for choice in ("auto", True):
+                config = toy(folder, "discovery", fine_tune=choice)
+                fitted = fit(config, images, y, names, None, Path(folder))
+                assert bool(fitted.history) == (choice is True)
+                assert fitted.clusters["n"] == len(fitted.labels.unique())

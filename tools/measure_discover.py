@@ -2,6 +2,7 @@
 
 Usage: python tools/measure_discover.py BIRDS OUT, where BIRDS holds labels.csv and truth.csv.
 The record goes to outputs/discover/birds.json; OUT keeps the results and the cache.
+If OUT has the cache already, the record keeps its cold figures and the rest is renewed.
 """
 
 import json
@@ -32,9 +33,10 @@ def measure(images: Path, labels: Path, out: Path) -> dict[str, int]:
 
 if __name__ == "__main__":
     birds, out = map(Path, sys.argv[1:])
-    if (out / "cache").exists():
-        sys.exit(f"{out} already has a cache, so the first run would not be cold.")
-    runs = {name: measure(birds, birds / "labels.csv", out) for name in ("cold", "warm")}
+    path = Path(__file__).parent.parent / "outputs" / "discover" / "birds.json"
+    runs = {"cold": json.loads(path.read_bytes())["cold"]} if (out / "cache").exists() else {}
+    for name in ("cold", "warm")[len(runs) :]:
+        runs[name] = measure(birds, birds / "labels.csv", out)
     table = pd.read_csv(out / "result" / "predictions.csv", index_col="path")
     truth = pd.read_csv(birds / "truth.csv", index_col="path").label[table.index]
     given = table.source == "given"
@@ -47,4 +49,4 @@ if __name__ == "__main__":
         "clusters": {"estimated": table.label.nunique(), "true": truth.nunique()},
         "its own estimate": summary["about_quality"],
     }
-    write_json(Path(__file__).parent.parent / "outputs" / "discover" / "birds.json", record)
+    write_json(path, record)

@@ -33,7 +33,7 @@ def prompt_masks(size: int, patch: int) -> Tensor:
     return torch.stack([rims, _rim(size, max(1, round(size * 30 / 224)))])
 
 
-# %% ../../nbs/56_sptnet.ipynb #a501d28f
+# %% ../../nbs/56_sptnet.ipynb #11c8b9bc
 @register("sptnet")
 class SPTNet(SimGCD):
     """SimGCD with spatial prompts, trained by turns."""
@@ -122,6 +122,8 @@ class SPTNet(SimGCD):
         features, prompt = [], (self.prompts * self.masks).sum(0)
         with Progress(len(tokens), "Embedding") as progress:
             for rows in torch.arange(len(tokens)).split(self._piece):
-                features.append(self.backbone(tokens.pixels(rows, torch.zeros_like(rows)) + prompt))
+                views = (torch.full_like(rows, view) for view in range(self.config.mean_views))
+                each = [self.backbone(tokens.pixels(rows, view) + prompt) for view in views]
+                features.append(torch.stack(each).mean(0))
                 progress.update(len(rows))
         return torch.cat(features)

@@ -106,7 +106,7 @@ def train_step(
     return {name: term.detach() for name, term in terms.items()}
 
 
-# %% ../../nbs/47_loop.ipynb #84d07fd4
+# %% ../../nbs/47_loop.ipynb #35e9406b
 class Diverged(UserError):
     """A loss or a weight is no longer finite."""
 
@@ -169,6 +169,8 @@ def train(method: Method, data: Data, ranks: Ranks, observe: Observer | None = N
     else:
         with seeded(config.seed, 0):
             method.begin(data)
+        if not method.trains:
+            return history
     for epoch in range(len(history), config.epochs):
         start = time.perf_counter()
         line = _train_epoch(method, optimisers, data, epoch, ranks)

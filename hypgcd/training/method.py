@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["Batch", "Data", "Method", "add_on", "method_class", "register"]
 
-# %% ../../nbs/45_method.ipynb #570947e1
+# %% ../../nbs/45_method.ipynb #e8207ae1
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
@@ -20,6 +20,7 @@ from torch import Tensor, nn
 import hypgcd.methods
 
 from ..basics import UserError
+from ..geometry import Euclidean
 from ..images.backbone import Backbone
 from ..images.cache import TokenSource
 from ..images.collection import Images
@@ -27,10 +28,10 @@ from ..losses import contrastive_terms, decaying_angle_weight
 from .head import Head
 from .optimisation import Scheduled, main_optimiser
 from .parameters import Config, suggest
-from .predictors import Predictor
+from .predictors import NearestCentre, Predictor
 
 
-# %% ../../nbs/45_method.ipynb #6a1f377f
+# %% ../../nbs/45_method.ipynb #e1d130b2
 @dataclass(frozen=True)
 class Data:
     """All that training may know about the images."""
@@ -57,7 +58,8 @@ class Batch:
 class Method(nn.Module, ABC):
     """A backbone, a head, and what to do with them."""
 
-    trains = True  # False if the method only reads the pretrained features
+    trains = True  # False if the method only reads the pretrained features; `begin` may say so
+    few_labels = False  # True if it can estimate K from one label a class, or from none
     needs_k = False  # True if training needs K, which is then estimated first, on frozen features
     compact = True  # False if points of different steps meet, so that their basis must stay put
 
@@ -78,6 +80,11 @@ class Method(nn.Module, ABC):
     def predictors(self) -> dict[str, Predictor]:
         """Return new, unfitted predictors by name; the first is the default."""
 
+    def count(self, tokens: TokenSource, y: Tensor) -> tuple[int, bool]:
+        """Estimate K before training, and say whether the search ended at a bound."""
+        frozen = NearestCentre(self.config, Euclidean())
+        return frozen.estimate(frozen.embed(tokens.embed()), y)
+
     def begin(self, data: Data) -> None:
         """Prepare a fresh run. A resumed run does not call this."""
 
@@ -86,6 +93,10 @@ class Method(nn.Module, ABC):
 
     def end_epoch(self, data: Data, epoch: int) -> dict[str, float]:
         """Return figures for this epoch's line of the history."""
+        return {}
+
+    def figures(self) -> dict[str, float]:
+        """Return figures for the run's record."""
         return {}
 
     def optimisers(self, steps_per_epoch: int) -> list[Scheduled]:
@@ -97,8 +108,11 @@ class Method(nn.Module, ABC):
         return batch.data.tokens.features(batch.rows[part], batch.views[part])
 
     def embed(self, tokens: TokenSource) -> Tensor:
-        """Return the features of every image's evaluation view, without gradient."""
-        return tokens.embed()
+        """Return every image's feature, the mean over its first `mean_views` views; no gradient."""
+        total = tokens.embed()
+        for view in range(1, self.config.mean_views):
+            total += tokens.embed(view)
+        return total.div_(self.config.mean_views)
 
     def terms(self, h: Tensor, batch: Batch) -> dict[str, Tensor]:
         """Return every term of a step; the loop minimises their sum."""

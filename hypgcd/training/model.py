@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["FORMAT", "Fitted", "Model", "fit", "headline", "load_model", "pretrained", "tokens_for"]
 
-# %% ../../nbs/48_model.ipynb #d1ff4e06
+# %% ../../nbs/48_model.ipynb #0d933107
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,6 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from ..basics import UserError, atomic, write_json
-from ..geometry import Euclidean
 from ..images.backbone import Backbone, load_backbone
 from ..images.cache import TokenSource, open_tokens
 from ..images.collection import Images
@@ -26,10 +25,10 @@ from ..images.views import Transform
 from .loop import History, Observer, seeded, train
 from .method import Data, Method, method_class
 from .parameters import Config, validate
-from .predictors import NearestCentre, Predictor
+from .predictors import Predictor
 from .ranks import Ranks, pick_device
 
-# %% ../../nbs/48_model.ipynb #79d3f42c
+# %% ../../nbs/48_model.ipynb #fd282d43
 FORMAT = 1
 
 
@@ -44,12 +43,12 @@ def pretrained(config: Config) -> Backbone:
 def tokens_for(
     config: Config, backbone: Backbone, images: Images, training: bool = False
 ) -> TokenSource:
-    """Open the views that training needs, or the evaluation view alone."""
+    """Open the views that training needs, or only those that prediction needs."""
     device = pick_device(config.device)
     ranks = Ranks.join(device) if training else Ranks()
     views: int | Literal["live"] = config.views
-    if views != "live" and not (training and config.epochs):
-        views = 1
+    if views != "live":
+        views = max(views if training and config.epochs else 1, config.mean_views)
     return open_tokens(
         backbone,
         images,
@@ -160,7 +159,7 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
     return Model(method, predictor, names, tuple(saved.get("group_names", ())))
 
 
-# %% ../../nbs/48_model.ipynb #c7832443
+# %% ../../nbs/48_model.ipynb #d414e438
 @dataclass(frozen=True)
 class Fitted:
     """A model, and what fitting it found out about the training images."""
@@ -185,7 +184,7 @@ def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int 
         if config.add_ons:
             raise UserError(f"{config.method} trains nothing, so it takes no extra loss term.")
         return
-    if k is None and (known < 2 or len(y) - unlabelled == known):
+    if k is None and not method.few_labels and (known < 2 or len(y) - unlabelled == known):
         raise UserError(
             f"Too few labels for {config.method} to estimate the number of classes. Label two or "
             "more classes with several images each, or give the number of clusters."
@@ -219,8 +218,7 @@ def fit(
     source = "estimated" if k is None else "given"
     if k is None:
         if method.needs_k:
-            frozen = NearestCentre(config, Euclidean())
-            k, at_bound = ranks.agree(frozen.estimate(frozen.embed(tokens.embed()), y))
+            k, at_bound = ranks.agree(method.count(tokens, y))
         method = _build(config, backbone, len(class_names), k)
     data = Data(images, tokens, y, None if parents is None else parents.to(device), folder)
     history = train(method, data, ranks, observe) if method.trains else []

@@ -27,7 +27,7 @@ from pydantic import (
 
 from ..basics import UserError
 
-# %% ../../nbs/40_parameters.ipynb #36e97d94
+# %% ../../nbs/40_parameters.ipynb #abced3ba
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -68,6 +68,7 @@ class _Keys(BaseModel):
     image_fit: Literal["crop", "whole"] = _key("crop", "Centre crop, or keep the whole picture.")
     flip: bool = _key(True, "Mirror training views at random.")
     views: _TwoOrMore | Literal["live"] = _key("live", "Cached views an image, or fresh crops.")
+    mean_views: PositiveInt = _key(1, "Views whose features are averaged to predict.")
     trained_blocks: _Count = _key(1, "How many of the last blocks are trained.")
     frozen_precision: Literal["float32", "reduced"] = _key("float32", "Of the frozen pass.")
     cache_storage: Literal["float16", "int8"] = _key("float16", "Of the cached tokens.")
@@ -150,6 +151,10 @@ class _Keys(BaseModel):
     prompt_warmup: _Count = _key(1000, "SPTNet: steps over which it rises.")
     phase_steps: PositiveInt = _key(20, "SPTNet: steps in a prompt or model phase.")
     global_prompt: bool = _key(True, "SPTNet: add the frame to the patch prompts.")
+
+    fine_tune: bool | Literal["auto"] = _key(False, "Ours: `auto` lets a rehearsal decide.")
+    tune_epochs: PositiveInt = _key(6, "Ours: it trains for so many epochs, or `epochs` if fewer.")
+    tune_lr: PositiveFloat = _key(5e-4, "Ours: AdamW's rate for the backbone, in place of `lr`.")
 
 
 # %% ../../nbs/40_parameters.ipynb #11bd9431

@@ -36,7 +36,7 @@ from .photos import Photos, read_photos
 from .report import render
 
 
-# %% ../../nbs/74_discover.ipynb #96632fe5
+# %% ../../nbs/74_discover.ipynb #1c7533f2
 @dataclass(frozen=True)
 class _Quality:
     known: float | None = None
@@ -64,7 +64,7 @@ class _Quality:
 
 def _quality(fitted: Fitted, photos: Photos, y: torch.Tensor, scratch: Path) -> _Quality:
     config, predictor = fitted.model.method.config, fitted.model.predictor
-    if isinstance(predictor, Discovered):
+    if isinstance(predictor, Discovered) and not fitted.history:
         found = audit(predictor.fitted, fitted.features, y, random_state=config.seed)
         if found is None:
             return _Quality()
@@ -73,6 +73,7 @@ def _quality(fitted: Fitted, photos: Photos, y: torch.Tensor, scratch: Path) -> 
     if (plan := rehearsal(y, config.seed + 1)) is None:
         return _Quality()
     print("Training again with some labels hidden, to estimate the quality.")
+    config = config.replace(fine_tune=bool(config.fine_tune))  # that choice is made
     labels = plan.train(config, photos.images, predictor.info["n_clusters"], scratch / "rehearsal")
     rows = (plan.hidden & torch.isin(y, plan.kept) & (labels < len(plan.kept))).nonzero()[:, 0]
     guesses = zip(rows.tolist(), plan.kept[labels[rows]].tolist(), strict=True)
@@ -116,7 +117,7 @@ def _tell(photos: Photos) -> None:
         print(note)
 
 
-# %% ../../nbs/74_discover.ipynb #0a8bc584
+# %% ../../nbs/74_discover.ipynb #03ef0f70
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
@@ -157,9 +158,10 @@ def _config(clusters: int | str, keys: dict[str, object]) -> Config:
     method, scale = str(keys.pop("method", "discovery")), str(keys.pop("scale", "laptop"))
     own: dict[str, object] = {"dataset": "photos", "image_fit": "whole", "n_clusters": clusters}
     own |= {"max_images": None} | ({"image_size": 224} if scale == "laptop" else {})
-    if method == "discovery":  # cache one feature an image, not its tokens
-        own["trained_blocks"] = 0
-    return resolve(method, scale, **(own | keys))
+    config = resolve(method, scale, **(own | {"fine_tune": False} | keys))
+    if method == "discovery" and not config.fine_tune:  # cache one feature an image, not its tokens
+        return config.replace(**({"trained_blocks": 0, "mean_views": 1} | keys))
+    return config
 
 
 def discover(

@@ -20,7 +20,7 @@ from .studies import load_study
 from .tables import as_markdown, tabulate, write_tables
 from .workers import Outcomes, in_turn, on_slurm, side_by_side, worker_environments
 
-# %% ../../nbs/78_sweeps.ipynb #d8f6fcd2
+# %% ../../nbs/78_sweeps.ipynb #824f1e19
 _CACHE_KEYS = "dataset backbone image_size image_fit flip trained_blocks frozen_precision"
 
 
@@ -66,7 +66,7 @@ def disk_needed(runs: Iterable[Config]) -> tuple[int, int]:
         folders += 4 * (trained + head + train * (dim + width))
         if c.views != "live":
             key = *(getattr(c, name) for name in _CACHE_KEYS.split()), c.backbone_weights, view
-            views = train * (c.views if c.epochs else 1) + test
+            views = train * max(c.views if c.epochs else 1, c.mean_views) + test * c.mean_views
             caches[key] = max(caches.get(key, 0), views * view)
     return sum(caches.values()), folders
 
