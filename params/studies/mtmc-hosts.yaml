@@ -1,0 +1,12 @@
+# The three hosts of MTMC's supplement. `score_every` records CMS's agglo score and steers nothing.
+title: 'MTMC on three hosts'
+scales: [laptop]
+datasets: [birds]
+seeds: [0, 1, 2]
+rows:
+  - {label: Vanilla GCD, method: gcd-euclidean}
+  - {label: Vanilla GCD + MTMC, method: [gcd-euclidean, mtmc]}
+  - {label: SimGCD, method: simgcd-euclidean}
+  - {label: SimGCD + MTMC, method: [simgcd-euclidean, mtmc]}
+  - {label: CMS, method: cms, set: {score_every: 4}}
+  - {label: CMS + MTMC, method: [cms, mtmc], set: {score_every: 4}}
