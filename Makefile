@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 TORCH := torch==2.14.1 torchvision==0.29.1
 
-.PHONY: demo test lab export
+.PHONY: demo test lab export docs
 
 demo: .venv/.installed
 	"$(BIN)/hypgcd" demo --out outputs/scratch/demo
@@ -16,6 +16,9 @@ lab: .venv/.lab
 
 export: .venv/.installed
 	"$(BIN)/python" tools/export.py
+
+docs: .venv/.installed
+	"$(BIN)/python" tools/docs.py
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("hypgcd needs Python 3.11 or later: make PYTHON=python3.11")'
