@@ -138,7 +138,7 @@ def check_n_clusters(n_clusters: Any, codes: NDArray[np.int64] | Tensor) -> int:
     return min(k, n_known + int((codes < 0).sum()))
 
 
-# %% ../nbs/22_kmeans.ipynb #eaadb5a5
+# %% ../nbs/22_kmeans.ipynb #258cc271
 def assign(X: Tensor, centres: Tensor, geometry: Geometry) -> Tensor:
     """Return the index of the nearest centre for each row; both are in the model's coordinates.
 
@@ -180,7 +180,8 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     cluster_centers_
         One row for each of `classes_`, in the coordinates of X; float32 if X is and that suffices.
     inertia_
-        The sum of d^2; on the sphere of 2(1 - cos d); if hyperbolic of 2(cosh(sqrt(k) d) - 1)/k.
+        The sum of d^2; on the sphere of 2(1 - cos d); if hyperbolic, of
+        2(cosh(sqrt(kappa) d) - 1)/kappa.
     n_iter_
         The rounds that the best start took.
     """

@@ -189,6 +189,20 @@ def test_a_trained_method_can_be_chosen(photos, keys, tmp_path):
     assert summary["held_out"] == {"known": 1, "new": 1, "labels": 18}
 
 
+def test_fine_tuning_is_off_unless_asked_for(photos, keys, tmp_path):
+    folder, labels, truth = photos
+    told = {}
+    for choice in (None, "auto", "true"):
+        own = {"clusters": 5} | ({"fine_tune": choice} if choice else {})
+        told[choice] = discover(folder, labels, out=tmp_path / str(choice), **keys, **own)
+        rows = read(tmp_path / str(choice) / "predictions.csv")
+        assert all(rows[path]["label"] == expected(name) for path, name in truth.items())
+    assert told[None]["about_method"].endswith("not trained.")
+    assert "no clear gain" in told["auto"]["about_method"]
+    assert "trained for 6 epochs" in told["true"]["about_method"]
+    assert told["true"]["held_out"]["labels"] == 18  # from a rehearsal, not from tuned features
+
+
 PROBE = """<script>
 const box = svg.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
 const fire = (type, dx) =>

@@ -45,7 +45,9 @@ def test_the_rehearsal_decides_and_leaves_the_backbone_alone():
             train = rehearsals.Rehearsal.train
 
             def rigged(plan, *arguments, train=train, perfect=perfect):
-                return train(plan, *arguments) * 0 + plan.y * perfect
+                train(plan, *arguments)
+                named = torch.searchsorted(plan.kept, plan.y)
+                return perfect * torch.where(torch.isin(plan.y, plan.kept), named, 5 + plan.y)
 
             patch.setattr(rehearsals.Rehearsal, "train", rigged)
             done = run(config := toy(folder, "discovery", epochs=20, tune_epochs=3))
@@ -66,3 +68,9 @@ def test_it_counts_with_one_label_a_class_or_none():
                 fitted = fit(config, images, y, names, None, Path(folder))
                 assert bool(fitted.history) == (choice is True)
                 assert fitted.clusters["n"] == len(fitted.labels.unique())
+                if choice == "auto":
+                    assert "too few" in fitted.model.method.notes()[0]
+                    frozen = fit(
+                        config.replace(fine_tune=False), images, y, names, None, Path(folder)
+                    )
+                    assert torch.equal(fitted.labels, frozen.labels)

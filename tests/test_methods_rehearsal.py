@@ -13,6 +13,18 @@ def test_a_rehearsal_hides_classes_and_labels():
     plan = rehearsal(y, seed=0)
     assert len(plan.kept) == 6 and plan.hidden.sum() == 2 * 12 + 6 * 3
     assert torch.equal(plan.kept[plan.shown[plan.shown >= 0]], y[plan.shown >= 0])
-    assert plan.score(y) == (1, 1, 1)
-    assert plan.score(torch.where(torch.isin(y, plan.kept), y, 99)) == (30 / 42, 1, 0.5)
+    order = torch.cat([plan.kept, torch.arange(8)[~torch.isin(torch.arange(8), plan.kept)]])
+    right = order.argsort()[y]
+    assert plan.score(right) == (1, 1, 1)
+    assert plan.score(right.clamp(max=6)) == (30 / 42, 1, 0.5)
+    assert plan.score(7 - right) == (0, 0, 0)  # the right groups, under the wrong names
+    assert rehearsal(torch.arange(120) % 40, 0) is None
     assert rehearsal(torch.full((9,), -1), 0) is None and rehearsal(torch.arange(3), 0) is None
+
+
+def test_no_copy_of_a_hidden_image_keeps_its_label():
+    image = torch.arange(192) % 48
+    plan = rehearsal(image % 4, 0, [str(i) for i in image.tolist()])
+    hidden = image[plan.hidden]
+    assert len(hidden) == len(hidden.unique()) == 12 + 3 * 3
+    assert not torch.isin(image[plan.shown >= 0], hidden).any()

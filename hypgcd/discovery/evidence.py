@@ -107,10 +107,9 @@ HARD: dict[str, tuple[str, int, dict[str, Any]]] = {
     "CIFAR, 10 classes, 20:1": (_CIFAR, 3, {"classes": 10, "tail": 20}),
 }
 
-# %% ../../nbs/63_evidence.ipynb #802f87e8
+# %% ../../nbs/63_evidence.ipynb #09c8e051
 _ABLATIONS: dict[str, dict[str, Any]] = {
     "no whitening": {"shrinkage": 1.0},
-    "no emphasis": {"emphasis": 0.0},
     "no neighbours": {"n_neighbors": 0},
     "no leaving out": {"leave_out": False},
     "no merging": {"surplus": 1},
@@ -152,13 +151,13 @@ def measure(task: Task, variant: str, seed: int) -> dict[str, float]:
 
 
 def _jobs() -> Iterator[tuple[str, str, int]]:
-    counts = dict(zip(WHOLE, (3, 3, 3, 1), strict=True))
+    counts = dict(zip(WHOLE, (3, 3, 3, 3), strict=True))
     counts |= {name: n for name, (_, n, _) in (DRAWS | HARD).items()}
     for name, n in counts.items():
         for seed in range(n):
             yield from ((name, variant, seed) for variant in ("K given", "K estimated", "K-Means"))
     for name in (_BIRDS, _CIFAR, *DRAWS):
-        for seed in range(1 if name in WHOLE else 3):
+        for seed in range(3):
             yield from ((name, variant, seed) for variant in _ABLATIONS)
 
 

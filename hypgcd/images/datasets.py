@@ -24,10 +24,10 @@ from .sheets import label_key, read_sheet, some
 from .splits import class_list, draw_labelled, find_class_list
 
 
-# %% ../../nbs/33_datasets.ipynb #d70de5e2
+# %% ../../nbs/33_datasets.ipynb #e26571e3
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A discovery problem. Training may see `train` and `y`; only scoring may see the rest.
+    """A discovery problem. Only scoring may see `truth` and the test split.
 
     Attributes
     ----------

@@ -50,7 +50,7 @@ class Discovered(Predictor):
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
 
-# %% ../../nbs/65_on_images.ipynb #e72e4c7b
+# %% ../../nbs/65_on_images.ipynb #77df6faa
 @register("discovery")
 class Discovery(Method):
     """Our estimator, on the pretrained features or on briefly tuned ones."""
@@ -80,14 +80,16 @@ class Discovery(Method):
         return found.fitted.n_clusters_, found.fitted.k_at_bound_
 
     def _pays(self, data: Data, h: Tensor) -> bool:
-        if (plan := rehearsal(data.y, self.config.seed)) is None:
+        if (plan := rehearsal(data.y, self.config.seed, data.images.keys)) is None:
             return False
-        print("Rehearsing with some labels hidden, to see whether fine-tuning helps.")
-        k, config = len(self.prototypes), self.config.replace(fine_tune=True)
+        ranks, k = Ranks.join(h.device), len(self.prototypes)
+        say = print if ranks.rank == 0 else lambda _: None
+        say("Rehearsing with some labels hidden, to see whether fine-tuning helps.")
+        config = self.config.replace(fine_tune=True, start_from=None)
         frozen = plan.score(Discovered(config.seed).fit(h, plan.shown, k)).all
         tuned = plan.score(plan.train(config, data.images, k, data.folder / "rehearsal")).all
-        frozen, tuned = Ranks.join(h.device).agree((frozen, tuned))
-        print(f"On the hidden labels: {frozen:.1%} frozen, {tuned:.1%} tuned.")
+        frozen, tuned = ranks.agree((frozen, tuned))
+        say(f"The rehearsal found {frozen:.1%} of the hidden labels frozen, and {tuned:.1%} tuned.")
         self.rehearsed.copy_(torch.tensor([frozen, tuned]))
         return bool(tuned - frozen > 0.5 / int(plan.hidden.sum()) ** 0.5)
 
@@ -118,10 +120,18 @@ class Discovery(Method):
         """Return AdamW for the backbone at `tune_lr`, and for the prototypes at `head_lr`."""
         config = self.config.replace(optimizer="adamw")
         own = main_optimiser(self.backbone.parameters(), config.replace(lr=config.tune_lr))
+        rise = min(60, config.epochs * steps_per_epoch / 2)
         return [
-            Scheduled(own.optimizer, lambda e, step: own.rate(e, step) * min(1, (step + 1) / 60)),
+            Scheduled(own.optimizer, lambda e, step: own.rate(e, step) * min(1, (step + 1) / rise)),
             main_optimiser([self.prototypes], config.replace(lr=config.head_lr)),
         ]
+
+    def notes(self) -> list[str]:
+        """Say why nothing was trained, if the choice was left to the method."""
+        if self.trains or not self.needs_k:
+            return []
+        why = "showed no clear gain from" if self.figures() else "were too few to rehearse"
+        return [f"The labels {why} fine-tuning, so nothing was trained."]
 
     def figures(self) -> dict[str, float]:
         """Return the rehearsal's two accuracies, if there was one."""

@@ -5,21 +5,24 @@
 # %% auto #0
 __all__ = ["Rehearsal", "rehearsal"]
 
-# %% ../../nbs/64_rehearsal.ipynb #c72c6479
+# %% ../../nbs/64_rehearsal.ipynb #b7995cda
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from ..images.collection import Images
-from ..metrics import Accuracy, gcd_accuracy
+from ..metrics import Accuracy
 from ..training.model import fit
 from ..training.parameters import Config
 
 
-# %% ../../nbs/64_rehearsal.ipynb #a01e7b60
+# %% ../../nbs/64_rehearsal.ipynb #8ef79f31
 @dataclass(frozen=True)
 class Rehearsal:
     """The given labels `y`, the fewer labels `shown`, and the classes that `shown` indexes."""
@@ -40,17 +43,35 @@ class Rehearsal:
 
     def score(self, labels: Tensor) -> Accuracy:
         """Score predictions on the rows that lost their label."""
-        return gcd_accuracy(self.y[self.hidden], labels.cpu()[self.hidden], self.kept)
+        truth, found = self.y[self.hidden].numpy(), labels.cpu()[self.hidden].numpy()
+        kept = self.kept.numpy()
+        old, first_new = np.isin(truth, kept), len(kept)
+        table = np.zeros((truth.max() + 1, max(found.max() + 1, first_new)))
+        np.add.at(table, (truth, found), 1)
+        right = (found[old] == np.searchsorted(kept, truth[old])).sum()
+        free = table[np.unique(truth[~old]), first_new:]
+        matched = free[linear_sum_assignment(free, maximize=True)].sum()
+        shares = (right + matched, len(old)), (right, old.sum()), (matched, (~old).sum())
+        return Accuracy(*(float(hits / n) if n else math.nan for hits, n in shares))
 
 
-def rehearsal(y: Tensor, seed: int, least: int = 8) -> Rehearsal | None:
-    """Hide some classes and some labels; None if fewer than `least` labels can be hidden."""
-    y, rng = y.cpu(), np.random.default_rng(seed)
-    classes = rng.permutation(int(y.max()) + 1)
+def rehearsal(y: Tensor, seed: int, keys: Sequence[str] = ()) -> Rehearsal | None:
+    """Hide some classes and some labels, or return None if the labels are too few.
+
+    Of the labelled rows that share one of `keys`, only the first keeps its label.
+    """
+    y, rng, seen = y.cpu().clone(), np.random.default_rng(seed), set()
+    for row in np.flatnonzero(y >= 0) if keys else ():
+        if keys[row] in seen:
+            y[row] = -1
+        seen.add(keys[row])
+    if (y < 0).all() or np.median(np.bincount(y[y >= 0])) < 4:
+        return None
+    classes = rng.permutation(np.unique(y[y >= 0]))
     kept = np.sort(classes[(len(classes) + 2) // 4 :])
     shown = torch.full_like(y, -1)
     for number, c in enumerate(kept):
         rows = rng.permutation(np.flatnonzero((y == c).numpy()))
         shown[rows[len(rows) // 4 :]] = number
     plan = Rehearsal(y, shown, torch.as_tensor(kept))
-    return plan if plan.hidden.sum() >= least else None
+    return plan if plan.hidden.sum() >= 8 else None

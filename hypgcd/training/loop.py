@@ -106,7 +106,7 @@ def train_step(
     return {name: term.detach() for name, term in terms.items()}
 
 
-# %% ../../nbs/47_loop.ipynb #35e9406b
+# %% ../../nbs/47_loop.ipynb #5b284f85
 class Diverged(UserError):
     """A loss or a weight is no longer finite."""
 
@@ -116,7 +116,7 @@ def _require_finite(values: dict[str, Tensor], epoch: int, step: int) -> None:
         if not value.sum().isfinite():
             kept = f"The checkpoint of epoch {epoch} is kept. " if epoch else ""
             where = f"step {step + 1} (epoch {epoch + 1})"
-            raise Diverged(f"'{name}' is not finite at {where}. {kept}Try a lower lr.")
+            raise Diverged(f"'{name}' is not finite at {where}. {kept}Try a lower lr or tune_lr.")
 
 
 def _train_epoch(

@@ -31,7 +31,7 @@ from .parameters import Config, suggest
 from .predictors import NearestCentre, Predictor
 
 
-# %% ../../nbs/45_method.ipynb #e1d130b2
+# %% ../../nbs/45_method.ipynb #1949acdd
 @dataclass(frozen=True)
 class Data:
     """All that training may know about the images."""
@@ -94,6 +94,10 @@ class Method(nn.Module, ABC):
     def end_epoch(self, data: Data, epoch: int) -> dict[str, float]:
         """Return figures for this epoch's line of the history."""
         return {}
+
+    def notes(self) -> list[str]:
+        """Return sentences for the run's record."""
+        return []
 
     def figures(self) -> dict[str, float]:
         """Return figures for the run's record."""

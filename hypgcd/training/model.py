@@ -28,7 +28,7 @@ from .parameters import Config, validate
 from .predictors import Predictor
 from .ranks import Ranks, pick_device
 
-# %% ../../nbs/48_model.ipynb #fd282d43
+# %% ../../nbs/48_model.ipynb #8b2854fb
 FORMAT = 1
 
 
@@ -112,9 +112,8 @@ class Model:
         tensors |= {f"predictor/{name}": t.contiguous() for name, t in self.predictor.state.items()}
         with atomic(folder) as new:
             new.mkdir()
-            (new / "weights.safetensors").write_bytes(
-                save(tensors)
-            )  # `save_file` ignores the umask
+            # Not `save_file`, which ignores the umask.
+            (new / "weights.safetensors").write_bytes(save(tensors))
             if config.backbone_weights or Path(config.backbone).expanduser().is_file():
                 pretrained(config).save(new / "backbone.safetensors")
             description = {
@@ -159,7 +158,7 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
     return Model(method, predictor, names, tuple(saved.get("group_names", ())))
 
 
-# %% ../../nbs/48_model.ipynb #d414e438
+# %% ../../nbs/48_model.ipynb #d5c02556
 @dataclass(frozen=True)
 class Fitted:
     """A model, and what fitting it found out about the training images."""
@@ -225,7 +224,7 @@ def fit(
     predictor = method.eval().predictors()[headline(method)]
     with torch.no_grad():
         h = method.embed(tokens)
-        labels = predictor.fit(h, y, k)
+        labels = predictor.fit(h, y, k if method.trains or source == "given" else None)
     at_bound = at_bound or predictor.info.get("at_bound", False)
     clusters = {"n": predictor.info["n_clusters"], "source": source, "at_bound": at_bound}
     return Fitted(Model(method, predictor, list(class_names)), h, labels, history, clusters)

@@ -82,7 +82,7 @@ def _given_k(config: Config, data: Dataset) -> int | None:
     return len(data.class_names) if counted else None
 
 
-# %% ../../nbs/49_runs.ipynb #90dde693
+# %% ../../nbs/49_runs.ipynb #72cafcf6
 def _accuracy(data: Dataset, labels: Tensor, protocol: str = "unlabelled") -> dict[str, float]:
     truth = data.test_truth if protocol == "test" else np.where(data.y < 0, data.truth, -1)
     assert truth is not None
@@ -121,8 +121,7 @@ def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
     last = fitted.history[-1] if fitted.history else {}
     if fitted.clusters["at_bound"]:
         yield "The search for K ended at a bound, so the estimate is doubtful."
-    if config.fine_tune == "auto" and config.epochs and not last:
-        yield "The labels showed no clear gain from fine-tuning, so nothing was trained."
+    yield from fitted.model.method.notes()
     if last.get("clipped", 0) > 0.99:
         yield "The embeddings lie on the clipping radius: distance depends on the angle alone."
     if not 0.101 < last.get("curvature", config.curvature) / config.curvature < 9.9:

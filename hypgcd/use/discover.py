@@ -36,7 +36,7 @@ from .photos import Photos, read_photos
 from .report import render
 
 
-# %% ../../nbs/74_discover.ipynb #1c7533f2
+# %% ../../nbs/74_discover.ipynb #0129fb1f
 @dataclass(frozen=True)
 class _Quality:
     known: float | None = None
@@ -70,7 +70,7 @@ def _quality(fitted: Fitted, photos: Photos, y: torch.Tensor, scratch: Path) -> 
             return _Quality()
         suspects = tuple(zip(found.suspects.tolist(), found.suggested.tolist(), strict=True))
         return _Quality(found.known, found.new, max(found.n_known_rows, found.n_new_rows), suspects)
-    if (plan := rehearsal(y, config.seed + 1)) is None:
+    if (plan := rehearsal(y, config.seed + 1, photos.images.keys)) is None:
         return _Quality()
     print("Training again with some labels hidden, to estimate the quality.")
     config = config.replace(fine_tune=bool(config.fine_tune))  # that choice is made
@@ -117,7 +117,7 @@ def _tell(photos: Photos) -> None:
         print(note)
 
 
-# %% ../../nbs/74_discover.ipynb #03ef0f70
+# %% ../../nbs/74_discover.ipynb #1682f452
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
@@ -199,6 +199,7 @@ def discover(
         n_groups, backbone = len(np.unique(found.verdicts.labels)), config.record()["backbone"]
         backbone += f" at {config.image_size} px"
         trained = f"trained for {len(fitted.history)} epochs" if fitted.history else "not trained"
+        about = f"Method: {config.method} on {backbone}, {trained}."
         summary = {
             "folder": Path(images).expanduser().resolve().name,
             "images": len(y),
@@ -208,7 +209,7 @@ def discover(
             "new_groups": n_groups - len(known),
             "held_out": {"known": quality.known, "new": quality.new, "labels": quality.hidden},
             "about_k": _about_k(fitted, n_groups, labelled),
-            "about_method": f"Method: {config.method} on {backbone}, {trained}.",
+            "about_method": " ".join([about, *fitted.model.method.notes()]),
             "about_quality": str(quality),
         }
         page = render(photos, found, summary, quality.suspects)

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ["Results", "published", "results", "spread"]
 
-# %% ../../nbs/84a_results.ipynb #49c169e0
+# %% ../../nbs/84a_results.ipynb #6b709639
+import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from .studies import load_study
 from .tables import record_of
 
 
-# %% ../../nbs/84a_results.ipynb #e408ac8c
+# %% ../../nbs/84a_results.ipynb #7c344ac1
 @dataclass(frozen=True)
 class Results:
     """A study's finished runs on one data set, and the predictor that each row names.
@@ -65,7 +66,7 @@ class Results:
             marks = [
                 (v, place) for place, row in enumerate(rows) for v in self.values(row, measure)
             ]
-            across, down = zip(*marks, strict=True)
+            across, down = [v for v, _ in marks], [place for _, place in marks]
             ax.scatter(across, down, marker=marker, label=name, alpha=0.75, s=28)
         ax.set(yticks=range(len(rows)), yticklabels=rows, ylim=(len(rows) - 0.5, -0.5))
         ax.grid(color="0.92")
@@ -80,11 +81,12 @@ def _measure(run: Run, predictor: str | None, measure: str | Callable[[Run], flo
     scores |= metrics["predictors"]
     if part in ("all", "old", "new"):
         chosen = scores[predictor or metrics["predictor"]]
-        return 100 * float(chosen[protocol or "unlabelled"][part])
+        share = chosen[protocol or "unlabelled"][part]
+        return math.nan if share is None else 100 * float(share)
     if not protocol:
         return 100 * float(scores[measure]["unlabelled"]["all"])
-    share = part.startswith(("kmeans", "balanced", "purity"))
-    return reading(run, measure) * (100 if share else 1)
+    percent = part.startswith(("kmeans", "balanced", "purity"))
+    return reading(run, measure) * (100 if percent else 1)
 
 
 def spread(values: Sequence[float], digits: int = 1) -> str:
