@@ -42,7 +42,7 @@ from .estimator import CategoryDiscovery
 from .grouping import Problem
 from .space import Floats, Ints, unit
 
-# %% ../../nbs/63_evidence.ipynb #d56b58bb
+# %% ../../nbs/63_evidence.ipynb #a3074a4f
 Task = tuple[Floats, Ints, Ints]
 
 
@@ -68,11 +68,13 @@ def draw(
     known: float = 0.5,
     labels: int = 0,
     new: float = 1,
+    corner: bool = False,
 ) -> Task:
     """Draw `classes` classes (0: all), thinned by factors from 1 to `tail`.
 
     A share `known` of them have `labels` labels each (0: a random half of their rows);
-    the others are thinned further, to a share `new` of their rows.
+    the others are thinned further, to a share `new` of their rows. With `corner`, the labels
+    of a class go to the rows nearest to one of them.
     """
     X, _, truth = task
     rng = np.random.default_rng(seed)
@@ -82,6 +84,8 @@ def draw(
     shares[n_known:] *= new
     members = [rng.permutation(np.flatnonzero(truth == c)) for c in chosen]
     members = [m[: max(2, round(len(m) * share))] for m, share in zip(members, shares, strict=True)]
+    if corner:
+        members = [m[np.argsort(-unit(X[m]) @ X[m[0]])] for m in members]
     truth = np.repeat(np.arange(len(chosen)), [len(m) for m in members])
     rank = np.concatenate([np.arange(len(m)) for m in members])
     shown = rank < labels if labels else (rng.random(len(truth)) < 0.5) | (rank == 0)
@@ -105,6 +109,8 @@ HARD: dict[str, tuple[str, int, dict[str, Any]]] = {
     "three labels a class, 20:1": (_BIRDS, 3, {"classes": 60, "labels": 3, "tail": 20}),
     "new classes five times rarer": (_BIRDS, 3, {"classes": 30, "new": 0.2}),
     "CIFAR, 10 classes, 20:1": (_CIFAR, 3, {"classes": 10, "tail": 20}),
+    "digits, 12 labels a class": (_DIGITS, 3, {"labels": 12}),
+    "digits, 12 labels from one corner": (_DIGITS, 3, {"labels": 12, "corner": True}),
 }
 
 # %% ../../nbs/63_evidence.ipynb #09c8e051
