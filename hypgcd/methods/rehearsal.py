@@ -22,7 +22,7 @@ from ..training.model import fit
 from ..training.parameters import Config
 
 
-# %% ../../nbs/64_rehearsal.ipynb #8ef79f31
+# %% ../../nbs/64_rehearsal.ipynb #bafc3f21
 @dataclass(frozen=True)
 class Rehearsal:
     """The given labels `y`, the fewer labels `shown`, and the classes that `shown` indexes."""
@@ -61,7 +61,7 @@ def rehearsal(y: Tensor, seed: int, keys: Sequence[str] = ()) -> Rehearsal | Non
     Of the labelled rows that share one of `keys`, only the first keeps its label.
     """
     y, rng, seen = y.cpu().clone(), np.random.default_rng(seed), set()
-    for row in np.flatnonzero(y >= 0) if keys else ():
+    for row in np.flatnonzero(y >= 0).tolist() if keys else ():
         if keys[row] in seen:
             y[row] = -1
         seen.add(keys[row])
