@@ -33,7 +33,7 @@ PARTS = {  # each part's first chapter number
     "84": "Results",
     "89": "Reference",
 }
-FOLDED = ("63", "66", "78a", "83", "84a", "85", "86", "87", "88")  # read for their tables
+FOLDED = ("63", "78a", "83", "84a", "85", "86", "87", "88")  # read for their tables
 STYLE = """
 .cell-output-display, p:has(> math[display="block"]) { overflow-x: auto; }
 math[display="block"] { padding: 0.3em 0; }

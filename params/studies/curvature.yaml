@@ -3,7 +3,7 @@
 # The ball's exponential map doubles lengths, so 1.15 there is the Lorentz model's 2.3.
 title: 'Is the cause curvature?'
 scales: [laptop]
-datasets: [birds]
+datasets: [birds, cars-small]
 seeds: [0, 1, 2]
 rows:
   - {label: Lorentz, method: gcd-lorentz}
