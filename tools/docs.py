@@ -38,7 +38,8 @@ STYLE = """
 .cell-output-display, p:has(> math[display="block"]) { overflow-x: auto; }
 math[display="block"] { padding: 0.3em 0; }
 div.sourceCode { font-size: 0.9em; }
-table.dataframe { font-size: 0.85em; }
+table.dataframe { font-size: 0.85em; margin-bottom: 1.2em; }
+table.dataframe td, table.dataframe th { padding-inline: 0.6em; }
 table.dataframe td { white-space: nowrap; text-align: right; }
 table.dataframe thead th { text-align: right; }
 """
