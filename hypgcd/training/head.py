@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["Head"]
 
-# %% ../../nbs/42_head.ipynb #b8c6c336
+# %% ../../nbs/42_head.ipynb #e422d965
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -15,11 +15,11 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, normalize
 
 from ..geometry import make_geometry
-from ..images.linear import linear
+from ..images.linear import linear, product
 from .parameters import Config
 
 
-# %% ../../nbs/42_head.ipynb #65fceabc
+# %% ../../nbs/42_head.ipynb #b8810f16
 class _UnitGram(torch.autograd.Function):
     PIECE = 1024
 
@@ -28,17 +28,17 @@ class _UnitGram(torch.autograd.Function):
         ctx.save_for_backward(rows)
         gram = rows.new_zeros(rows.shape[1], rows.shape[1])
         for unit in map(normalize, rows.split(_UnitGram.PIECE)):
-            gram.addmm_(unit.T, unit)
+            gram += product(unit.T, unit)
         return gram
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> Tensor:
         (rows,) = ctx.saved_tensors
         both, gradient = upstream + upstream.T, torch.empty_like(rows)
-        for w, a in zip(rows.split(_UnitGram.PIECE), gradient.split(_UnitGram.PIECE), strict=True):
-            square = w.square().sum(1, keepdim=True)
-            torch.mm(w, both, out=a)
-            a.addcmul_(w, (a * w).sum(1, keepdim=True) / square, value=-1).div_(square)
+        for w, g in zip(rows.split(_UnitGram.PIECE), gradient.split(_UnitGram.PIECE), strict=True):
+            square, a = w.square().sum(1, keepdim=True), product(w, both)
+            a.addcmul_(w, (a * w).sum(1, keepdim=True) / square, value=-1)
+            torch.div(a, square, out=g)
         return gradient
 
 
