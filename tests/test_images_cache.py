@@ -7,6 +7,7 @@ import contextlib
 import io
 import shutil
 import tempfile
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,6 +16,7 @@ from unittest import mock
 import numpy as np
 import pytest
 import torch
+from filelock import FileLock
 
 from hypgcd.basics import UserError
 from hypgcd.images.backbone import load_backbone, tiny_backbone
@@ -118,6 +120,21 @@ def test_writers_share_the_work_and_each_sees_the_whole():
                 assert all(torch.equal(source.result().embed(1), expected) for source in sources)
             written = sum(path.stat().st_size for path in root.glob("tokens/*/*.bin"))
             assert written == cache_bytes(root / "tiny.safetensors", 14, 50, 2)
+
+
+def test_a_run_works_on_the_free_parts_before_it_waits():
+    with workshop() as (_, root, _, tokens), ThreadPoolExecutor(1) as pool:
+        tokens(pictures(1))
+        (index,) = root.glob("tokens/*/index.bin")
+        with mock.patch.dict(open_tokens.__globals__, _PART=1), warnings.catch_warnings():
+            with FileLock(index.with_name("part-0-of-4.lock")):  # as if another run had it
+                source = pool.submit(tokens, pictures(64))
+                for _ in range(600):
+                    if (written := index.stat().st_size // 24) >= 98:
+                        break
+                    time.sleep(0.05)
+                assert written == 98 and not source.done()  # three quarters, and the first image
+            assert len(source.result()) == 64 and index.stat().st_size == 128 * 24
 
 
 def test_what_cannot_be_cached_is_refused():

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ["TokenSource", "cache_bytes", "open_tokens"]
 
-# %% ../../nbs/39_cache.ipynb #f72d416c
+# %% ../../nbs/39_cache.ipynb #d78c694c
 import hashlib
 import os
 import shutil
 import warnings
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Generator, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -177,7 +177,7 @@ class TokenSource:
         return out
 
 
-# %% ../../nbs/39_cache.ipynb #8ee78dd8
+# %% ../../nbs/39_cache.ipynb #23329e09
 def _announce(store: _Store, n_records: int, quiet: bool) -> None:
     needed, free = n_records * store.kind.itemsize, shutil.disk_usage(store.folder).free
     size = f"{needed / 1e9:.1f} GB" if needed >= 1e9 else f"{-(-needed // 10**6)} MB"
@@ -198,6 +198,27 @@ def _compute(source: TokenSource, pairs: Tensor, kind: np.dtype[np.void]) -> NDA
         return _pack(source.backbone, source.backbone.frozen(pixels)[: len(pairs)].float(), kind)
 
 
+_PART = 64  # the fewest batches in a part, so that padding its last one costs little
+
+
+def _locked_parts(folder: Path, first: int, parts: int) -> Generator[int, None, None]:
+    """Yield each part while holding its lock: the free ones, then those that need a wait."""
+    order, said = [(first + i) % parts for i in range(parts)], False
+    for turn, part in enumerate(order):
+        lock = FileLock(folder / f"part-{part}-of-{parts}.lock")
+        try:
+            held = lock.acquire(timeout=0 if turn < parts else 5)
+        except Timeout:
+            if turn < parts:
+                order.append(part)
+                continue
+            if not said:
+                print("Waiting for another process that is filling this cache.", flush=True)
+            said, held = True, lock.acquire()
+        with held:
+            yield part
+
+
 def _fill(
     source: TokenSource, store: _Store, names: list[bytes], n_views: int, shard: tuple[int, int]
 ) -> None:
@@ -212,21 +233,17 @@ def _fill(
         return
     rank, world = shard
     _announce(store, len(todo), quiet=rank > 0)
-    for part in [(rank + i) % world for i in range(world)]:
-        lock = FileLock(store.folder / f"part-{part}-of-{world}.lock")
-        try:
-            held = lock.acquire(timeout=5)
-        except Timeout:
-            print("Waiting for another process that is filling this cache.", flush=True)
-            held = lock.acquire()
-        with held:
-            todo = [i for i in missing() if i // n_views % world == part]
-            with Progress(len(todo), "Caching") as progress:
-                for start in range(0, len(todo), source._batch):
-                    batch = todo[start : start + source._batch]
-                    pairs = torch.tensor([divmod(i, n_views) for i in batch])
-                    store.append([names[i] for i in batch], _compute(source, pairs, store.kind))
-                    progress.update(len(batch))
+    parts = world * min(max(len(names) // (_PART * source._batch * world), 1), 32)
+    turns = _locked_parts(store.folder, rank, parts)
+    with Progress(len(todo), "Caching") as progress, closing(turns):
+        for part in turns:
+            left = [i for i in missing() if i // n_views % parts == part]
+            for start in range(0, len(left), source._batch):
+                batch = left[start : start + source._batch]
+                pairs = torch.tensor([divmod(i, n_views) for i in batch])
+                store.append([names[i] for i in batch], _compute(source, pairs, store.kind))
+                progress.update(len(batch))
+            progress.update(len(todo) - len(missing()) - progress.done)  # the others' work
     if missing():
         raise UserError(f"{store.folder} changed while it was being filled. Run again.")
 
