@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ["FORMAT", "Fitted", "Model", "fit", "headline", "load_model", "pretrained", "tokens_for"]
 
-# %% ../../nbs/48_model.ipynb #0d933107
+# %% ../../nbs/48_model.ipynb #0379ba96
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -158,7 +159,7 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
     return Model(method, predictor, names, tuple(saved.get("group_names", ())))
 
 
-# %% ../../nbs/48_model.ipynb #d5c02556
+# %% ../../nbs/48_model.ipynb #1b686f4d
 @dataclass(frozen=True)
 class Fitted:
     """A model, and what fitting it found out about the training images."""
@@ -168,6 +169,7 @@ class Fitted:
     labels: Tensor  # (N,) a labelled image keeps its class
     history: History
     clusters: dict[str, object]  # "n", "source" (given or estimated), "at_bound"
+    cache_seconds: float = 0.0  # wall time spent opening and filling the token cache
 
 
 def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int | None) -> None:
@@ -213,7 +215,9 @@ def fit(
     device, backbone, at_bound = pick_device(config.device), pretrained(config), False
     method, y = _build(config, backbone, len(class_names), k or len(class_names) + 1), y.to(device)
     _refuse_early(method, y, class_names, k)
+    start = time.perf_counter()
     tokens, ranks = tokens_for(config, backbone, images, method.trains), Ranks.join(device)
+    caching = time.perf_counter() - start
     source = "estimated" if k is None else "given"
     if k is None:
         if method.needs_k:
@@ -227,4 +231,6 @@ def fit(
         labels = predictor.fit(h, y, k if method.trains or source == "given" else None)
     at_bound = at_bound or predictor.info.get("at_bound", False)
     clusters = {"n": predictor.info["n_clusters"], "source": source, "at_bound": at_bound}
-    return Fitted(Model(method, predictor, list(class_names)), h, labels, history, clusters)
+    return Fitted(
+        Model(method, predictor, list(class_names)), h, labels, history, clusters, caching
+    )

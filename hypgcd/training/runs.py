@@ -128,7 +128,7 @@ def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
         yield "The learned curvature ended at its limit."
 
 
-# %% ../../nbs/49_runs.ipynb #77bc5c42
+# %% ../../nbs/49_runs.ipynb #f77554ab
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Hold a folder for this process alone."""
@@ -172,6 +172,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
         "trained_parameters": sum(trained) if fitted.history else 0,
         "notes": [*data.notes, *_notes(config, fitted)],
         "seconds": time.perf_counter() - start,
+        "cache_seconds": fitted.cache_seconds,
         "fit_cpu_seconds": cpu,
         "device": {"type": h.device.type, "threads": torch.get_num_threads()},
         "versions": {"hypgcd": hypgcd.__version__, "python": platform.python_version(), **packages},
