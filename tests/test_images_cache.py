@@ -10,6 +10,7 @@ import tempfile
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
@@ -123,18 +124,33 @@ def test_writers_share_the_work_and_each_sees_the_whole():
 
 
 def test_a_run_works_on_the_free_parts_before_it_waits():
-    with workshop() as (_, root, _, tokens), ThreadPoolExecutor(1) as pool:
+    with workshop() as (_, root, _, tokens), ThreadPoolExecutor(2) as pool:
         tokens(pictures(1))
         (index,) = root.glob("tokens/*/index.bin")
-        with mock.patch.dict(open_tokens.__globals__, _PART=1), warnings.catch_warnings():
-            with FileLock(index.with_name("part-0-of-4.lock")):  # as if another run had it
-                source = pool.submit(tokens, pictures(64))
+        with warnings.catch_warnings():
+            with ExitStack() as others:  # as if another run had half the parts
+                for part in range(16):
+                    others.enter_context(FileLock(index.with_name(f"part-{part}.lock")))
+                sources = [pool.submit(tokens, pictures(64), views) for views in (1, 2)]
                 for _ in range(600):
-                    if (written := index.stat().st_size // 24) >= 98:
+                    if (written := index.stat().st_size // 24) > 2:
                         break
                     time.sleep(0.05)
-                assert written == 98 and not source.done()  # three quarters, and the first image
-            assert len(source.result()) == 64 and index.stat().st_size == 128 * 24
+                assert 2 < written < 128 and not any(source.done() for source in sources)
+            assert [source.result().n_views for source in sources] == [1, 2]
+        assert index.stat().st_size == 128 * 24  # nothing twice
+
+
+def test_a_few_new_images_cost_one_batch_and_copies_stay_equal():
+    with workshop() as (backbone, _, _, tokens):
+        tokens(pictures(300))
+        with mock.patch.object(backbone, "frozen", wraps=backbone.frozen) as frozen:
+            tokens(pictures(310))
+        assert frozen.call_count == 1
+        source = tokens(pictures(2).take([0, 1, 0]))
+        with mock.patch.object(source, "features", return_value=torch.randn(3, backbone.dim)):
+            first, other, copy = source.embed()
+        assert torch.equal(first, copy) and not torch.equal(first, other)
 
 
 def test_what_cannot_be_cached_is_refused():

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ["TokenSource", "cache_bytes", "open_tokens"]
 
-# %% ../../nbs/39_cache.ipynb #d78c694c
+# %% ../../nbs/39_cache.ipynb #b6a7232e
 import hashlib
 import os
 import shutil
 import warnings
-from collections.abc import Generator, Sequence
-from contextlib import closing, nullcontext
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -81,7 +82,7 @@ def cache_bytes(
     return 0 if views == "live" else n_images * views * each
 
 
-# %% ../../nbs/39_cache.ipynb #25facf69
+# %% ../../nbs/39_cache.ipynb #677fad64
 _ENTRY = np.dtype([("name", "V16"), ("checksum", "<u8")])
 
 
@@ -100,6 +101,9 @@ class _Store:
     def _count(self, path: Path, size: int) -> int:
         return path.stat().st_size // size if path.exists() else 0
 
+    def __len__(self) -> int:
+        return self._count(self.index, _ENTRY.itemsize)
+
     def records(self) -> NDArray[np.void]:
         count = self._count(self.data, self.kind.itemsize)
         if count == 0:
@@ -108,7 +112,7 @@ class _Store:
 
     def refresh(self) -> None:
         """Find the wanted names among the entries not yet seen; the first sound record wins."""
-        count = self._count(self.index, _ENTRY.itemsize) - self._seen
+        count = len(self) - self._seen
         if count <= 0:
             return
         entries = np.fromfile(self.index, _ENTRY, count, offset=self._seen * _ENTRY.itemsize)
@@ -129,14 +133,14 @@ class _Store:
         """Write the records, then the entries that make them count."""
         sums = [(name, _checksum(name, records[i : i + 1])) for i, name in enumerate(names)]
         with FileLock(self.folder / "append.lock"):
-            slot = self._count(self.index, _ENTRY.itemsize)
+            slot = len(self)
             for path, array in ((self.data, records), (self.index, np.array(sums, _ENTRY))):
                 with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
                     file.seek(slot * array.itemsize)
                     file.write(array.view(np.uint8).data)
 
 
-# %% ../../nbs/39_cache.ipynb #9ff697df
+# %% ../../nbs/39_cache.ipynb #88e6bd3b
 class TokenSource:
     """Features of any view of any image; `n_views` is how many are stored, or None if live."""
 
@@ -174,10 +178,14 @@ class TokenSource:
                 rows = torch.arange(start, min(start + step, len(self)))
                 out[start : start + step] = self.features(rows, torch.full_like(rows, view))
                 progress.update(len(rows))
+        first: dict[str, int] = {}
+        for row, key in enumerate(self._views.images.keys):
+            if first.setdefault(key, row) != row:  # copies stay equal, however they were rounded
+                out[row] = out[first[key]]
         return out
 
 
-# %% ../../nbs/39_cache.ipynb #23329e09
+# %% ../../nbs/39_cache.ipynb #2c25059e
 def _announce(store: _Store, n_records: int, quiet: bool) -> None:
     needed, free = n_records * store.kind.itemsize, shutil.disk_usage(store.folder).free
     size = f"{needed / 1e9:.1f} GB" if needed >= 1e9 else f"{-(-needed // 10**6)} MB"
@@ -198,25 +206,29 @@ def _compute(source: TokenSource, pairs: Tensor, kind: np.dtype[np.void]) -> NDA
         return _pack(source.backbone, source.backbone.frozen(pixels)[: len(pairs)].float(), kind)
 
 
-_PART = 64  # the fewest batches in a part, so that padding its last one costs little
+_PARTS = 32
+_BATCHES = 32  # taken at a time, so that padding the last one costs little
 
 
-def _locked_parts(folder: Path, first: int, parts: int) -> Generator[int, None, None]:
-    """Yield each part while holding its lock: the free ones, then those that need a wait."""
-    order, said = [(first + i) % parts for i in range(parts)], False
-    for turn, part in enumerate(order):
-        lock = FileLock(folder / f"part-{part}-of-{parts}.lock")
-        try:
-            held = lock.acquire(timeout=0 if turn < parts else 5)
-        except Timeout:
-            if turn < parts:
-                order.append(part)
-                continue
-            if not said:
-                print("Waiting for another process that is filling this cache.", flush=True)
-            said, held = True, lock.acquire()
-        with held:
-            yield part
+def _claim(folder: Path, pending: Counter[int], enough: int, locks: ExitStack) -> list[int]:
+    """Lock free parts until they hold `enough` views; if none is free, wait for one."""
+    mine: list[int] = []
+    for part in pending:
+        with suppress(Timeout):
+            locks.enter_context(FileLock(folder / f"part-{part}.lock").acquire(timeout=0))
+            mine.append(part)
+        if sum(pending[p] for p in mine) >= enough:
+            break
+    if mine:
+        return mine
+    part = next(iter(pending))
+    lock = FileLock(folder / f"part-{part}.lock")
+    try:
+        locks.enter_context(lock.acquire(timeout=5))
+    except Timeout:
+        print("Waiting for another process that is filling this cache.", flush=True)
+        locks.enter_context(lock.acquire())
+    return [part]
 
 
 def _fill(
@@ -233,17 +245,24 @@ def _fill(
         return
     rank, world = shard
     _announce(store, len(todo), quiet=rank > 0)
-    parts = world * min(max(len(names) // (_PART * source._batch * world), 1), 32)
-    turns = _locked_parts(store.folder, rank, parts)
-    with Progress(len(todo), "Caching") as progress, closing(turns):
-        for part in turns:
-            left = [i for i in missing() if i // n_views % parts == part]
-            for start in range(0, len(left), source._batch):
-                batch = left[start : start + source._batch]
-                pairs = torch.tensor([divmod(i, n_views) for i in batch])
-                store.append([names[i] for i in batch], _compute(source, pairs, store.kind))
-                progress.update(len(batch))
-            progress.update(len(todo) - len(missing()) - progress.done)  # the others' work
+
+    def part(i: int) -> int:
+        return names[i - i % n_views][0] % _PARTS  # of view 0, so the same for any `n_views`
+
+    pending, before = Counter(map(part, todo)), len(store)
+    enough = min(_BATCHES * source._batch, -(-len(todo) // world))
+    with Progress(len(todo), "Caching") as progress:
+        while pending:
+            with ExitStack() as locks:
+                mine = _claim(store.folder, pending, enough, locks)
+                left = [i for i in missing() if part(i) in mine]
+                for start in range(0, len(left), source._batch):
+                    batch = left[start : start + source._batch]
+                    pairs = torch.tensor([divmod(i, n_views) for i in batch])
+                    store.append([names[i] for i in batch], _compute(source, pairs, store.kind))
+                    # What other processes wrote counts too.
+                    progress.update(min(len(store) - before, len(todo)) - progress.done)
+            pending = Counter(p for p in map(part, missing()) if p in pending and p not in mine)
     if missing():
         raise UserError(f"{store.folder} changed while it was being filled. Run again.")
 
