@@ -19,7 +19,7 @@ from ..images.linear import linear, product
 from .parameters import Config
 
 
-# %% ../../nbs/42_head.ipynb #b8810f16
+# %% ../../nbs/42_head.ipynb #85c3e16e
 class _UnitGram(torch.autograd.Function):
     PIECE = 1024
 
@@ -27,8 +27,9 @@ class _UnitGram(torch.autograd.Function):
     def forward(ctx: Any, rows: Tensor) -> Tensor:
         ctx.save_for_backward(rows)
         gram = rows.new_zeros(rows.shape[1], rows.shape[1])
-        for unit in map(normalize, rows.split(_UnitGram.PIECE)):
-            gram += product(unit.T, unit)
+        with torch.autocast(rows.device.type, enabled=False):  # Cholesky needs every bit
+            for unit in map(normalize, rows.split(_UnitGram.PIECE)):
+                gram += product(unit.T, unit)
         return gram
 
     @staticmethod
@@ -43,7 +44,7 @@ class _UnitGram(torch.autograd.Function):
 
 
 def _root(gram: Tensor) -> Tensor:
-    """Return L with L Lᵀ = gram; a ridge of one rounding error keeps it definite."""
+    """Return F with F Fᵀ = gram; a ridge of one rounding error keeps it definite."""
     ridge = torch.finfo(gram.dtype).eps * gram.detach().trace()
     identity = torch.eye(len(gram), dtype=gram.dtype, device=gram.device)
     root: Tensor = torch.linalg.cholesky_ex(gram + ridge * identity).L
