@@ -87,12 +87,15 @@ def supervised(sim: Tensor, labels: Tensor, temperature: float) -> Tensor:
     return _cross_entropy(sim, _supervised_task(sim, labels), temperature)
 
 
-# %% ../nbs/26_losses.ipynb #53b1dd6b
+# %% ../nbs/26_losses.ipynb #3f3a51db
 def similarities(x: Tensor, geometry: Geometry, kinds: Collection[str]) -> dict[str, Tensor]:
     """Return an (n, n) matrix per kind: "cosine", minus "distance", minus "exterior" angle."""
-    return {
-        kind: m if kind == "cosine" else -m for kind, m in geometry.compare(x, x, kinds).items()
-    }
+    found = geometry.compare(x, x, [*kinds, "distance"] if "exterior" in kinds else kinds)
+    if "exterior" in kinds:
+        noise = 1024 * torch.finfo(working_dtype(x)).eps * x.detach().norm(dim=-1, keepdim=True)
+        twins = found["distance"] <= noise
+        found |= {kind: found[kind].masked_fill(twins, 0) for kind in ("exterior", "distance")}
+    return {kind: m if kind == "cosine" else -m for kind, m in found.items() if kind in kinds}
 
 
 def contrastive_terms(

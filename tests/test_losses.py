@@ -108,6 +108,22 @@ def test_one_matrix_product_and_no_value_read():
     assert x.grad.shape == x.shape
 
 
+def test_twins_that_differ_by_rounding_count_as_equal():
+    torch.manual_seed(0)
+    v, labels = torch.randn(12, 64) / 8, torch.tensor([0, 0, 1, 1, -1, -1]).repeat(2)
+    v[1] = v[6] = v[0]  # a labelled image drawn twice, and two equal views
+    for g in (Lorentz(0.05), Poincare(0.1)):
+        found = []
+        for noise in (0, 1e-6):
+            w = (v * (1 + noise * torch.randn_like(v))).requires_grad_()
+            terms = contrastive_terms(
+                g.embed(w, 2.3), labels, g, angle="exterior", angle_weight=0.5
+            )
+            loss = sum(terms.values())
+            found.append([loss, *torch.autograd.grad(loss, w)])
+        torch.testing.assert_close(*found, atol=1e-4, rtol=1e-3)
+
+
 def test_terms_of_weight_zero_are_left_out():
     def names(**weights):
         return list(
