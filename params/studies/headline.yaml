@@ -7,4 +7,4 @@ rows:
   - {label: 'Lorentz GCD, Lorentz K-Means', method: gcd-lorentz, predictor: manifold}
   - {label: 'Lorentz GCD, Euclidean K-Means', method: gcd-lorentz, predictor: backbone}
   - {label: Euclidean GCD, method: gcd-euclidean, predictor: backbone}
-  - {label: Untrained, method: gcd-lorentz, predictor: untrained}
+  - {label: Untrained, method: gcd-euclidean, predictor: untrained}
