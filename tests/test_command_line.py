@@ -109,7 +109,8 @@ def test_two_ranks_train_as_one_process(tmp_path, monkeypatch, capsys):
     keys = as_file(config, tmp_path / "keys.yaml")
     assert main(["train", keys, "processes=2", "--out", str(tmp_path / "two")]) == 0
     assert capsys.readouterr().out.count("epoch 2/2") == 1
-    assert len(list((tmp_path / "cache").rglob("part-*-of-2.lock"))) == 2
+    (index,) = (tmp_path / "cache").rglob("index.bin")
+    assert index.stat().st_size == 96 * 2 * 24  # one cache, with each view in it once
     one = weights(run(config).folder)
     torch.testing.assert_close(weights(tmp_path / "two"), one, rtol=1e-3, atol=1e-5)
 
