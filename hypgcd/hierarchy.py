@@ -12,7 +12,7 @@ __all__ = [
     "triplet",
 ]
 
-# %% ../nbs/28_hierarchy.ipynb #284931ea
+# %% ../nbs/28_hierarchy.ipynb #a4723dfc
 import math
 
 import torch
@@ -22,6 +22,7 @@ from .basics import UserError
 from .geometry import Geometry, Hyperbolic
 from .geometry.base import full_precision, norm, pair_dtype, unit
 from .geometry.hyperboloid import time
+from .losses import rounding_apart
 
 
 # %% ../nbs/28_hierarchy.ipynb #ce200e00
@@ -112,11 +113,13 @@ def busemann_loss(
     return _mean(own + penalty * brake.to(own.dtype), labels >= 0)
 
 
-# %% ../nbs/28_hierarchy.ipynb #56c89ddf
+# %% ../nbs/28_hierarchy.ipynb #e2d18c07
 def entailment(parent: Tensor, child: Tensor, geometry: Geometry, k: float = 0.1) -> Tensor:
     """Return the mean angle by which children miss the cones of their parents, row by row."""
     g = _hyperbolic(geometry, "The entailment loss")
-    return _mean((g.exterior_angle(parent, child) - g.aperture(parent, k)).relu())
+    miss = (g.exterior_angle(parent, child) - g.aperture(parent, k)).relu()
+    twins = rounding_apart(parent, g.dist(parent, child)[..., None], g)
+    return _mean(miss.masked_fill(twins[..., 0], 0))
 
 
 # %% ../nbs/28_hierarchy.ipynb #4f87af62

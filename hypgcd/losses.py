@@ -6,20 +6,22 @@
 __all__ = [
     "contrastive_terms",
     "decaying_angle_weight",
+    "rounding_apart",
     "self_supervised",
     "similarities",
     "supervised",
 ]
 
-# %% ../nbs/26_losses.ipynb #3e3a7d71
+# %% ../nbs/26_losses.ipynb #ee06c949
 import math
 from collections.abc import Collection
+from typing import cast
 
 import torch
 from torch import Tensor
 
 from .basics import UserError
-from .geometry import Geometry
+from .geometry import Geometry, Hyperbolic
 from .geometry.base import working_dtype
 
 # %% ../nbs/26_losses.ipynb #0344be8c
@@ -87,13 +89,19 @@ def supervised(sim: Tensor, labels: Tensor, temperature: float) -> Tensor:
     return _cross_entropy(sim, _supervised_task(sim, labels), temperature)
 
 
-# %% ../nbs/26_losses.ipynb #3f3a51db
+# %% ../nbs/26_losses.ipynb #a8468518
+def rounding_apart(x: Tensor, distance: Tensor, geometry: Geometry) -> Tensor:
+    """Mark the distances from each row of `x` that rounding alone can explain."""
+    size = geometry.lift(x.detach())[..., 1:].norm(dim=-1, keepdim=True)
+    far = 0.25 / cast(Hyperbolic, geometry).scale
+    return (distance <= 1024 * torch.finfo(working_dtype(x)).eps * size) & (distance <= far)
+
+
 def similarities(x: Tensor, geometry: Geometry, kinds: Collection[str]) -> dict[str, Tensor]:
     """Return an (n, n) matrix per kind: "cosine", minus "distance", minus "exterior" angle."""
     found = geometry.compare(x, x, [*kinds, "distance"] if "exterior" in kinds else kinds)
     if "exterior" in kinds:
-        noise = 1024 * torch.finfo(working_dtype(x)).eps * x.detach().norm(dim=-1, keepdim=True)
-        twins = found["distance"] <= noise
+        twins = rounding_apart(x, found["distance"], geometry)
         found |= {kind: found[kind].masked_fill(twins, 0) for kind in ("exterior", "distance")}
     return {kind: m if kind == "cosine" else -m for kind, m in found.items() if kind in kinds}
 

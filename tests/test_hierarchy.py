@@ -91,6 +91,13 @@ def test_cones_nest_at_every_curvature():
         assert entailment(c[chain], a[chain], g, k=0.25) > 2  # and no child entails its ancestor
 
 
+def test_a_point_entails_its_twin():
+    for g in models():
+        parent = g.expmap0(unit(normal(8, 16)).float()).requires_grad_()
+        loss = entailment(parent, parent.detach() * (1 + 1e-6 * normal(8, 16).flip(0).float()), g)
+        assert loss == 0 and not torch.autograd.grad(loss, parent)[0].any()
+
+
 def test_taxonomy_loss_equals_a_loop_over_groups():
     labels, parents = torch.tensor([0, 1, 2, 3, 4, -1]).repeat(3), torch.tensor([7, 7, 2, 2, -1, 9])
     for g in models():

@@ -13,6 +13,7 @@ from hypgcd.losses import (
     contrastive_terms,
     decaying_angle_weight,
     self_supervised,
+    similarities,
     supervised,
 )
 
@@ -122,6 +123,15 @@ def test_twins_that_differ_by_rounding_count_as_equal():
             loss = sum(terms.values())
             found.append([loss, *torch.autograd.grad(loss, w)])
         torch.testing.assert_close(*found, atol=1e-4, rtol=1e-3)
+
+
+def test_far_from_the_origin_twins_and_only_twins_count_as_equal():
+    torch.manual_seed(0)
+    v = torch.nn.functional.normalize(torch.randn(6, 64)).repeat(2, 1)
+    v *= 1 + 2e-7 * torch.randn_like(v)
+    for g, radius in [(Poincare(0.05), 16), (Lorentz(0.05), 58), (Lorentz(1.0, True), 13)]:
+        found = similarities(g.expmap0(radius * v), g, ["exterior"])["exterior"]
+        assert torch.equal(found == 0, torch.eye(6, dtype=torch.bool).repeat(2, 2))
 
 
 def test_terms_of_weight_zero_are_left_out():
