@@ -82,7 +82,7 @@ def cache_bytes(
     return 0 if views == "live" else n_images * views * each
 
 
-# %% ../../nbs/39_cache.ipynb #677fad64
+# %% ../../nbs/39_cache.ipynb #8190a305
 _ENTRY = np.dtype([("name", "V16"), ("checksum", "<u8")])
 
 
@@ -99,7 +99,11 @@ class _Store:
         self.slots, self._seen = dict.fromkeys(names, -1), 0
 
     def _count(self, path: Path, size: int) -> int:
-        return path.stat().st_size // size if path.exists() else 0
+        try:
+            with path.open("rb") as file:  # on NFS, only opening refreshes a file's size
+                return os.fstat(file.fileno()).st_size // size
+        except FileNotFoundError:
+            return 0
 
     def __len__(self) -> int:
         return self._count(self.index, _ENTRY.itemsize)
@@ -135,7 +139,8 @@ class _Store:
         with FileLock(self.folder / "append.lock"):
             slot = len(self)
             for path, array in ((self.data, records), (self.index, np.array(sums, _ENTRY))):
-                with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
+                path.touch()
+                with path.open("r+b") as file:
                     file.seek(slot * array.itemsize)
                     file.write(array.view(np.uint8).data)
 
