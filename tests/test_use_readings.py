@@ -48,6 +48,9 @@ def test_readings_agree_with_the_run_and_outlive_its_embeddings():
             reading(done, "point/kmeans")
         (done.folder / "embeddings.safetensors").unlink()
         assert reading(done, "points/kmeans") == own
+        measured = reading(done, "features/kmeans")
+        (done.folder / "readings.json").write_text("{}")
+        assert reading(done, "features/kmeans") == measured
         with pytest.raises(UserError, match="Repeat the run"):
             reading(done, "directions/kmeans")
         run(toy(folder, "gcd-lorentz", seed=1, overwrite=True))

@@ -46,7 +46,7 @@ def dendrogram_purity(merges: NDArray[np.float64], groups: NDArray[np.int64]) ->
     return float(pure / pairs)
 
 
-# %% ../../nbs/84_readings.ipynb #e4214bec
+# %% ../../nbs/84_readings.ipynb #1b151c3d
 @dataclass(frozen=True)
 class _Space:
     x: Tensor
@@ -113,6 +113,18 @@ _NAMES += [
 ]
 
 
+def _recorded(run: Run, name: str) -> float:
+    """Return a reading that the run's own scores hold, for a record without its embeddings."""
+    scores = {run.metrics["predictor"]: run.metrics, **run.metrics["predictors"]}
+    plain = run.parameters["algorithm"] in ("gcd", "simgcd")
+    if name == "features/kmeans" and plain and "backbone" in scores:
+        if (share := scores["backbone"]["unlabelled"]["all"]) is not None:
+            return round(float(share), 5)
+    raise UserError(
+        f"{run.folder} has no embeddings to read '{name}' from. Repeat the run with overwrite=true."
+    )
+
+
 def reading(run: Run, name: str) -> float:
     """Return a reading of a run; the first call measures it and adds it to the record."""
     if name not in _NAMES:
@@ -121,9 +133,7 @@ def reading(run: Run, name: str) -> float:
     kept: dict[str, float] = json.loads(path.read_bytes()) if path.exists() else {}
     if name not in kept:
         if not (run.folder / "embeddings.safetensors").exists():
-            raise UserError(
-                f"{run.folder} has no embeddings to read '{name}' from. Repeat the run."
-            )
+            return _recorded(run, name)
         if measure in _MEASURES:
             found = {measure: _MEASURES[measure](_space(run, space))}
         else:
