@@ -89,10 +89,10 @@ def supervised(sim: Tensor, labels: Tensor, temperature: float) -> Tensor:
     return _cross_entropy(sim, _supervised_task(sim, labels), temperature)
 
 
-# %% ../nbs/26_losses.ipynb #a8468518
+# %% ../nbs/26_losses.ipynb #0744c38d
 def rounding_apart(x: Tensor, distance: Tensor, geometry: Geometry) -> Tensor:
     """Mark the distances from each row of `x` that rounding alone can explain."""
-    size = geometry.lift(x.detach())[..., 1:].norm(dim=-1, keepdim=True)
+    size: Tensor = geometry.lift(x.detach())[..., 1:].norm(dim=-1, keepdim=True)
     far = 0.25 / cast(Hyperbolic, geometry).scale
     return (distance <= 1024 * torch.finfo(working_dtype(x)).eps * size) & (distance <= far)
 
