@@ -92,7 +92,7 @@ def _bench(args: argparse.Namespace) -> None:
     bench(args.parts, args.out, args.quick)
 
 
-# %% ../nbs/89_command_line.ipynb #ab8d44b7
+# %% ../nbs/89_command_line.ipynb #d2b1a7e6
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hypgcd", description=hypgcd.__doc__)
     parser.add_argument("--version", action="version", version=hypgcd.__version__)
@@ -103,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.set_defaults(action=action)
         return sub
 
-    demo = command(_demo, "demo", "Train Lorentz GCD on the digits.")
+    demo = command(_demo, "demo", "Run Lorentz GCD and our method on the digits.")
     demo.add_argument("--out", default="hypgcd-demo", metavar="DIR")
 
     train = command(_train, "train", "Run the training notebook.")

@@ -8,7 +8,9 @@ rows:
   - {label: SelEx (corrected), method: selex}
   - {label: Hyp-SelEx (corrected), method: hyp-selex}
   - {label: Lorentz SelEx, method: selex-lorentz}
-  - {label: CMS, method: cms}
+  - label: CMS  # `score_every` steers nothing; with it these are the runs of `mtmc-hosts`
+    method: cms
+    cases: [{when: {dataset: birds}, set: {score_every: 4}}]
   - {label: SimGCD, method: simgcd-euclidean}
   - {label: Hyp-SimGCD, method: hyp-simgcd}
   - {label: Lorentz SimGCD, method: simgcd-lorentz}
