@@ -1,3 +1,4 @@
+# Unit rows keep a tangent's norm below √d; the plain MLP has no such bound.
 title: 'How low can the dimension go?'
 scales: [laptop]
 datasets: [birds]
@@ -10,3 +11,6 @@ variants:
   - {label: '8-d', set: {embedding_dim: 8}}
   - {label: '32-d', set: {embedding_dim: 32}}
   - {label: '256-d'}
+  - {label: '2-d, plain MLP', set: {embedding_dim: 2, projector: mlp}}
+  - {label: '8-d, plain MLP', set: {embedding_dim: 8, projector: mlp}}
+  - {label: '256-d, plain MLP', set: {projector: mlp}}

@@ -7,6 +7,9 @@ rows:
   - {label: The thesis's, method: simgcd-poincare}
   - {label: Classifier on the backbone, method: simgcd-poincare, set: {classifier_input: backbone}}
   - {label: Adam for the classifier, method: simgcd-poincare, set: {head_optimizer: adam}}
+  - label: SGD at 1.0 for the classifier
+    method: simgcd-poincare
+    set: {head_optimizer: sgd, head_lr: 1.0}
   - {label: Angle temperature 0.4, method: simgcd-poincare, set: {angle_temperature: 0.4}}
   - label: All three
     method: simgcd-poincare
