@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from hypgcd.basics import UserError
-from hypgcd.images.catalogue import CATALOGUE, differences, obtain
+from hypgcd.images.catalogue import CATALOGUE, differences, find, obtain
 from hypgcd.images.collection import Images
 from hypgcd.images.downloads import Remote
 
@@ -40,6 +40,28 @@ def test_an_absent_data_set_is_fetched_or_described():
         assert (obtain("cub", offline) / "images.txt").exists() and (offline / "cub.tgz").exists()
         with pytest.raises(UserError, match=r"(?s)cars_train/.*official download is gone"):
             obtain("cars", offline)
+
+
+def test_a_tree_of_cifar_files_is_found_by_its_name():
+    def found(*places, root="."):
+        with tempfile.TemporaryDirectory() as folder:
+            for place in places:
+                for part in ("train", "test"):
+                    Path(folder, place, part).mkdir(parents=True, exist_ok=True)
+            hits = [find(name, Path(folder, root)) for name in ("cifar10", "cifar100")]
+            return [hit and hit.relative_to(folder).as_posix() for hit in hits]
+
+    for place in (
+        "cifar100",
+        "CIFAR-100-dataset",
+        "cifar100_png",
+        "cifar100/CIFAR-100-dataset-main",
+    ):
+        assert found(place, "cifar100-small") == found(place, root=place) == [None, place]
+    assert found("CIFAR-10-dataset-a828d74") == ["CIFAR-10-dataset-a828d74", None]
+    for place in ("cifar100-small", "CIFAR-100-C", "cifar100/noisy", "flowers", "."):
+        assert found(place) == found(place, root=place) == [None, None]
+    assert found("cifar100", "cifar-100-python/meta") == [None, "cifar-100-python"]
 
 
 def test_partial_and_resized_copies_are_marked():

@@ -90,3 +90,18 @@ def test_a_benchmark_is_renumbered_marked_and_checked():
             load_dataset("herbarium19", folder)
         with pytest.raises(UserError, match="Did you mean birds"):
             load_dataset("bird", folder)
+
+
+def test_cifar_as_files_has_the_benchmarks_split_whatever_the_files_are_called():
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, HYPGCD_CACHE=folder):
+        copies = []
+        for root, files in (("one", "abcd"), ("two", "dcba")):
+            names = [f"train/{c}/{file}.png" for c in range(10) for file in files]
+            names += [f"test/{c}/a.png" for c in range(10)]
+            paint(Path(folder, root, "CIFAR-10-dataset"), names)
+            assert missing_data("cifar10", Path(folder, root)) is None
+            copies.append(load_dataset("cifar10", Path(folder, root)))
+    one, two = copies
+    assert one.class_names[: one.n_known] == ["airplane", "automobile", "bird", "cat", "deer"]
+    assert (one.y >= 0).sum() == 10 and len(one.test) == 10 and np.array_equal(one.y, two.y)
+    assert "40 training images" in one.notes[0] and "another draw" in one.notes[-1]

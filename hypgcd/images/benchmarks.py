@@ -10,7 +10,9 @@ __all__ = [
     "read_birds",
     "read_cars",
     "read_cifar10",
+    "read_cifar10_files",
     "read_cifar100",
+    "read_cifar100_files",
     "read_cub",
     "read_imagenet100",
     "read_trees",
@@ -208,3 +210,69 @@ def read_cifar100(folder: Path) -> Listing:
     names = parse_pickle(folder / "meta")["fine_label_names"]
     taxonomy = {"superclass": [coarse.get(i, "") for i in range(len(names))]} if coarse else {}
     return Listing(train, test, names, taxonomy)
+
+
+# %% ../../nbs/31b_benchmarks.ipynb #0e0ec5d5
+_CIFAR10_CLASSES = "airplane automobile bird cat deer dog frog horse ship truck"
+_CIFAR100_SUPERCLASSES = (  # in the order of the batches' coarse labels
+    "beaver dolphin otter seal whale",
+    "aquarium_fish flatfish ray shark trout",
+    "orchid poppy rose sunflower tulip",
+    "bottle bowl can cup plate",
+    "apple mushroom orange pear sweet_pepper",
+    "clock keyboard lamp telephone television",
+    "bed chair couch table wardrobe",
+    "bee beetle butterfly caterpillar cockroach",
+    "bear leopard lion tiger wolf",
+    "bridge castle house road skyscraper",
+    "cloud forest mountain plain sea",
+    "camel cattle chimpanzee elephant kangaroo",
+    "fox porcupine possum raccoon skunk",
+    "crab lobster snail spider worm",
+    "baby boy girl man woman",
+    "crocodile dinosaur lizard snake turtle",
+    "hamster mouse rabbit shrew squirrel",
+    "maple_tree oak_tree palm_tree pine_tree willow_tree",
+    "bicycle bus motorcycle pickup_truck train",
+    "lawn_mower rocket streetcar tank tractor",
+)
+_ANOTHER_DRAW = (
+    "Read from image files, which do not keep the order of CIFAR's batches: the known classes are "
+    "the benchmark's, but the labelled half is another draw than the literature's."
+)
+_NOT_PNG = "Not the benchmark: some of this copy's images are not PNG, so their pixels may differ."
+
+
+def _cifar_part(folder: Path, names: Sequence[str]) -> Part:
+    homes = {}
+    for home in _class_folders(folder):
+        numbered = home.isdecimal() and int(home) < len(names)
+        name = names[int(home)] if numbered else home.casefold().replace(" ", "_")
+        if name not in names or name in homes:
+            raise ValueError(f"{folder.name}/{home} is not one of its {len(names)} classes")
+        homes[name] = home
+    if absent := [name for name in names if name not in homes]:
+        raise ValueError(f"{folder.name}/ has no folder for the class {absent[0]}")
+    part = _tree(folder, [homes[name] for name in names])
+    order = np.lexsort((np.array(part.images.keys), part.classes))
+    return Part(part.images.take(order), [part.classes[row] for row in order])
+
+
+def _cifar_files(folder: Path, names: list[str], taxonomy: dict[str, list[str]]) -> Listing:
+    train, test = (_cifar_part(folder / part, names) for part in ("train", "test"))
+    files = (*train.images.names, *test.images.names)
+    lossless = all(file.lower().endswith(".png") for file in files)
+    return Listing(train, test, names, taxonomy, [_ANOTHER_DRAW] + [_NOT_PNG] * (not lossless))
+
+
+def read_cifar10_files(folder: Path) -> Listing:
+    """Read CIFAR-10 from `train/CLASS/` and `test/CLASS/`."""
+    return _cifar_files(folder, _CIFAR10_CLASSES.split(), {})
+
+
+def read_cifar100_files(folder: Path) -> Listing:
+    """Read CIFAR-100 from `train/CLASS/` and `test/CLASS/`, with its superclasses."""
+    groups = enumerate(_CIFAR100_SUPERCLASSES)
+    coarse = {name: str(number) for number, group in groups for name in group.split()}
+    names = sorted(coarse)
+    return _cifar_files(folder, names, {"superclass": [coarse[name] for name in names]})

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ["CATALOGUE", "Entry", "differences", "find", "instructions", "obtain", "resolve_root"]
 
-# %% ../../nbs/31c_catalogue.ipynb #a56c6ebe
+# %% ../../nbs/31c_catalogue.ipynb #49ac1448
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -20,7 +21,7 @@ from .collection import Images
 from .downloads import Remote, download, unpack
 
 
-# %% ../../nbs/31c_catalogue.ipynb #dc5f536e
+# %% ../../nbs/31c_catalogue.ipynb #b5aef9d7
 @dataclass(frozen=True)
 class Entry:
     """What is known of a data set before any of it is read.
@@ -39,6 +40,8 @@ class Entry:
         An archive to download, or words on where to get it.
     long_side
         A copy whose typical image is smaller than this has been shrunk.
+    read_files
+        Reads a copy that is a `train/` and a `test/` tree of images, if that is a second layout.
     """
 
     read: Callable[[Path], benchmarks.Listing]
@@ -49,6 +52,13 @@ class Entry:
     source: Remote | str
     long_side: int = 0
     stands_in_for: str | None = None
+    read_files: Callable[[Path], benchmarks.Listing] | None = None
+
+    def listing(self, folder: Path) -> benchmarks.Listing:
+        """Read a copy in whichever layout it has."""
+        if self.read_files and not (folder / self.tree[0]).exists():
+            return self.read_files(folder)
+        return self.read(folder)
 
 
 _CARS_FOLDERS = ("cars", "stanford_cars", "stanford-cars", "stanford-cars-dataset")
@@ -64,6 +74,7 @@ CATALOGUE = {
             "https://www.cs.toronto.edu/~kriz/cifar-10-python.tar.gz",
             "md5:c58f30108f718f92721af3b95e74349a",
         ),
+        read_files=benchmarks.read_cifar10_files,
     ),
     "cifar100": Entry(
         benchmarks.read_cifar100,
@@ -75,6 +86,7 @@ CATALOGUE = {
             "https://www.cs.toronto.edu/~kriz/cifar-100-python.tar.gz",
             "md5:eb9058c3a382ffc7106e4002c42a8d85",
         ),
+        read_files=benchmarks.read_cifar100_files,
     ),
     "cub": Entry(
         benchmarks.read_cub,
@@ -164,10 +176,25 @@ CATALOGUE = {
 }
 
 
-# %% ../../nbs/31c_catalogue.ipynb #aa8314d2
+# %% ../../nbs/31c_catalogue.ipynb #24f813ad
 def resolve_root(data_root: str | Path | None) -> Path:
     """Return the data root: the argument, else `HYPGCD_DATA`, else a folder in the cache."""
     return Path(data_root or os.environ.get("HYPGCD_DATA") or cache_root() / "data").expanduser()
+
+
+# What may follow the name: a word for the layout, then the branch or commit that GitHub appends.
+_FILES_SUFFIX = r"((dataset|images?|pngs?)+(main|master|[0-9a-f]{7,40})?)?"
+
+
+def _find_files(name: str, root: Path) -> Path | None:
+    def is_named(folder: Path) -> bool:
+        plain = re.sub(r"[\W_]", "", folder.name.casefold())
+        return re.fullmatch(name + _FILES_SUFFIX, plain) is not None
+
+    outer = sorted(filter(is_named, [root.absolute(), *root.glob("*")]))
+    inner = [place for folder in outer for place in sorted(filter(is_named, folder.glob("*")))]
+    whole = (p for p in outer + inner if (p / "train").is_dir() and (p / "test").is_dir())
+    return next(whole, None)
 
 
 def find(name: str, root: Path) -> Path | None:
@@ -177,7 +204,8 @@ def find(name: str, root: Path) -> Path | None:
     places += [root / name / inner for inner in (".", entry.folders[0])]
     if root.name in entry.folders or entry.tree[0] not in ("images/", "train/"):
         places.append(root)  # unless what we look for could be any data set's
-    return next((place for place in places if (place / entry.tree[0]).exists()), None)
+    found = next((place for place in places if (place / entry.tree[0]).exists()), None)
+    return found or (_find_files(name, root) if entry.read_files else None)
 
 
 def instructions(name: str, root: Path) -> str:
@@ -187,6 +215,8 @@ def instructions(name: str, root: Path) -> str:
     if isinstance(source, Remote):
         source = f"Its archive is {source.url}; it is unpacked for you if you put it in {root}."
     tree = "".join(f"    {item}\n" for item in entry.tree)
+    if entry.read_files:
+        tree += f"or, as image files:\n  {root / name}/\n    train/CLASS/\n    test/CLASS/\n"
     return (
         f"Expected:\n  {root / entry.folders[0]}/\n{tree}{source}\n"
         "If it lies elsewhere, set data_root or HYPGCD_DATA to the folder above it."

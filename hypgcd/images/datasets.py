@@ -97,7 +97,7 @@ def _assemble(name: str, listing: Listing, known: Sequence[int], novel: Sequence
     )
 
 
-# %% ../../nbs/33_datasets.ipynb #5878e931
+# %% ../../nbs/33_datasets.ipynb #f8c9a507
 DATASETS = ("digits", *catalogue.CATALOGUE)
 _N_DIGITS = 1797
 
@@ -114,7 +114,7 @@ def _digits() -> Dataset:
 def _benchmark(name: str, root: Path) -> Dataset:
     entry, folder = catalogue.CATALOGUE[name], catalogue.obtain(name, root)
     try:
-        listing = entry.read(folder)
+        listing = entry.listing(folder)
         if not listing.train.classes:
             raise ValueError("it lists no training image")
     except (OSError, ValueError, LookupError, TypeError) as error:
