@@ -1,21 +1,26 @@
 """Whole sweeps. One starts real workers; the rest train in this process, without the notebook."""
 
 import csv
+import hashlib
+import json
 import os
 import shutil
 import socket
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
+from PIL import Image
 
-from hypgcd.basics import UserError
+from hypgcd.basics import UserError, write_json
 from hypgcd.images.backbone import load_backbone, tiny_backbone
-from hypgcd.training import loop
+from hypgcd.training import identity, loop
 from hypgcd.training.folders import Run
 from hypgcd.training.method import method_class
-from hypgcd.training.recipes import read_yaml, stems
+from hypgcd.training.provenance import this_code
+from hypgcd.training.recipes import read_yaml, resolve, stems
 from hypgcd.training.runs import run
 from hypgcd.use import launch, workers
 from hypgcd.use.studies import load_study
@@ -103,6 +108,156 @@ def test_an_interrupted_sweep_resumes(study, executed, monkeypatch, capsys):
         sweep(file)
     assert sweep(file, dry_run=True) == 0 and "  resume " in capsys.readouterr().out
     assert sweep(file) == 0 and "Resuming after epoch 1." in capsys.readouterr().out
+
+
+def paint(path, seed):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.random.default_rng(seed).integers(0, 256, (14, 14, 3), np.uint8)).save(path)
+
+
+@pytest.fixture
+def photos(study, small):
+    """Write a study of a tree of pictures, with a backbone of its own that a test may change."""
+    for number in range(40):
+        paint(
+            f"photos/{'train' if number < 32 else 'test'}/{'abcd'[number % 4]}/{number}.png", number
+        )
+    keys = {"backbone": str(tiny_backbone("vit.safetensors").absolute()), "batch_size": 16}
+    return study("own", ROWS[:1], datasets=str(Path("photos").absolute()), set=small | keys)
+
+
+def texts(name):
+    return [path.read_text("utf-8") for path in Path("outputs/tables").glob(f"{name}_*")]
+
+
+def edit(file, change):
+    values = json.loads(file.read_bytes())
+    change(values)
+    write_json(file, values)
+
+
+CHANGES = {
+    "training images": lambda: paint("photos/train/a/0.png", 99),
+    "given labels": lambda: Path("photos/train/a").rename("photos/train/ant"),
+    "hidden labels": lambda: Path("photos/train/c/2.png").rename("photos/train/d/2.png"),
+    "test split": lambda: Path("photos/test/a/32.png").unlink(),
+    "pretrained weights": lambda: tiny_backbone("vit.safetensors", seed=1),
+}
+
+
+@pytest.mark.parametrize("what", CHANGES)
+def test_a_changed_input_is_named_and_no_record_is_lost(photos, executed, capsys, what):
+    assert sweep(photos) == 0
+    (folder,) = Path("outputs/runs").iterdir()
+    first = Run.load(folder)
+    Path("photos/train/b/1.png").rename("photos/train/b/renamed.png")
+    assert sweep(photos) == 0 and table("own")["on the manifold"]["n"] == "1"
+    CHANGES[what]()
+    capsys.readouterr()
+    assert sweep(photos, dry_run=True) == 0
+    out, errors = capsys.readouterr()
+    assert "  changed " in out and " 0 finished" in out and what in errors
+    assert sweep(photos) == 1 and len(executed) == 1 and Run.load(folder) == first
+    assert table("own")["on the manifold"]["all_mean"] == ""
+    assert [what in text for text in texts("own")] == [True] * 3
+    with pytest.raises(UserError, match=what):
+        run(executed[0])
+    assert sweep(photos, redo_stale=True) == sweep(photos) == 0 and len(executed) == 2
+    assert Run.load(folder / "earlier/1").metrics == first.metrics
+    assert table("own")["on the manifold"]["n"] == "1"
+
+
+def test_a_namesake_is_other_data_and_a_copy_is_the_same(photos, executed, capsys):
+    assert sweep(photos) == 0
+    keys = {"dataset": str(shutil.copytree("photos", Path("elsewhere/photos").absolute()))}
+    assert sweep(photos, keys) == 0
+    paint("elsewhere/photos/train/d/new.png", 99)
+    assert sweep(photos, keys) == 1 and "training images" in capsys.readouterr().err
+    assert sweep(photos) == 0 and len(executed) == 1
+
+
+def test_absent_inputs_are_unchecked_and_ruined_ones_are_changed(photos, executed, capsys):
+    assert sweep(photos) == 0
+    shutil.rmtree("photos")
+    Path("vit.safetensors").unlink()
+    assert sweep(photos) == 0 and "not fully checked" in capsys.readouterr().out
+    line = table("own")["on the manifold"]
+    assert line["n"] == "1" and "the data and the pretrained weights" in line["notes"]
+    Path("photos").mkdir()
+    assert sweep(photos) == 1 and "no longer be read" in capsys.readouterr().err
+
+
+def test_another_starting_run_is_a_change(study, small, executed, capsys):
+    start = resolve("simgcd-euclidean", "digits", "smoke", **small, out="start")
+    run(start)
+    file = study("prompts", [{"method": "sptnet", "set": {"start_from": "start", "epochs": 1}}])
+    assert sweep(file) == sweep(file) == 0 and len(executed) == 1
+    run(start.replace(seed=1, overwrite=True))
+    assert sweep(file) == 1 and "start_from has changed" in capsys.readouterr().err
+
+
+def test_a_record_with_only_the_joint_digest_is_checked_by_it(photos, executed, capsys):
+    assert sweep(photos) == 0
+    (folder,), data = Path("outputs/runs").iterdir(), identity.load_problem(executed[0])
+    joint = data.train.keys, data.y.tolist(), 4, load_backbone("vit.safetensors", 14).fingerprint
+    digest = hashlib.sha256(repr(joint).encode()).hexdigest()  # as version 0.1.0 computes it
+    write_json(folder / "parameters.json", {"parameters": executed[0].record(), "digest": digest})
+    edit(folder / "metrics.json", lambda metrics: metrics.pop("code"))
+    assert sweep(photos) == 0 and run(executed[0]) == Run.load(folder) and len(executed) == 1
+    line = table("own")["on the manifold"]
+    assert line["n"] == "1" and "source not recorded" in line["notes"]
+    CHANGES["hidden labels"]()
+    assert sweep(photos) == 1 and "hidden labels" in capsys.readouterr().err
+    CHANGES["training images"]()
+    assert sweep(photos) == 1 and "the images, labels or" in capsys.readouterr().err
+
+
+def test_runs_of_other_code_are_marked_and_redone_resumably(study, executed, monkeypatch, capsys):
+    file, save, reads = study("old", ROWS, seeds=[0, 1, 2]), loop._save, []
+    assert sweep(file) == 0 and not any("other code" in text for text in texts("old"))
+    folders = sorted(Path("outputs/runs").iterdir())
+    metrics = Run.load(folders[0]).metrics
+    assert metrics["code"]["source"] == this_code()["source"] and metrics["device"]["name"]
+    for folder in folders[:2]:
+        edit(folder / "metrics.json", lambda metrics: metrics["code"].update(source="abc"))
+    with monkeypatch.context() as patch:
+        for name in ("load_dataset", "load_backbone"):
+            real = getattr(identity, name)
+            patch.setattr(identity, name, lambda *a, f=real, **k: reads.append(f) or f(*a, **k))
+        assert sweep(file) == 0 and len(executed) == 3 and len(reads) == 2
+    assert ["source abc" in text for text in texts("old")] == [True] * 3
+
+    def stop_in_the_second(*args):
+        save(*args)
+        if len(executed) == 5:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "_save", stop_in_the_second)
+        sweep(file, redo_stale=True)
+    assert Run.load(folders[1]).metrics["code"]["source"] == "abc"
+    assert sweep(file, redo_stale=True) == 0 and "Resuming after" in capsys.readouterr().out
+    assert [config.seed for config in executed[3:]] == [0, 1, 1]
+    assert not any("other code" in text for text in texts("old"))
+
+
+@pytest.mark.parametrize("redo", [False, True])
+def test_a_checkpoint_of_other_code_is_declared_or_dropped(study, executed, monkeypatch, redo):
+    file, save = study("cut", ROWS), loop._save
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(loop, "_save", lambda *args: save(*args) or sys.exit())
+        sweep(file)
+    (folder,) = Path("outputs/runs").iterdir()
+    edit(folder / "scratch/parameters.json", lambda stored: stored.update(sources=["abc"]))
+    assert sweep(file, redo_stale=redo) == 0
+    assert Run.load(folder).metrics["code"]["resumed_from"] == ([] if redo else ["abc"])
+
+
+def test_a_sweep_points_to_its_runs_in_float32(study, executed, capsys):
+    file = study("exact", ROWS)
+    assert sweep(file, {"frozen_precision": "float32"}) == 0
+    assert sweep(file, {"frozen_precision": "reduced"}, dry_run=True) == 0
+    assert "recorded in float32: 1." in capsys.readouterr().out
 
 
 def test_failures_are_named_and_the_rest_is_tabulated(study, executed, capsys):

@@ -12,9 +12,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from hypgcd.training.recipes import resolve, shipped
+from hypgcd.basics import write_json
+from hypgcd.images.backbone import tiny_backbone
+from hypgcd.training.recipes import read_yaml, resolve, shipped, stems
 from hypgcd.training.runs import run, toy
-from hypgcd.use.results import published, results, spread
+from hypgcd.use.results import published, recorded_study, results, spread
 from hypgcd.use.studies import load_study
 
 
@@ -43,7 +45,30 @@ def test_a_table_reads_each_row_by_its_own_predictor():
             spread(plain),
             "not run",
         ]
+        assert table.columns.name is None and found.other_code == []
+        write_json(
+            done[0].folder / "metrics.json",
+            done[0].metrics | {"code": {**done[0].metrics["code"], "source": "abc"}},
+        )
+        mixed = results(study, "digits", "smoke", folder)
+        assert mixed.table().columns.name.startswith("partly") and "abc" in mixed.other_code[0]
+        tiny_backbone(small["backbone"], seed=1)
+        assert results(study, "digits", "smoke", folder).table().n.tolist() == [0, 0, 0]
     assert spread([1, 2, 3]) == "2.0 ± 1.0" and spread([0.25], 2) == "0.25"
+
+
+def test_the_books_records_are_found_whatever_precision_the_scale_sets():
+    with tempfile.TemporaryDirectory() as folder:
+        scale = Path(folder, "laptop.yaml")
+        values = read_yaml("laptop", stems("scales")) | {"frozen_precision": "reduced"}
+        scale.write_text(json.dumps(values))
+        found = results("epochs", scale=str(scale))
+        assert all(found.runs.values()) and found.runs == results("epochs").runs
+        assert not any(
+            results("epochs", scale=str(scale), frozen_precision="reduced").runs.values()
+        )
+        unrecorded = recorded_study("epochs", {"dataset": "cub", "scale": str(scale)})
+        assert {config.frozen_precision for config in unrecorded.runs.values()} == {"reduced"}
 
 
 def test_every_published_figure_belongs_to_a_row():

@@ -13,7 +13,9 @@ import pytest
 import yaml
 
 from hypgcd.basics import UserError, write_json
+from hypgcd.images.backbone import tiny_backbone
 from hypgcd.training.folders import out_folder
+from hypgcd.training.provenance import this_code
 from hypgcd.use.studies import load_study
 from hypgcd.use.tables import (
     as_markdown,
@@ -27,6 +29,8 @@ def invented_study(folder, label="Lorentz", predictor="backbone", **keys):
     rows = [{"label": label, "method": "gcd-lorentz"}]
     rows += [{"label": "Euclidean", "method": "gcd-lorentz", "predictor": predictor}]
     grid = {"rows": rows, "datasets": ["cub", "digits"], "seeds": [0, 1, 2], "protocol": "test"}
+    weights = tiny_backbone(Path(folder, "vit.safetensors"))
+    grid["set"] = {"backbone": str(weights), "data_root": folder}
     Path(folder, "invented.yaml").write_text(yaml.safe_dump(grid))
     study = load_study(Path(folder, "invented.yaml"), keys, folder)
 
@@ -40,8 +44,11 @@ def invented_study(folder, label="Lorentz", predictor="backbone", **keys):
             metrics = {"predictor": "manifold", **scores(config, value), "notes": ["Invented."]}
             metrics |= {"predictors": {"backbone": scores(config, 0.1)}}
             metrics |= {"untrained": scores(config, 0.0), "clusters": {"n": 7, "source": "given"}}
-            write_json(out / "metrics.json", metrics)
-            write_json(out / "parameters.json", {"parameters": config.record(), "digest": ""})
+            write_json(
+                out / "metrics.json", metrics | {"code": {**this_code(), "resumed_from": []}}
+            )
+            made_from = {"parameters": config.record(), "digest": "", "inputs": {}}
+            write_json(out / "parameters.json", made_from)
             write_json(out / "history.json", [])
     return study
 
@@ -55,8 +62,9 @@ def test_entries_agree_with_numpy_and_name_their_protocol():
         for entry, values in [(cub, [10, 20]), (cub_backbone, [5, 5]), (digits, [20, 40, 90])]:
             assert entry.spread("all") == pytest.approx((np.mean(values), np.std(values, ddof=1)))
         text = as_markdown(study, entries)
-        assert "| Lorentz | 15.0 ± 7.1 | 100.0 ± 0.0 | – | 7 | 2 of 3 | 1 |" in text
+        assert "| Lorentz | 15.0 ± 7.1 | 100.0 ± 0.0 | – | 7 | 2 of 3 | 1, 2 |" in text
         assert "it has no test split" in text and "(1) Invented." in text
+        assert "(2) Not checked for changes to the data," in text and digits.notes == ["Invented."]
         alone = invented_study(folder, seed="0")
         assert "| Lorentz | 10.0 | 100.0 | – | 7 | 1 |" in as_markdown(alone, tabulate(alone))
         with pytest.raises(UserError, match="'ward', but its run has manifold, backbone"):

@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ["claim", "load_problem", "run", "toy"]
 
-# %% ../../nbs/49_runs.ipynb #a6807660
-import hashlib
+# %% ../../nbs/49_runs.ipynb #8cdb3660
+import json
 import platform
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -26,45 +25,25 @@ from torch import Tensor
 import hypgcd
 
 from ..basics import UserError, atomic, write_json
+from ..devices import device_name
 from ..geometry import Euclidean
 from ..images.backbone import tiny_backbone
-from ..images.datasets import Dataset, load_dataset
+from ..images.datasets import Dataset
 from ..metrics import gcd_accuracy
-from .folders import Run, differences, is_finished, out_folder
+from .folders import Run, differences, is_finished, keep_record, out_folder
+from .identity import Identity, given_k, identify, load_problem
 from .method import Data, Method, method_class
 from .model import Fitted, fit, headline, pretrained, tokens_for
 from .parameters import Config
 from .predictors import NearestCentre, Predictor
+from .provenance import this_code
 from .ranks import Ranks, pick_device
 from .recipes import resolve
 
-
-# %% ../../nbs/49_runs.ipynb #55f52de0
-def load_problem(config: Config) -> Dataset:
-    """Return the data set as a run sees it: cut to `max_images`, with known classes first."""
-    data = load_dataset(config.dataset, config.data_root, known_classes=config.known_classes)
-    n = config.max_images
-    y, truth = data.y[:n], data.truth[:n]
-    known = np.unique(y[y >= 0])
-    order = np.concatenate([known, np.setdiff1d(np.arange(len(data.class_names)), known)])
-    number = np.append(order.argsort(), -1)  # so that -1 stays -1
-    cut = [f"Only {n:,} of the {len(data.y):,} training images."] if len(y) < len(data.y) else []
-    data = replace(
-        data,
-        train=data.train.take(list(range(len(y)))),
-        y=number[y],
-        truth=number[truth],
-        class_names=[data.class_names[c] for c in order],
-        n_known=len(known),
-        taxonomy={level: groups[order] for level, groups in data.taxonomy.items()},
-        notes=data.notes + cut,
-    )
-    if data.test is None or data.test_truth is None:
-        return data
-    truth = number[data.test_truth[:n]]
-    return replace(data, test=data.test.take(list(range(len(truth)))), test_truth=truth)
+_all_ = ["load_problem"]
 
 
+# %% ../../nbs/49_runs.ipynb #25baede8
 def _parents(config: Config, data: Dataset) -> Tensor | None:
     if not config.entailment_weight:
         return None
@@ -73,13 +52,6 @@ def _parents(config: Config, data: Dataset) -> Tensor | None:
         levels = ", ".join(data.taxonomy) or "none"
         raise UserError(f"entailment_weight needs a taxonomy level; {data.name} has: {levels}.")
     return torch.as_tensor(data.taxonomy[level][: data.n_known])
-
-
-def _given_k(config: Config, data: Dataset) -> int | None:
-    if isinstance(config.n_clusters, int):
-        return config.n_clusters
-    counted = config.n_clusters == "given" and bool((data.truth >= 0).all())
-    return len(data.class_names) if counted else None
 
 
 # %% ../../nbs/49_runs.ipynb #72cafcf6
@@ -128,7 +100,7 @@ def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
         yield "The learned curvature ended at its limit."
 
 
-# %% ../../nbs/49_runs.ipynb #f77554ab
+# %% ../../nbs/49_runs.ipynb #d5913bab
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Hold a folder for this process alone."""
@@ -146,16 +118,37 @@ def claim(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def _begin(config: Config, identity: Identity, scratch: Path) -> None:
+    """Clear a checkpoint that this run cannot resume, and note what the run is made from."""
+    file, source, sources = scratch / "parameters.json", this_code()["source"], []
+    if file.exists():
+        if any(scratch.rglob("*.safetensors")):
+            sources = json.loads(file.read_bytes()).get("sources", ["unknown"])
+        redone = config.overwrite and sources != [source]
+        if redone or differences(scratch, config) or identity.changes(scratch):
+            shutil.rmtree(scratch)
+            sources = []
+    made_from = {
+        "parameters": config.record(),
+        "digest": identity.digest,
+        "inputs": identity.inputs,
+    }
+    write_json(file, made_from | {"sources": list(dict.fromkeys([*sources, source]))})
+
+
+# %% ../../nbs/49_runs.ipynb #ba3c10bf
 @torch.no_grad()
 def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: float) -> None:
     out, method, h = out_folder(config), fitted.model.method, fitted.features
     scores, record = _score(config, data, fitted), config.record()
     tensors = {"features": h, "points": torch.cat([method.head(x) for x in h.split(4096)])}
     tensors |= {"y": torch.tensor(data.y), "truth": torch.tensor(data.truth)}
+    made_from = json.loads((out / "scratch" / "parameters.json").read_bytes())
+    earlier = [source for source in made_from.pop("sources") if source != this_code()["source"]]
+    keep_record(out)
     for stale in ("metrics.json", "readings.json"):
         (out / stale).unlink(missing_ok=True)
-    with atomic(out / "parameters.json") as new:
-        shutil.copy(out / "scratch" / "parameters.json", new)
+    write_json(out / "parameters.json", made_from)
     with atomic(out / "embeddings.safetensors") as new:
         new.write_bytes(save(tensors | {"labels": fitted.labels}))
     fitted.model.save(out / "model")
@@ -174,22 +167,27 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
         "seconds": time.perf_counter() - start,
         "cache_seconds": fitted.cache_seconds,
         "fit_cpu_seconds": cpu,
-        "device": {"type": h.device.type, "threads": torch.get_num_threads()},
+        "device": {
+            "type": h.device.type,
+            "name": device_name(h.device),
+            "threads": torch.get_num_threads(),
+        },
+        "code": {**this_code(), "resumed_from": earlier},
         "versions": {"hypgcd": hypgcd.__version__, "python": platform.python_version(), **packages},
     }
     write_json(out / "metrics.json", metrics)
     shutil.rmtree(out / "scratch")
 
 
+# %% ../../nbs/49_runs.ipynb #e3bbb1ed
 def run(config: Config) -> Run:
     """Train, score and record one experiment; resume it, or just read it, if its folder has it."""
     start, out = time.perf_counter(), out_folder(config)
     ranks, scratch = Ranks.join(pick_device(config.device)), out / "scratch"
     method_class(config.algorithm), is_finished(config)  # these fail before any work
     data = load_problem(config)
-    y, k, parents = torch.tensor(data.y), _given_k(config, data), _parents(config, data)
-    inputs = data.train.keys, data.y.tolist(), k, pretrained(config).fingerprint
-    digest = hashlib.sha256(repr(inputs).encode()).hexdigest()
+    y, k, parents = torch.tensor(data.y), given_k(config, data), _parents(config, data)
+    identity = identify(config, data, pretrained(config).fingerprint)
 
     def observe(method: Method, seen: Data, epoch: int) -> dict[str, float]:
         if not config.score_every or (epoch + 1) % config.score_every:
@@ -198,16 +196,12 @@ def run(config: Config) -> Run:
         return _accuracy(data, predictor.fit(method.embed(seen.tokens), seen.y, method.k))
 
     with claim(out) if ranks.rank == 0 else nullcontext():
-        if is_finished(config, digest):
+        if is_finished(config, changes=identity.changes):
             print("This run is already finished; set overwrite=true to repeat it.")
             return Run.load(out)
         ranks.wait()
         if ranks.rank == 0:
-            if (scratch / "parameters.json").exists() and differences(scratch, config, digest):
-                shutil.rmtree(scratch)
-            write_json(
-                scratch / "parameters.json", {"parameters": config.record(), "digest": digest}
-            )
+            _begin(config, identity, scratch)
         ranks.wait()
         names, cpu = data.class_names[: data.n_known], time.process_time()
         fitted = fit(config, data.train, y, names, k, scratch, parents, observe)

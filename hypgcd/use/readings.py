@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ["dendrogram_purity", "reading"]
 
-# %% ../../nbs/84_readings.ipynb #0bc68ef2
+# %% ../../nbs/84_readings.ipynb #0488a2a8
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -28,8 +29,8 @@ from ..kmeans import KMeans
 from ..methods.diagnostics import diagnose
 from ..metrics import gcd_accuracy
 from ..training.folders import Run
+from ..training.identity import identify, load_problem
 from ..training.parameters import Config, suggest, validate
-from ..training.runs import load_problem
 
 
 # %% ../../nbs/84_readings.ipynb #881ba92a
@@ -46,7 +47,7 @@ def dendrogram_purity(merges: NDArray[np.float64], groups: NDArray[np.int64]) ->
     return float(pure / pairs)
 
 
-# %% ../../nbs/84_readings.ipynb #1b151c3d
+# %% ../../nbs/84_readings.ipynb #8b7c502e
 @dataclass(frozen=True)
 class _Space:
     x: Tensor
@@ -55,6 +56,7 @@ class _Space:
     truth: Tensor
     config: Config
     k: int
+    folder: Path
 
 
 def _space(run: Run, name: str) -> _Space:
@@ -68,7 +70,9 @@ def _space(run: Run, name: str) -> _Space:
     elif name != "points":
         x = g.logmap0(x)
         x, g = (normalize(x), Sphere()) if name == "directions" else (x, Euclidean())
-    return _Space(x, g, stored["y"], stored["truth"], config, run.metrics["clusters"]["n"])
+    return _Space(
+        x, g, stored["y"], stored["truth"], config, run.metrics["clusters"]["n"], run.folder
+    )
 
 
 def _accuracy(s: _Space, balanced: bool) -> float:
@@ -84,6 +88,8 @@ def _accuracy(s: _Space, balanced: bool) -> float:
 
 def _purity(s: _Space, new_only: bool = False, shuffles: int = 0) -> float:
     data = load_problem(s.config)
+    if changes := identify(s.config, data, None).changes(s.folder):
+        raise UserError(f"Since the run in {s.folder}, {' and '.join(changes)}. Repeat it.")
     if not data.taxonomy:
         raise UserError(f"{data.name} has no taxonomy to measure purity against.")
     classes = s.truth[s.truth >= (data.n_known if new_only else 0)].unique()

@@ -5,16 +5,18 @@
 # %% auto #0
 __all__ = ["disk_needed", "sweep"]
 
-# %% ../../nbs/78_sweeps.ipynb #02d669da
+# %% ../../nbs/78_sweeps.ipynb #367c25ee
 import shutil
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
 from ..basics import UserError, cache_root
-from ..training.folders import Run, is_finished, out_folder
+from ..training.folders import Run, is_finished, out_folder, run_name
+from ..training.identity import Identity, local_identities
 from ..training.parameters import Config
+from ..training.provenance import other_code
 from ..training.recipes import stems
 from .studies import load_study
 from .tables import as_markdown, tabulate, write_tables
@@ -71,7 +73,11 @@ def disk_needed(runs: Iterable[Config]) -> tuple[int, int]:
     return sum(caches.values()), folders
 
 
-# %% ../../nbs/78_sweeps.ipynb #ea3ead23
+# %% ../../nbs/78_sweeps.ipynb #05bbac62
+_TO_DO = ("new", "resume", "redo")
+_REMEDY = "--redo-stale repeats the run and keeps its record; --out starts afresh elsewhere."
+
+
 def _warn(message: str) -> None:
     print(f"Warning: {message}", file=sys.stderr, flush=True)
 
@@ -106,11 +112,49 @@ def _survey(runs: list[Config], out: Path, dry_run: bool) -> None:
             _warn(f"{where} has only {_size(free)} free; what is already there needs no more.")
 
 
-def _state(config: Config) -> str:
-    if is_finished(config):
-        Run.load(out_folder(config))  # a damaged record is no finished run
-        return "finished"
-    return "resume" if any(out_folder(config).glob("scratch/**/*.safetensors")) else "new"
+# %% ../../nbs/78_sweeps.ipynb #408891eb
+def _state(
+    config: Config, identities: Callable[[Config], Identity], redo_stale: bool
+) -> tuple[str, str | None]:
+    """Return a run's state, and the reason if it is blocked, changed, or made by other code."""
+    out = out_folder(config)
+    try:
+        record = Run.load(out) if is_finished(config) else None
+    except UserError as error:
+        return "blocked", str(error)
+    if not record and not any(out.glob("scratch/**/*.safetensors")):
+        return "new", None
+    if not config.overwrite:
+        if changes := identities(config).changes(out if record else out / "scratch"):
+            return "redo" if redo_stale else "changed", " and ".join(changes)
+    if not record:
+        return "redo" if redo_stale else "resume", None
+    if code := other_code(record.metrics):
+        return "redo" if redo_stale else "finished", f"made by other code: {code}"
+    return "finished", None
+
+
+def _summarise(
+    runs: dict[str, Config],
+    states: dict[str, tuple[str, str | None]],
+    identities: Callable[[Config], Identity],
+) -> None:
+    """Count the runs, and say what is doubtful about those that have a record."""
+    finished = [name for name, (state, _) in states.items() if state == "finished"]
+    n_todo = sum(state in _TO_DO for state, _ in states.values())
+    print(f"Runs: {len(runs)} in all, {len(finished)} finished, {n_todo} to do.")
+    if n := sum(states[name][1] is not None for name in finished):
+        print(f"Finished by other code: {n}. --redo-stale repeats them.")
+    if absent := [lack for name in finished if (lack := identities(runs[name]).absent)]:
+        lacks = " and the ".join(dict.fromkeys(word for lack in absent for word in lack))
+        print(f"Finished but not fully checked, as this machine lacks the {lacks}: {len(absent)}.")
+    exact = (
+        out_folder(config).with_name(run_name(config.replace(frozen_precision="float32")))
+        for name, config in runs.items()
+        if states[name][0] == "new" and config.frozen_precision != "float32"
+    )
+    if n := sum((folder / "metrics.json").exists() for folder in exact):
+        print(f"New, but recorded in float32: {n}. Add frozen_precision=float32 to use those.")
 
 
 def _schedule(
@@ -130,7 +174,35 @@ def _schedule(
     return in_turn(runs) if min(len(places), len(runs)) == 1 else side_by_side(runs, places, logs)
 
 
-# %% ../../nbs/78_sweeps.ipynb #0b131a9a
+# %% ../../nbs/78_sweeps.ipynb #733c6527
+def _with_words(keys: Mapping[str, str] | None, words: Iterable[str]) -> dict[str, str]:
+    keys = dict(keys or {})
+    for word in words:
+        axis = next((axis for axis in ("scale", "dataset") if word in stems(f"{axis}s")), None)
+        if axis is None:
+            raise UserError(f"'{word}' is no shipped scale or data set. Write key=value.")
+        keys[axis] = f"{keys[axis]},{word}" if axis in keys else word
+    return keys
+
+
+def _plan(
+    runs: dict[str, Config], identities: Callable[[Config], Identity], redo_stale: bool, show: bool
+) -> tuple[dict[str, Config], dict[str, str]]:
+    """Return the runs to execute, and the fault of each that cannot be."""
+    states = {name: _state(config, identities, redo_stale) for name, config in runs.items()}
+    todo, faults = {}, {}
+    for name, (state, reason) in states.items():
+        if state in _TO_DO:
+            todo[name] = runs[name].replace(overwrite=True) if state == "redo" else runs[name]
+        elif state != "finished":
+            faults[name] = f"{reason}. {_REMEDY}" if state == "changed" else str(reason)
+        if show or (state == "redo" and reason):
+            print(f"  {state:10}{name}" + (f" ({reason})" if state == "redo" and reason else ""))
+    _summarise(runs, states, identities)
+    return todo, faults
+
+
+# %% ../../nbs/78_sweeps.ipynb #aa83a181
 def sweep(
     study: str | Path,
     keys: Mapping[str, str] | None = None,
@@ -140,6 +212,7 @@ def sweep(
     slurm: Mapping[str, object] | None = None,
     *,
     words: Iterable[str] = (),
+    redo_stale: bool = False,
 ) -> int:
     """Execute the runs that a study lacks, write its tables, and return the exit status.
 
@@ -155,50 +228,34 @@ def sweep(
         Options of `sbatch`, perhaps none, to submit the runs instead of executing them here.
     words
         Bare stems of scales and data sets, which stand for `scale=` and `dataset=`.
+    redo_stale
+        Also repeat the runs whose inputs have changed, or that other code made.
     """
-    keys = dict(keys or {})
-    for word in words:
-        axis = next((axis for axis in ("scale", "dataset") if word in stems(f"{axis}s")), None)
-        if axis is None:
-            raise UserError(f"'{word}' is no shipped scale or data set. Write key=value.")
-        keys[axis] = f"{keys[axis]},{word}" if axis in keys else word
     if workers is not None and workers < 1:
         raise UserError(f"workers={workers}: should be at least 1.")
-    plan, todo, faults = load_study(study, keys, out), {}, {}
+    plan, identities = load_study(study, _with_words(keys, words), out), local_identities()
     if any(path.is_file() for path in (plan.out, *plan.out.parents)):
         raise UserError(f"{plan.out} cannot be made a folder: a file is in the way.")
-    runs = plan.runs
     print(plan.title)
-    for name, config in runs.items():
-        try:
-            state = _state(config)
-        except UserError as error:
-            state, faults[name] = "blocked", str(error)
-        if state in ("new", "resume"):
-            todo[name] = config
-        if dry_run:
-            print(f"  {state:10}{name}")
-    finished = len(runs) - len(todo) - len(faults)
-    print(f"Runs: {len(runs)} in all, {finished} finished, {len(todo)} to do.")
+    todo, faults = _plan(plan.runs, identities, redo_stale, show=dry_run)
     if plan.overruled:
         _warn(f"The command line replaces the rows' own {', '.join(plan.overruled)}.")
     if todo:
         _survey(list(todo.values()), plan.out, dry_run)
     if dry_run:
-        for message in faults.values():
-            _warn(message)
+        for name, message in faults.items():
+            _warn(f"{name}: {message}")
         return 0
     outcomes = _schedule(todo, plan.out, workers, slurm) if todo else iter(())
     for count, (name, fault) in enumerate(outcomes, 1):
         print(f"[{count}/{len(todo)}] {name} {f'failed: {fault}' if fault else 'done'}", flush=True)
         if fault:
             faults[name] = fault
-    entries = tabulate(plan)
+    entries = tabulate(plan, None if todo else identities)  # files may change while runs last
     print(f"\n{as_markdown(plan, entries)}")
     print("Tables:", *write_tables(plan, entries), sep="\n  ", flush=True)
     if faults:
         lines = [f"  {name}: {fault.splitlines()[0]}" for name, fault in faults.items()]
-        print(
-            f"hypgcd: {len(faults)} of {len(runs)} runs failed.", *lines, sep="\n", file=sys.stderr
-        )
+        failed = f"hypgcd: {len(faults)} of {len(plan.runs)} runs failed."
+        print(failed, *lines, sep="\n", file=sys.stderr)
     return 1 if faults else 0

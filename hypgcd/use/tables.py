@@ -5,21 +5,26 @@
 # %% auto #0
 __all__ = ["Entry", "as_csv", "as_latex", "as_markdown", "record_of", "tabulate", "write_tables"]
 
-# %% ../../nbs/77a_tables.ipynb #5d1c6b87
+# %% ../../nbs/77a_tables.ipynb #fdfd9f2f
 import csv
 import hashlib
 import io
+import json
 import re
 import statistics
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..basics import UserError, atomic
 from ..training.folders import Run, differences, out_folder
+from ..training.identity import Identity, local_identities
+from ..training.parameters import Config
+from ..training.provenance import other_code
 from .studies import Point, Study
 
-# %% ../../nbs/77a_tables.ipynb #8d94fe91
+# %% ../../nbs/77a_tables.ipynb #f0e881a1
 _PARTS = ("all", "old", "new")
 
 
@@ -61,6 +66,32 @@ def record_of(point: Point) -> Run | None:
         return None
 
 
+def _checked(
+    point: Point, identities: Callable[[Config], Identity]
+) -> tuple[Run | None, list[str]]:
+    """Return a point's run unless its inputs have changed, and what a reader should know of it."""
+    if (run := record_of(point)) is None:
+        return None, []
+    identity, notes = identities(point.config), []
+    if changes := identity.changes(run.folder):
+        return None, [f"A recorded run is left out, because {' and '.join(changes)}."]
+    if identity.absent:
+        lacks = " and the ".join(identity.absent)
+        notes.append(f"Not checked for changes to the {lacks}, which this machine lacks.")
+    if "inputs" not in json.loads((run.folder / "parameters.json").read_bytes()):
+        notes.append(
+            "Recorded without digests of the hidden labels, test split, taxonomy and starting "
+            "run, so a change to those may go unseen."
+        )
+    if code := other_code(run.metrics):
+        notes.append(f"Made by other code ({code}); --redo-stale repeats such runs.")
+    return run, notes
+
+
+# %% ../../nbs/77a_tables.ipynb #6428cf82
+_Seed = tuple[Point, Run | None, list[str]]
+
+
 def _scores(point: Point, run: Run) -> dict[str, Any]:
     metrics = run.metrics
     offered: dict[str, dict[str, Any]] = {metrics["predictor"]: metrics, **metrics["predictors"]}
@@ -73,29 +104,34 @@ def _scores(point: Point, run: Run) -> dict[str, Any]:
     return offered[point.predictor or metrics["predictor"]]
 
 
-def _entry(pairs: list[tuple[Point, Run | None]], protocol: str) -> Entry:
-    point, runs = pairs[0][0], [run for _, run in pairs if run]
+def _entry(seeds: list[_Seed], protocol: str) -> Entry:
+    point, runs = seeds[0][0], [run for _, run, _ in seeds if run]
     scores = [_scores(point, run)[protocol] for run in runs]
     values = {part: [100 * s[part] for s in scores if s[part] is not None] for part in _PARTS}
     values["k"] = [run.metrics["clusters"]["n"] for run in runs]
     notes = list(dict.fromkeys(note for run in runs for note in run.metrics["notes"]))
     if any(run.metrics["clusters"]["source"] == "estimated" for run in runs):
         notes.append("K was estimated.")
+    notes += dict.fromkeys(note for _, _, remarks in seeds for note in remarks)
     predictor = point.predictor or (runs[0].metrics["predictor"] if runs else "")
     where = point.config.record()["dataset"], point.config.scale, protocol
     names = [run.folder.name for run in runs]
-    return Entry(point.row, *where, predictor, values, names, len(pairs), notes)
+    return Entry(point.row, *where, predictor, values, names, len(seeds), notes)
 
 
-def tabulate(study: Study) -> list[Entry]:
-    """Read the study's finished runs; a row with none has an entry too, with no values."""
-    blocks: dict[tuple[str, str], dict[str, list[tuple[Point, Run | None]]]] = {}
+def tabulate(study: Study, identities: Callable[[Config], Identity] | None = None) -> list[Entry]:
+    """Read the study's finished runs; a row with none has an entry too, with no values.
+
+    `identities` may be a result of `local_identities` that has already read the inputs.
+    """
+    identities = identities or local_identities()
+    blocks: dict[tuple[str, str], dict[str, list[_Seed]]] = {}
     for point in study.points:
         block = blocks.setdefault((point.config.dataset, point.config.scale), {})
-        block.setdefault(point.row, []).append((point, record_of(point)))
+        block.setdefault(point.row, []).append((point, *_checked(point, identities)))
     entries = []
     for block in blocks.values():
-        runs = [run for pairs in block.values() for _, run in pairs if run]
+        runs = [run for seeds in block.values() for _, run, _ in seeds if run]
         scored = all(study.protocol in run.metrics for run in runs)
         entries += [_entry(p, study.protocol if scored else "unlabelled") for p in block.values()]
     return entries
