@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from hypgcd.metrics import gcd_accuracy
     from hypgcd.training.model import load_model
     from hypgcd.use.discover import discover, predict
+    from hypgcd.use.embed import embed
 
 __all__ = [
     "CategoryDiscovery",
     "KMeans",
     "UserError",
     "discover",
+    "embed",
     "gcd_accuracy",
     "load_model",
     "predict",
@@ -29,6 +31,7 @@ _HOMES = {
     "KMeans": "kmeans",
     "UserError": "basics",
     "discover": "use.discover",
+    "embed": "use.embed",
     "gcd_accuracy": "metrics",
     "load_model": "training.model",
     "predict": "use.discover",

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ["main"]
 
-# %% ../nbs/89_command_line.ipynb #5ee941d7
+# %% ../nbs/89_command_line.ipynb #c155a9d2
 import argparse
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import hypgcd
 
@@ -19,7 +20,7 @@ from .training.folders import accuracy_table
 from .training.recipes import resolve, stems
 
 
-# %% ../nbs/89_command_line.ipynb #2362e0a5
+# %% ../nbs/89_command_line.ipynb #b868bece
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
@@ -63,21 +64,42 @@ def _sweep(args: argparse.Namespace) -> int:
 
     words, keys = _split(args.words)
     slurm = args.slurm and {k: v for k, _, v in (o.partition("=") for o in args.slurm if o)}
-    return sweep(args.study, keys, args.out, args.dry_run, args.workers, slurm, words=words)
+    return sweep(
+        args.study,
+        keys,
+        args.out,
+        args.dry_run,
+        args.workers,
+        slurm,
+        words=words,
+        redo_stale=args.redo_stale,
+    )
 
 
-def _discover(args: argparse.Namespace) -> None:
+# %% ../nbs/89_command_line.ipynb #97a4939a
+def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> dict[str, Any]:
+    """Return the options `names` and the `key=value` pairs, as the arguments of one call."""
     stray, keys = _split(args.words)
     if stray:
         raise UserError(f"'{stray[0]}' is not of the form key=value. Quote a path with spaces.")
-    if flags := {"images", "labels", "out", "clusters", "path_column", "label_column"} & set(keys):
-        raise UserError(f"{min(flags)} is not a key; see `hypgcd discover --help`.")
+    if flags := set(names) & set(keys):
+        raise UserError(f"{min(flags)} is not a key; see `hypgcd {command} --help`.")
+    return {name: getattr(args, name) for name in names} | keys
+
+
+def _discover(args: argparse.Namespace) -> None:
+    names = "images", "labels", "out", "clusters", "path_column", "label_column", "photos"
+    arguments = _options_and_keys(args, "discover", *names)
     from hypgcd.use.discover import discover
 
-    options = {
-        name: getattr(args, name) for name in ("out", "clusters", "path_column", "label_column")
-    }
-    discover(args.images, args.labels, **options, **keys)
+    discover(**arguments)
+
+
+def _embed(args: argparse.Namespace) -> None:
+    arguments = _options_and_keys(args, "embed", "images", "out", "split")
+    from hypgcd.use.embed import embed
+
+    embed(**arguments)
 
 
 def _predict(args: argparse.Namespace) -> None:
@@ -89,20 +111,16 @@ def _predict(args: argparse.Namespace) -> None:
 def _bench(args: argparse.Namespace) -> None:
     from hypgcd.bench.command import bench
 
-    bench(args.parts, args.out, args.quick)
+    bench(args.parts, args.out, args.quick, device=args.device)
 
 
-# %% ../nbs/89_command_line.ipynb #d2b1a7e6
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="hypgcd", description=hypgcd.__doc__)
-    parser.add_argument("--version", action="version", version=hypgcd.__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+# %% ../nbs/89_command_line.ipynb #d32aad5e
+_Command = Callable[[object, str, str], argparse.ArgumentParser]
+_IMAGES = "a folder of photos, or an .npz or .npy file of embeddings"
+_DEVICES = "auto, cpu, mps, cuda or cuda:N"
 
-    def command(action: object, name: str, text: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=text, description=text)
-        sub.set_defaults(action=action)
-        return sub
 
+def _add_experiments(command: _Command) -> None:
     demo = command(_demo, "demo", "Run Lorentz GCD and our method on the digits.")
     demo.add_argument("--out", default="hypgcd-demo", metavar="DIR")
 
@@ -117,28 +135,60 @@ def _parser() -> argparse.ArgumentParser:
     sweep.add_argument("--out", metavar="DIR", help="holds runs/ and tables/ (default: outputs)")
     sweep.add_argument("--dry-run", action="store_true", help="list the runs and their disk")
     sweep.add_argument("--workers", type=int, metavar="N", help="runs at once (default: one a GPU)")
+    stale = "repeat the runs whose records other code made"
+    sweep.add_argument("--redo-stale", action="store_true", help=stale)
     slurm = "submit to Slurm; repeat it for each sbatch option"
     sweep.add_argument(
         "--slurm", action="append", nargs="?", const="", metavar="OPTION=VALUE", help=slurm
     )
 
+
+# %% ../nbs/89_command_line.ipynb #e3fd5923
+def _add_photos(command: _Command) -> None:
     discover = command(_discover, "discover", "Find the categories in a folder of photos.")
-    discover.add_argument("images", metavar="IMAGES", help="a folder")
-    discover.add_argument("words", nargs="*", metavar="key=value", help="such as method=selex")
+    discover.add_argument("images", metavar="IMAGES", help=_IMAGES)
+    discover.add_argument(
+        "words", nargs="*", metavar="key=value", help="such as method=selex or device=mps"
+    )
     discover.add_argument("--labels", metavar="FILE", help="CSV, TSV or xlsx; else subfolder names")
     discover.add_argument("--clusters", default="auto", metavar="N", help="known and new together")
     for column in ("path", "label"):
         discover.add_argument(f"--{column}-column", metavar="NAME", help="a heading, or a number")
+    discover.add_argument("--photos", metavar="DIR", help="with embeddings: for the thumbnails")
     discover.add_argument("--out", required=True, metavar="DIR")
+
+    embed = command(_embed, "embed", "Write the embeddings of a folder of photos to a file.")
+    embed.add_argument("images", metavar="IMAGES", help="a folder")
+    features = "backbone, backbone_weights, image_size, image_fit, frozen_precision or device"
+    embed.add_argument("words", nargs="*", metavar="key=value", help=f"{features} ({_DEVICES})")
+    embed.add_argument("--out", required=True, metavar="FILE.npz")
+    whole = "embed the whole folder, even under torchrun or in a Slurm array"
+    embed.add_argument("--no-split", dest="split", action="store_false", help=whole)
 
     predict = command(_predict, "predict", "Label another folder with a saved model.")
     predict.add_argument("model", metavar="MODEL", help="the folder that discover or train wrote")
-    predict.add_argument("images", metavar="IMAGES", help="a folder")
+    predict.add_argument("images", metavar="IMAGES", help=_IMAGES)
     predict.add_argument("--out", required=True, metavar="FILE.csv")
-    predict.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    predict.add_argument("--device", default="auto", help=_DEVICES)
 
+
+# %% ../nbs/89_command_line.ipynb #53697f1c
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="hypgcd", description=hypgcd.__doc__)
+    parser.add_argument("--version", action="version", version=hypgcd.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(action: object, name: str, text: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=text, description=text)
+        sub.set_defaults(action=action)
+        return sub
+
+    _add_experiments(command)
+    _add_photos(command)
     bench = command(_bench, "bench", "Measure speed and memory against peers (about ten minutes).")
-    bench.add_argument("parts", nargs="*", metavar="PART", help="maths small base memory accuracy")
+    parts = "frozen maths small base memory accuracy"
+    bench.add_argument("parts", nargs="*", metavar="PART", help=parts)
+    bench.add_argument("--device", default="cpu", metavar="NAME", help=_DEVICES)
     bench.add_argument("--out", metavar="DIR", help="record each part there as JSON")
     bench.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs")
     return parser

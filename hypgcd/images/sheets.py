@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = [
     "PREDICTION_COLUMNS",
+    "ROW_COLUMN",
     "UNLABELLED",
     "Sheet",
     "label_key",
     "merge_labels",
+    "read_row_sheet",
     "read_sheet",
     "rows_named",
     "some",
@@ -209,7 +211,7 @@ def _vouched_for(own: dict[str, list[str]], numbers: list[int], notes: list[str]
     return taken
 
 
-# %% ../../nbs/32a_sheets.ipynb #88accf14
+# %% ../../nbs/32a_sheets.ipynb #4d516075
 @dataclass(frozen=True)
 class Sheet:
     """Aligned columns: each row's number, path as written, label or None, and other cells."""
@@ -247,29 +249,20 @@ def _extra(table: _Columns, used: set[int], ours: bool) -> dict[str, list[str]]:
     return extra
 
 
-def read_sheet(
-    path: str | Path, path_column: str | None = None, label_column: str | None = None
+def _sheet(
+    table: _Columns, numbers: list[int], files: int, label_column: str | None, notes: list[str]
 ) -> Sheet:
-    """Read a table of images and labels. A column is named by its heading, or its number."""
-    rows, notes = read_table(path)
-    try:
-        header, body = _find_header(rows, (path_column, label_column))
-        table, numbers = _by_columns(header, body), [number for number, _ in body]
-        own = _own_columns(table)
-        if label_column is None and "label" in own:
-            label_column = "label"
-        files = table.asked_for(path_column) if path_column else _path_column(table)
-        column = (
-            table.asked_for(label_column) if label_column else _label_column(table, files, notes)
-        )
-        if column == files:
-            raise ValueError(f"'{table.names[files]}' cannot be both the path and the label")
-        labels = table.cells[column]
-        if own and (column in table.headed(["label"]) or "label" not in own):
-            taken = _vouched_for(own | {"label": list(map(tidy, labels))}, numbers, notes)
-            labels = [label if take else "" for label, take in zip(labels, taken, strict=True)]
-    except ValueError as error:
-        raise UserError(f"Cannot take labels from {path}: {error}.") from error
+    """Read the labels beside the column `files`, which is -1 if no column names the images."""
+    own = _own_columns(table)
+    if label_column is None and "label" in own:
+        label_column = "label"
+    column = table.asked_for(label_column) if label_column else _label_column(table, files, notes)
+    if column == files:
+        raise ValueError(f"'{table.names[files]}' cannot be both the path and the label")
+    labels = table.cells[column]
+    if own and (column in table.headed(["label"]) or "label" not in own):
+        taken = _vouched_for(own | {"label": list(map(tidy, labels))}, numbers, notes)
+        labels = [label if take else "" for label, take in zip(labels, taken, strict=True)]
     if kept := [
         n for n, label in zip(numbers, labels, strict=True) if _GROUP_NAME.fullmatch(label)
     ]:
@@ -277,8 +270,8 @@ def read_sheet(
             f"A discovered group's name is a label in {rows_named(kept)}, and now counts as a "
             "known class. Groups are numbered afresh in each run, so give it a name of your own."
         )
-    paths = table.cells[files]
-    for i in [i for i in table.headed(_FOLDER_HEADINGS) if i != files and not own][:1]:
+    paths = table.cells[files] if files >= 0 else [""] * len(numbers)
+    for i in [i for i in table.headed(_FOLDER_HEADINGS) if files not in (i, -1) and not own][:1]:
         paths = [
             f"{folder.strip()}/{name.strip()}"
             if folder and re.fullmatch(r"[^/\\]+", name)
@@ -287,3 +280,105 @@ def read_sheet(
         ]
     extra = _extra(table, {files, column}, bool(own))
     return Sheet(numbers, paths, merge_labels(labels, notes), extra, notes)
+
+
+def read_sheet(
+    path: str | Path, path_column: str | None = None, label_column: str | None = None
+) -> Sheet:
+    """Read a table of images and labels. A column is named by its heading, or its number."""
+    rows, notes = read_table(path)
+    try:
+        header, body = _find_header(rows, (path_column, label_column))
+        table, numbers = _by_columns(header, body), [number for number, _ in body]
+        files = table.asked_for(path_column) if path_column else _path_column(table)
+        return _sheet(table, numbers, files, label_column, notes)
+    except ValueError as error:
+        raise UserError(f"Cannot take labels from {path}: {error}.") from error
+
+
+# %% ../../nbs/32a_sheets.ipynb #d26dea37
+ROW_COLUMN = "embedding_row"
+_NAME_HEADINGS = (*_PATH_HEADINGS, "id")
+_INDEX_HEADINGS = ("column1", "unnamed0", "index", "row")  # the first two are how pandas writes it
+
+
+def _split_headings(rows: list[Row], asked: Iterable[str | None]) -> tuple[list[str], list[Row]]:
+    known = {*_NAME_HEADINGS, *_LABEL_HEADINGS, "y", _heading(ROW_COLUMN)}
+    known |= {_heading(name) for name in asked if name and not name.isdecimal()}
+    scores = [sum(_heading(cell) in known for cell in row) for _, row in rows[:_TITLE_ROWS]]
+    if any(scores):
+        header = rows[at := scores.index(max(scores))][1]
+        return header, [row for row in rows[at + 1 :] if row[1] != header]
+    first = rows[0][1] if rows else []
+    recurs = any(a and a == b for _, row in rows[1:] for a, b in zip(first, row, strict=False))
+    if recurs or any(map(names_an_image, first)) or not re.search(r"[^\d\s.e+-]", "".join(first)):
+        return [], rows
+    raise ValueError(
+        f"row {rows[0][0]} ({some(map(repr, first))}) may be headings or data. Head the column "
+        "of labels 'label', or give its heading with --label-column"
+    )
+
+
+def _one_row_each(body: list[Row], n: int) -> list[Row]:
+    filled = [row for row in body if row[1]]
+    if n in (len(filled), len(body)):
+        return filled if len(filled) == n else body
+    empty = f" ({len(body):,} with the empty ones)" if len(body) > len(filled) else ""
+    raise ValueError(
+        f"it has {len(filled):,} rows of data{empty}, but there are {n:,} embeddings. It needs a "
+        "row of headings such as 'label', then one row for each embedding in the same order, "
+        f"with -1 for no label; or a column '{ROW_COLUMN}' that counts the embeddings from 0"
+    )
+
+
+# %% ../../nbs/32a_sheets.ipynb #b928a7e3
+def _positions(table: _Columns, numbers: list[int], n: int) -> list[int]:
+    """Return the embedding that each row describes."""
+    if stated := table.headed([_heading(ROW_COLUMN)]):
+        seen: dict[int, int] = {}
+        for number, cell in zip(numbers, table.cells[stated[0]], strict=True):
+            digits = re.fullmatch(r"(\d+)([.,]0+)?", tidy(cell))
+            if (
+                not digits
+                or int(digits[1]) >= n
+                or seen.setdefault(int(digits[1]), number) != number
+            ):
+                raise ValueError(
+                    f"row {number} has {ROW_COLUMN} '{cell}', but each should be a different "
+                    f"number from 0 to {n - 1}. Was the sheet made for another array?"
+                )
+        return list(seen)
+    for i in table.headed(_INDEX_HEADINGS):
+        index = [int(cell) for cell in map(tidy, table.cells[i]) if cell.isdecimal()]
+        if index != sorted(index) and sorted(index) in (list(range(n)), list(range(1, n + 1))):
+            raise ValueError(
+                f"'{table.names[i]}' numbers the rows in another order than they stand in. If it "
+                f"counts the embeddings from 0, head it '{ROW_COLUMN}'; if not, delete it"
+            )
+    if (paths := _own_columns(table).get("path", [])) != sorted(paths):
+        raise ValueError("its rows were reordered, and no longer follow the array. Sort it by path")
+    return list(range(n))
+
+
+def read_row_sheet(
+    path: str | Path, n: int, path_column: str | None = None, label_column: str | None = None
+) -> tuple[Sheet, list[int]]:
+    """Read the labels of `n` unnamed embeddings; also return the position of each row's own."""
+    rows, notes = read_table(path, keep_empty=True)
+    try:
+        header, body = _split_headings(rows, (path_column, label_column))
+        stated = _heading(ROW_COLUMN) in map(_heading, header)
+        body = [row for row in body if row[1]] if stated else _one_row_each(body, n)
+        table, numbers = _by_columns(header, body), [number for number, _ in body]
+        positions = _positions(table, numbers, n)
+        if path_column:
+            files = table.asked_for(path_column)
+        elif any(names_an_image(cell) for cells in table.cells for cell in cells):
+            files = _path_column(table)
+        else:
+            files = next(iter(table.headed(_NAME_HEADINGS)), -1)
+        if not stated:
+            notes.append(f"The sheet's {n:,} rows were matched to the embeddings in order.")
+        return _sheet(table, numbers, files, label_column, notes), positions
+    except ValueError as error:
+        raise UserError(f"Cannot take labels from {path}: {error}.") from error

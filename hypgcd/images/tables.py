@@ -145,7 +145,7 @@ def _unfold(rows: list[Row]) -> list[Row]:
     return rows
 
 
-# %% ../../nbs/32_tables.ipynb #8161f9c8
+# %% ../../nbs/32_tables.ipynb #72ee3559
 def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, bool):
@@ -180,13 +180,13 @@ def _workbook(data: bytes, notes: list[str]) -> list[Row]:
     return [(number, row + [""] * (width - len(row))) for number, row in enumerate(rows, 1)]
 
 
-def read_table(path: str | Path) -> tuple[list[Row], list[str]]:
+def read_table(path: str | Path, keep_empty: bool = False) -> tuple[list[Row], list[str]]:
     """Read CSV, TSV or xlsx, whatever the file is called.
 
     Returns
     -------
     rows
-        The number and the cells of each row that is not empty.
+        The number and the cells of each row that is not empty; with `keep_empty`, of every row.
     notes
         Any guess that the user should know of.
     """
@@ -196,7 +196,8 @@ def read_table(path: str | Path) -> tuple[list[Row], list[str]]:
         if data.startswith(b"\xd0\xcf\x11\xe0"):
             raise ValueError("it is an old xls workbook, or has a password")
         rows = _workbook(data, notes) if data.startswith(b"PK\3\4") else _split(_text(data, notes))
-        rows = _unfold([(number, row) for number, row in rows if "".join(row).strip()])
+        filled = dict(_unfold([(number, row) for number, row in rows if "".join(row).strip()]))
+        rows = [(n, filled.get(n, [])) for n, _ in rows if keep_empty or n in filled]
     except OSError as error:
         raise UserError(f"Cannot read the table {path}: {error.strerror}.") from error
     except (ValueError, csv.Error) as error:

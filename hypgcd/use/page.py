@@ -93,7 +93,7 @@ document.addEventListener("click", event => {
 draw();
 """
 
-# %% ../../nbs/72a_page.ipynb #20272247
+# %% ../../nbs/72a_page.ipynb #da1502c8
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1d2430; background: #fff;
   max-width: 1560px; margin: 0 auto; padding: 0 24px 60px; overflow-wrap: anywhere; }
@@ -117,6 +117,8 @@ figure { margin: 0; width: 112px; }
 figure img { width: 112px; height: 112px; object-fit: contain; background: #f1f4f8;
   display: block; }
 figcaption span { display: block; white-space: nowrap; overflow: hidden; text-overflow: ellipsis; }
+.unseen figcaption { background: #f1f4f8; border-radius: 4px; padding: 4px 6px; }
+.unseen figcaption span { white-space: normal; color: #1d2430; }
 .asking figure { width: 170px; margin-bottom: 8px; }
 .asking figcaption span { white-space: normal; }
 #disc { width: min(100%, 900px); display: block; border: 1px solid #d8dde5; cursor: grab;
@@ -130,9 +132,13 @@ figcaption span { display: block; white-space: nowrap; overflow: hidden; text-ov
 _BODY = """
 {% macro picture(row, caption, whole=false) %}
 {% set path = photos.paths[row] %}
+{% if thumbnails[row] %}
 <figure title="{{ path }}"><img loading="lazy" alt="{{ path }}"
  src="data:image/jpeg;base64,{{ thumbnails[row] }}"><figcaption>{{ caption }}
 <span>{{ path if whole else path.rpartition("/")[2] }}</span></figcaption></figure>
+{% else %}
+<figure class="unseen"><figcaption>{{ caption }}<span>{{ path }}</span></figcaption></figure>
+{% endif %}
 {% endmacro %}
 {% macro strip(title, rows) %}{% if rows %}
 <div><div class="quiet">{{ title }}</div><div class="strip">

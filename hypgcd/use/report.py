@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ["render"]
 
-# %% ../../nbs/73_report.ipynb #b3fd13bb
+# %% ../../nbs/73_report.ipynb #e0c003a6
 import base64
 import contextlib
+import hashlib
 import io
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,18 +26,30 @@ from .findings import Findings
 from .page import PAGE
 from .photos import Photos
 
-# %% ../../nbs/73_report.ipynb #295027cb
+# %% ../../nbs/73_report.ipynb #9857abfa
 _SIDE, _BUDGET = 112, 4000
 
 
+def _key_now(images: Images, row: int) -> str:
+    """Return the key of what the picture's file holds now, or nothing if it has gone."""
+    if not isinstance(source := images.sources[row], Path):
+        return images.keys[row]
+    with contextlib.suppress(OSError, ValueError), source.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
+
+
 def _thumbnail(images: Images, row: int) -> str:
-    key = images.keys[row]
+    if not (key := images.keys[row] or _key_now(images, row)):  # another tool's rows have no key
+        return ""
     path = cache_root() / "thumbnails" / key[:2] / f"{key}.jpg"
     if path.exists():
         return base64.b64encode(path.read_bytes()).decode()
+    if _key_now(images, row) != key:  # it has gone or changed since it was embedded
+        return ""
     try:
         picture = images.open(row, _SIDE)
-    except UserError:  # the file went away during the run; its row is still right
+    except UserError:
         return ""
     picture.thumbnail((_SIDE, _SIDE), Image.Resampling.LANCZOS)
     picture.save(buffer := io.BytesIO(), "JPEG", quality=70, optimize=True)
