@@ -4,6 +4,7 @@
 # File to edit: ../nbs/37_weights.ipynb.
 
 import os
+import re
 import tempfile
 from pathlib import Path
 from unittest import mock
@@ -14,7 +15,13 @@ import torch
 from safetensors.torch import save_file
 
 from hypgcd.basics import UserError
-from hypgcd.images.weights import Spec, assemble, describe, find, write
+from hypgcd.images.weights import (
+    Spec,
+    assemble,
+    describe,
+    find,
+    write,
+)
 
 SMALL = {"embed_dim": 16, "depth": 2, "num_heads": 2}
 
@@ -63,7 +70,7 @@ def test_a_file_stands_alone_only_when_it_is_unambiguous():
         write(path, spec, random_state(spec, 32))
         assert describe(path) == spec
         save_file(random_state(spec, 32), path)
-        with pytest.raises(UserError, match="Name it too"):
+        with pytest.raises(UserError, match="Name it too: backbone=TIMM_NAME backbone_weights="):
             find(path)
         write(path, Spec(spec.architecture, spec.mean, spec.std, {"checkpoint_path": "x"}), {})
         with pytest.raises(UserError, match="cannot build"):
@@ -75,9 +82,12 @@ def test_weights_on_disk_need_no_network_and_a_failed_download_is_an_error():
     with tempfile.TemporaryDirectory() as folder, offline as download:
         path = str(Path(folder, "model.safetensors"))
         save_file({"w": torch.ones(1)}, path)
-        with mock.patch.object(huggingface_hub, "try_to_load_from_cache", side_effect=[path, None]):
+        on_disk = [path, None, None]
+        with mock.patch.object(huggingface_hub, "try_to_load_from_cache", side_effect=on_disk):
             assert "w" in find("timm/resnet18.a1_in1k")[1] and not download.called
-            with pytest.raises(UserError, match="Could not download facebook/dinov2-small"):
+            with pytest.raises(
+                UserError, match=r"download facebook/dinov2-small.* backbone_weights="
+            ):
                 find("facebook/dinov2-small")
 
 
@@ -93,13 +103,38 @@ def test_mistakes_are_named():
     ]:
         with pytest.raises(UserError, match=message):
             assemble(spec, wrong, size)
-    for name, message in [
-        ("facebook/dinov2-smal", "Did you mean 'facebook/dinov2-small'"),
-        ("resnet18.no_such_tag", "neither a file nor a timm model"),
-        ("absent.safetensors", "no weights file"),
+    for arguments, message in [
+        (["resnet18.no_such_tag"], "neither a file nor a timm model. The tags of .* a1_in1k"),
+        (["absent.safetensors"], "no weights file"),
+        (["a.safetensors", "b.safetensors"], "With backbone_weights=b"),
+        (["vit_giant_patch14_224"], "timm lists no weights.* backbone_weights=FILE"),
     ]:
         with pytest.raises(UserError, match=message):
+            find(*arguments)
+
+
+def test_only_a_slip_of_the_keyboard_gets_a_suggestion():
+    for name, meant in [
+        ("facebook/dinov2-smal", "facebook/dinov2-small"),
+        ("dinov2-base", "facebook/dinov2-base"),
+        ("google/vit-base-patch16_224", "google/vit-base-patch16-224"),
+        ("timm/vit_smal_patch16_dinov3", "vit_small_patch16_dinov3"),
+        ("ResNet-50", "resnet50"),
+        ("google/vit-base-patch16-224", None),
+        ("google/vit-large-patch16-224", None),
+        ("microsoft/beit-base-patch16-224", None),
+        ("facebook/dinov3-small", None),
+        ("facebook/dino-vitb16", None),
+        ("openai/clip-vit-base-patch16", None),
+        ("resnet19", None),
+    ]:
+        with (
+            mock.patch.object(huggingface_hub, "hf_hub_download", side_effect=OSError),
+            mock.patch.object(huggingface_hub, "try_to_load_from_cache", return_value=None),
+            pytest.raises(UserError) as refusal,
+        ):
             find(name)
+        assert re.findall("Did you mean '(.*)'", str(refusal.value)) == [meant] * bool(meant), name
 
 
 def test_damaged_files_and_pickled_objects_are_refused():
