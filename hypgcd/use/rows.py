@@ -22,9 +22,9 @@ from ..images.tables import names_an_image
 from .embeddings import Embeddings, as_texts, open_arrays, read_embeddings
 from .photos import Photos, label_photos
 
-# %% ../../nbs/71b_rows.ipynb #166bf5b5
+# %% ../../nbs/71b_rows.ipynb #7680b2cb
 _LABEL_ARRAYS = ("y", "labels", "label")
-_WRITTEN_AS_FLOAT = re.compile(r"-?\d+\.\d+e[-+]\d+|-?\d+\.0+")
+_WRITTEN_AS_FLOAT = re.compile(r"-?\d+(\.\d+)?[eE][-+]\d+|-?\d+\.0+")
 
 
 def _plain_labels(sheet: Sheet) -> Sheet:
