@@ -212,7 +212,7 @@ def read_cifar100(folder: Path) -> Listing:
     return Listing(train, test, names, taxonomy)
 
 
-# %% ../../nbs/31b_benchmarks.ipynb #0e0ec5d5
+# %% ../../nbs/31b_benchmarks.ipynb #ef754cdc
 _CIFAR10_CLASSES = "airplane automobile bird cat deer dog frog horse ship truck"
 _CIFAR100_SUPERCLASSES = (  # in the order of the batches' coarse labels
     "beaver dolphin otter seal whale",
@@ -254,7 +254,7 @@ def _cifar_part(folder: Path, names: Sequence[str]) -> Part:
     if absent := [name for name in names if name not in homes]:
         raise ValueError(f"{folder.name}/ has no folder for the class {absent[0]}")
     part = _tree(folder, [homes[name] for name in names])
-    order = np.lexsort((np.array(part.images.keys), part.classes))
+    order = np.lexsort((np.array(part.images.keys), np.array(part.classes)))
     return Part(part.images.take(order), [part.classes[row] for row in order])
 
 

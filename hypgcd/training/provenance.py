@@ -18,7 +18,7 @@ from typing import Any
 
 import hypgcd
 
-# %% ../../nbs/48b_provenance.ipynb #d24fd8db
+# %% ../../nbs/48b_provenance.ipynb #afb93ac1
 _COMPUTE_NO_SCORE = {"use", "bench", "cli.py", "__main__.py", "_modidx.py", "_data"}
 _SHOWN = 12  # hex digits of a digest or commit, which is what git needs for a large repository
 
@@ -58,7 +58,7 @@ def _commit(package: Path) -> str | None:
 
 @cache
 def this_code() -> Mapping[str, str | None]:
-    """Return the version, source digest and commit of the package, as first seen by this process."""
+    """Return the package's version, source digest and commit, as this process first saw them."""
     package = Path(hypgcd.__file__).parent
     source, commit = _source_digest(package), _commit(package)
     return {"version": hypgcd.__version__, "source": source, "commit": commit}
