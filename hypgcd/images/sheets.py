@@ -211,7 +211,7 @@ def _vouched_for(own: dict[str, list[str]], numbers: list[int], notes: list[str]
     return taken
 
 
-# %% ../../nbs/32a_sheets.ipynb #4d516075
+# %% ../../nbs/32a_sheets.ipynb #33480f09
 @dataclass(frozen=True)
 class Sheet:
     """Aligned columns: each row's number, path as written, label or None, and other cells."""
@@ -249,6 +249,7 @@ def _extra(table: _Columns, used: set[int], ours: bool) -> dict[str, list[str]]:
     return extra
 
 
+# %% ../../nbs/32a_sheets.ipynb #23699e20
 def _sheet(
     table: _Columns, numbers: list[int], files: int, label_column: str | None, notes: list[str]
 ) -> Sheet:

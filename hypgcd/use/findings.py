@@ -35,7 +35,7 @@ def name_groups(known: Sequence[str], sizes: _Ints) -> list[str]:
     return [*known, *(by_size[r] for r in rank)]
 
 
-# %% ../../nbs/72_findings.ipynb #f68fe659
+# %% ../../nbs/72_findings.ipynb #2c3f7a9f
 @dataclass(frozen=True)
 class Verdicts:
     """For each image: its label, the model's own choice, the next best, and the label's score."""
@@ -57,6 +57,7 @@ def judge(scores: _Floats, labels: _Ints | None = None, given: _Ints | None = No
     return Verdicts(labels, predicted, runner_up, confidence)
 
 
+# %% ../../nbs/72_findings.ipynb #4219b782
 @dataclass(frozen=True)
 class Findings:
     """The verdicts on the training images, and the groups that they form."""
@@ -97,6 +98,7 @@ class Findings:
         return list(chosen.items())
 
 
+# %% ../../nbs/72_findings.ipynb #9df8096c
 def find(fitted: Fitted, given: _Ints) -> Findings:
     """Gather the findings of a fitted model, whose labels were `given`."""
     model = fitted.model
