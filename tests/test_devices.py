@@ -99,7 +99,10 @@ def test_the_first_rank_names_the_device(capsys):
             announce("auto")
     with machine(mps=True):
         announce("auto")
-    gpu, mac = capsys.readouterr().out.splitlines()
+    with machine(1, 0, CPU_BUILD):
+        announce("auto")
+    gpu, mac, unusable = capsys.readouterr().out.splitlines()
+    assert unusable.startswith("Device: cpu (") and "CPUs only" in unusable
     assert gpu.startswith("Device: cuda:0 (Some GPU)")
     assert mac.startswith("Device: mps for the frozen pass, and otherwise cpu (")
 

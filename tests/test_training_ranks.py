@@ -7,7 +7,8 @@ import pytest
 import torch
 
 from hypgcd.basics import UserError
-from hypgcd.training.ranks import Ranks, pick_device
+from hypgcd.devices import pick_device as pick_device
+from hypgcd.training.ranks import Ranks
 
 
 def test_devices_are_checked():

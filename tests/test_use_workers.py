@@ -56,7 +56,10 @@ def test_slurm_options_replace_the_defaults():
         "gres": "gpu:a100:1",
         "mem-per-cpu": "4G",
     }
-    assert _slurm_parameters({}, resolve(processes=4))["gpus_per_node"] == 4
+    four = _slurm_parameters({}, resolve(processes=4))
+    assert (four["gpus_per_node"], four["cpus_per_task"], four["mem"]) == (4, 48, "128G")
+    assert _slurm_parameters({"cpus-per-task": 6}, resolve())["setup"][0].endswith("TASK=6")
+    assert "cpus_per_task" not in _slurm_parameters({"cpus-per-gpu": 6}, resolve())
     assert "gpus_per_node" not in _slurm_parameters({}, resolve(device="cpu"))
     with pytest.raises(UserError, match="in minutes"):
         _slurm_parameters({"time": "1:30:00"}, resolve())

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ["Ranks", "pick_device"]
 
-# %% ../../nbs/46_ranks.ipynb #b928155d
+# %% ../../nbs/46_ranks.ipynb #57283411
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -17,23 +16,13 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from ..basics import UserError
+from ..devices import pick_device as pick_device
+from ..devices import share_cores
 
-# %% ../../nbs/46_ranks.ipynb #c03cab62
+_all_ = ["pick_device"]
+
+# %% ../../nbs/46_ranks.ipynb #6f9ae872
 _T = TypeVar("_T")
-
-
-def pick_device(name: str) -> torch.device:
-    """Resolve `auto`, `cpu`, `cuda` or `cuda:N`; under torchrun, each rank takes its own GPU."""
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
-        raise UserError(f"device={name!r}: should be auto, cpu, cuda or cuda:N.")
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
-        return torch.device("cpu")
-    index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
-    if index >= torch.cuda.device_count():
-        found = torch.cuda.device_count()
-        raise UserError(f"device={name} needs GPU {index}, but {found} were found. Try device=cpu.")
-    return torch.device("cuda", index)
 
 
 @dataclass(frozen=True)
@@ -49,6 +38,7 @@ class Ranks:
         if int(os.environ.get("WORLD_SIZE", 1)) == 1:
             return cls()
         if not dist.is_initialized():
+            share_cores()
             if device.type == "cuda":
                 torch.cuda.set_device(device)
             backend = "nccl" if device.type == "cuda" else "gloo"

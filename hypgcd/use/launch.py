@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["execute", "run_on_ranks"]
 
-# %% ../../nbs/76_launch.ipynb #e00d1873
+# %% ../../nbs/76_launch.ipynb #df8a0cc1
 import logging
 import os
 import subprocess
@@ -19,6 +19,7 @@ from jupyter_client.manager import AsyncKernelManager
 from traitlets.config import Config as Settings
 
 from ..basics import UserError
+from ..devices import usable_cores
 from ..training.folders import Run, is_finished, out_folder
 from ..training.parameters import Config
 from ..training.recipes import shipped
@@ -87,7 +88,7 @@ def execute(config: Config) -> Run:
     return Run.load(out)
 
 
-# %% ../../nbs/76_launch.ipynb #a16f42f8
+# %% ../../nbs/76_launch.ipynb #185ad9e5
 def run_on_ranks(config: Config) -> Run:
     """Run `config.processes` ranks on this machine and return their run."""
     out = out_folder(config)
@@ -97,8 +98,12 @@ def run_on_ranks(config: Config) -> Run:
         command = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
         command += ["--local-addr=127.0.0.1", f"--nproc-per-node={config.processes}"]
         command += ["-m", "hypgcd", "train", str(file), f"--out={out}"]
+        threads = max(1, usable_cores() // config.processes)
+        environment = {"OMP_NUM_THREADS": str(threads), **os.environ}
         with open(Path(folder, "errors"), "w+", encoding="utf-8") as errors:
-            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as job:
+            with subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment
+            ) as job:
                 for line in job.stdout or ():
                     print(line, end="", flush=True)
             errors.seek(0)

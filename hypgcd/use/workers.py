@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["Outcomes", "in_turn", "on_slurm", "side_by_side", "worker_environments"]
 
-# %% ../../nbs/77b_workers.ipynb #69f3fb34
+# %% ../../nbs/77b_workers.ipynb #1968ab9d
 import os
 import shutil
 import signal
@@ -20,6 +20,7 @@ import submitit
 import yaml
 
 from ..basics import UserError
+from ..devices import usable_cores
 from ..training.folders import out_folder
 from ..training.parameters import Config
 from . import launch
@@ -43,13 +44,13 @@ def in_turn(runs: Mapping[str, Config]) -> Outcomes:
         yield name, fault
 
 
-# %% ../../nbs/77b_workers.ipynb #7a552e08
+# %% ../../nbs/77b_workers.ipynb #be3c4fb2
 def worker_environments(workers: int | None, gpus: int) -> list[dict[str, str]]:
     """Return the variables of each worker: by default one for each GPU, or one without any."""
     n = workers or max(gpus, 1)
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "")
     ids = visible.split(",") if visible else list(map(str, range(gpus)))
-    threads = os.environ.get("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // n, 1)))
+    threads = os.environ.get("OMP_NUM_THREADS", str(max(usable_cores() // n, 1)))
     devices = [{"CUDA_VISIBLE_DEVICES": ids[i % gpus].strip()} if gpus else {} for i in range(n)]
     return [{"OMP_NUM_THREADS": threads} | device for device in devices]
 
@@ -94,7 +95,7 @@ def side_by_side(runs: Mapping[str, Config], workers: list[dict[str, str]], logs
             process.wait()
 
 
-# %% ../../nbs/77b_workers.ipynb #70ec7f36
+# %% ../../nbs/77b_workers.ipynb #57e74a1e
 class _Job:
     def __call__(self, config: Config, log: Path) -> None:
         terminated = []
@@ -114,18 +115,25 @@ class _Job:
         return submitit.helpers.DelayedSubmission(self, config, log)
 
 
-_SLURM = {"time": 24 * 60, "gpus_per_node": 1, "cpus_per_task": 8, "mem": "32G"}
+# %% ../../nbs/77b_workers.ipynb #5dd90478
+_MINUTES = 24 * 60
+_CPU_CORES, _GPU_CORES = 8, 12  # for each process, without and with a GPU to feed
+_GIGABYTES = 32  # for each process
 
 
 def _slurm_parameters(options: Mapping[str, object], config: Config) -> dict[str, Any]:
-    found: dict[str, Any] = _SLURM | {"job_name": "hypgcd", "array_parallelism": 256}
-    found["gpus_per_node"] = 0 if config.device == "cpu" else config.processes
+    gpus = 0 if config.device in ("cpu", "mps") else config.processes
+    found: dict[str, Any] = {"time": _MINUTES, "job_name": "hypgcd", "array_parallelism": 256}
+    found |= {"gpus_per_node": gpus, "mem": f"{_GIGABYTES * config.processes}G"}
+    found["cpus_per_task"] = config.processes * (_GPU_CORES if gpus else _CPU_CORES)
     flags: dict[str, object] = {"requeue": True}
     given = {key.lstrip("-").replace("-", "_"): str(value) for key, value in options.items()}
     if given.keys() & {"gres", "gpus", "gpus_per_task"}:
         found["gpus_per_node"] = 0
     if given.keys() & {"mem_per_cpu", "mem_per_gpu"}:
         del found["mem"]
+    if "cpus_per_gpu" in given:  # sbatch refuses the two together
+        del found["cpus_per_task"]
     for key, value in given.items():
         if key in ("time", "array_parallelism", "signal_delay_s"):
             if not value.isdecimal() or not int(value):
@@ -137,10 +145,12 @@ def _slurm_parameters(options: Mapping[str, object], config: Config) -> dict[str
             flags[key.replace("_", "-")] = value or True
     if str(found["gpus_per_node"]) == "0":
         del found["gpus_per_node"]
+    if "cpus_per_task" in found:  # in some versions srun does not inherit this from sbatch
+        found["setup"] = [f"export SRUN_CPUS_PER_TASK={found['cpus_per_task']}"]
     return found | {"additional_parameters": flags}
 
 
-# %% ../../nbs/77b_workers.ipynb #82d7a004
+# %% ../../nbs/77b_workers.ipynb #2b8db263
 def _queued(pause: float) -> set[str]:
     command = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
     for _ in range(10):  # a busy controller may not answer
@@ -160,7 +170,7 @@ def on_slurm(
     runs: Mapping[str, Config], options: Mapping[str, object], logs: Path, pause: float = 15.0
 ) -> Outcomes:
     """Submit the runs that are not yet queued as a job array, and wait for all."""
-    parameters = _slurm_parameters(options, next(iter(runs.values())))
+    parameters = _slurm_parameters(options, max(runs.values(), key=lambda run: run.processes))
     if not all(map(shutil.which, ("sbatch", "srun", "squeue"))):
         raise UserError("Slurm's commands are not on this machine. Leave out --slurm to run here.")
     queued, before = _queued(pause), {name: _stamp(config) for name, config in runs.items()}
