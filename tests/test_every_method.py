@@ -1,6 +1,10 @@
 """What every shipped recipe must do, on a tiny backbone and cached views."""
 
 import csv
+import os
+import subprocess
+import sys
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +16,7 @@ from sklearn.datasets import load_digits
 
 from hypgcd import load_model
 from hypgcd.images.datasets import load_dataset
+from hypgcd.images.views import Views
 from hypgcd.training import loop, runs
 from hypgcd.training.recipes import resolve, stems
 
@@ -94,6 +99,63 @@ def test_reload_resume_hidden_labels_and_row_order(recipe, tables, tmp_path, mon
     monkeypatch.setattr(runs, "load_dataset", with_false_hidden_labels)
     assert_identical(outcome(config("false", score_every=1)), expected)
     assert_identical(outcome(config("false-estimated", n_clusters="auto")), estimated)
+
+
+@pytest.mark.parametrize("recipe", ["cms", "selex", "sptnet"])
+def test_training_decodes_every_view_ahead(recipe, tmp_path, monkeypatch):
+    """SPTNet reads pixels although its tokens are cached; the others are given live views."""
+
+    def crops(self, rows, views, crops=Views.crops):
+        if views.any():  # view 0 is the evaluation view
+            in_the_loop.append(threading.current_thread() is threading.main_thread())
+        return crops(self, rows, views)
+
+    keys = EAGER | ({"mean_views": 2} if recipe == "sptnet" else {"views": "live"})
+    in_the_loop = []
+    monkeypatch.setattr(Views, "crops", crops)
+    runs.run(runs.toy(tmp_path, recipe, **keys))
+    assert in_the_loop and not any(in_the_loop)
+
+
+ON_TWO_RANKS = """
+import sys, torch
+from hypgcd import devices
+from hypgcd.images.cache import TokenSource
+from hypgcd.training import method, runs
+from hypgcd.training.parameters import Config
+
+def count(self, rows, views, features=TokenSource.features):
+    if not torch.is_grad_enabled() and views.any():  # the final embedding is of view 0
+        seen.append(len(rows))
+    return features(self, rows, views)
+
+devices.usable_cores, method._PIECE, TokenSource.features = lambda: 6, 16, count
+ranks = runs.Ranks.join(torch.device("cpu"))
+assert torch.get_num_threads() == 3
+torch.set_num_threads(1)
+for text, views in zip(sys.argv[1:], [2 * 97, 97, 0]):
+    seen = []
+    runs.run(Config.model_validate_json(text))
+    assert sum(seen) == 2 * len(range(ranks.rank, views, 2)), seen
+"""
+
+
+def test_two_ranks_share_the_cores_and_the_whole_set_passes(tmp_path):
+    """With 97 images and pieces of 16, SelEx's last piece leaves the second rank no row."""
+    keys = EAGER | {"views": "live", "max_images": 97, "frozen_precision": "float32"}
+    one = [
+        runs.toy(tmp_path, name, out=tmp_path / name, **keys) for name in ("cms", "selex", "sptnet")
+    ]
+    two = [config.replace(out=f"{config.out}-two") for config in one]
+    (tmp_path / "ranks.py").write_text(ON_TWO_RANKS)
+    command = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
+    command += ["--local-addr=127.0.0.1", tmp_path / "ranks.py"]
+    unset = {key: value for key, value in os.environ.items() if key != "OMP_NUM_THREADS"}
+    subprocess.run(
+        [*command, *(c.model_dump_json() for c in two)], env=unset, check=True, timeout=300
+    )
+    for alone, shared in zip(one, two, strict=True):
+        torch.testing.assert_close(outcome(shared), outcome(alone), rtol=1e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize("recipe", [*METHODS, "simgcd-euclidean mtmc"])

@@ -6,12 +6,15 @@
 import contextlib
 import io
 import tempfile
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 import torch
 
 from hypgcd.basics import UserError
-from hypgcd.methods.sptnet import prompt_masks
+from hypgcd.images.backbone import load_backbone, tiny_backbone
+from hypgcd.methods.sptnet import _piece_size, prompt_masks
 from hypgcd.training.model import load_model
 from hypgcd.training.runs import run, toy
 
@@ -19,6 +22,23 @@ from hypgcd.training.runs import run, toy
 def test_the_papers_counts_of_prompt_values():
     assert (3 * prompt_masks(224, 16).sum((1, 2))).tolist() == [35_280, 69_840]
     assert prompt_masks(112, 14)[1, 56].sum() == 2 * 15
+
+
+def test_the_activations_of_a_piece_fill_at_most_half_of_a_gpu():
+    with tempfile.TemporaryDirectory() as folder:
+        backbone = load_backbone(tiny_backbone(f"{folder}/vit.safetensors"), 28)
+    card = SimpleNamespace(total_memory=2**25)
+    with mock.patch("torch.cuda.get_device_properties", return_value=card):
+        n = _piece_size(backbone, torch.device("cuda"))
+    kept = {}
+
+    def note(tensor):
+        kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        backbone.requires_grad_(False)(torch.zeros(n, 3, 28, 28, requires_grad=True))
+    assert card.total_memory / 8 < sum(kept.values()) <= card.total_memory / 2
 
 
 def test_the_phases_take_turns():

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ["CMS", "ShiftAndWard", "shifted_contrast"]
 
-# %% ../../nbs/54a_cms.ipynb #a0cdb4b1
+# %% ../../nbs/54a_cms.ipynb #661d6953
 import torch
 from torch import Tensor
 
 from ..basics import UserError
 from ..geometry import Sphere
 from ..losses import supervised
-from ..training.method import Batch, Data, Method, register
+from ..training.method import Batch, Data, Method, embed_views, register
 from ..training.optimisation import draw_views
 from ..training.predictors import NearestCentre, Predictor, known_first
 from .ward import Bank, WardTree, agglo, centroids, labelled_accuracy
@@ -28,7 +28,7 @@ def shifted_contrast(similarity: Tensor, temperature: float) -> Tensor:
     return (negatives - (logits * other).sum(1)).mean()
 
 
-# %% ../../nbs/54a_cms.ipynb #a583a997
+# %% ../../nbs/54a_cms.ipynb #e0e20342
 class ShiftAndWard(NearestCentre):
     """Iterated mean shift with Ward's clustering; K is estimated by the agglo score."""
 
@@ -67,8 +67,7 @@ class CMS(Method):
         """Embed two views of every image into the bank."""
         rows = torch.arange(len(data.y)).repeat(2)
         views = draw_views((len(data.y),), self.config)
-        pieces = zip(rows.split(256), views.split(256), strict=True)
-        points = torch.cat([self.head(data.tokens.features(*piece)) for piece in pieces])
+        points = embed_views(data, rows, views, self.config, self.head)
         self.bank = Bank(points, self.head.geometry)
 
     def losses(self, h: Tensor, z: Tensor, batch: Batch) -> dict[str, Tensor]:
@@ -85,7 +84,8 @@ class CMS(Method):
 
     def end_epoch(self, data: Data, epoch: int) -> dict[str, float]:
         """Record the agglo score and its K, when `score_every` asks. They choose nothing."""
-        if not self.config.score_every or (epoch + 1) % self.config.score_every:
+        every = self.config.score_every
+        if not every or (epoch + 1) % every or data.ranks.rank:  # only rank 0's history is kept
             return {}
         tree = WardTree(self.head(self.embed(data.tokens)), self.head.geometry)
         k, scores = agglo(tree, data.y.cpu().numpy())

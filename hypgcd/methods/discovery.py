@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["Discovered", "Discovery"]
 
-# %% ../../nbs/65_on_images.ipynb #822bec73
+# %% ../../nbs/65_on_images.ipynb #9a257b0c
 import warnings
 
 import torch
@@ -21,7 +21,6 @@ from ..training.method import Batch, Data, Method, register
 from ..training.optimisation import Scheduled, main_optimiser
 from ..training.parameters import Config
 from ..training.predictors import Predictor
-from ..training.ranks import Ranks
 from .rehearsal import rehearsal
 from .simgcd import classifier_terms
 
@@ -50,7 +49,7 @@ class Discovered(Predictor):
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
 
-# %% ../../nbs/65_on_images.ipynb #15f08427
+# %% ../../nbs/65_on_images.ipynb #bb1cc14c
 @register("discovery")
 class Discovery(Method):
     """Our estimator, on the pretrained features or on briefly tuned ones."""
@@ -82,7 +81,7 @@ class Discovery(Method):
     def _pays(self, data: Data, h: Tensor) -> bool:
         if (plan := rehearsal(data.y, self.config.seed, data.images.keys)) is None:
             return False
-        ranks, k = Ranks.join(h.device), len(self.prototypes)
+        ranks, k = data.ranks, len(self.prototypes)
         say = print if ranks.rank == 0 else lambda _: None
         say("Rehearsing with some labels hidden, to see whether fine-tuning helps.")
         config = self.config.replace(fine_tune=True, start_from=None)
@@ -101,7 +100,7 @@ class Discovery(Method):
         if self.trains:
             groups = Discovered(self.config.seed).fit(h, data.y, len(self.prototypes)).cpu()
             space = fit_space(h.cpu().numpy(), data.y.cpu().numpy(), 0.3, h.shape[1])
-            groups, matrix = Ranks.join(h.device).agree((groups, space.matrix))
+            groups, matrix = data.ranks.agree((groups, space.matrix))
             self.whiten.copy_(torch.as_tensor(matrix))
             sums = self.prototypes.detach().cpu().index_add(0, groups, self.place(h).cpu())
             self.prototypes.data.copy_(normalize(sums))

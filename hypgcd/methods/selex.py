@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ["Balanced", "SelEx"]
 
-# %% ../../nbs/55_selex.ipynb #d6258cf6
+# %% ../../nbs/55_selex.ipynb #67fe6eea
 import torch
 from torch import Tensor
 
 from ..balanced import balanced_kmeans, hierarchical_labels
 from ..geometry import Euclidean, Hyperbolic
 from ..losses import self_supervised, similarities, supervised
-from ..training.method import Batch, Data, Method, register
+from ..training.method import Batch, Data, Method, embed_views, register
 from ..training.model import headline
 from ..training.optimisation import draw_views
 from ..training.predictors import NearestCentre, Predictor
 
 
-# %% ../../nbs/55_selex.ipynb #4d5c26f2
+# %% ../../nbs/55_selex.ipynb #72684a1e
 class Balanced(NearestCentre):
     """Balanced semi-supervised K-Means."""
 
@@ -46,15 +46,13 @@ class SelEx(Method):
         """Cluster one view of every image into the levels that have joined by now."""
         config, space, n = self.config, self.predictors()[headline(self)], len(data.y)
         assert isinstance(space, Balanced) and self.k is not None
-        pieces = zip(
-            torch.arange(n).split(256), draw_views((n,), config)[:n].split(256), strict=True
-        )
-        x = torch.cat([space.embed(data.tokens.features(*piece)) for piece in pieces])
+        x = embed_views(data, torch.arange(n), draw_views((n,), config)[:n], config, space.embed)
         seed = int(torch.randint(2**31, ()))
         labels, centres = balanced_kmeans(
             x, data.y, self.k, space.geometry, 1, config.balance, seed
         )
         levels = hierarchical_labels(x, labels, centres, self.n_known, space.geometry, seed)
+        levels = data.ranks.agree(levels.cpu())  # on GPUs, rounding could part the ranks' labels
         joined = 1 + epoch // config.level_epochs if config.level_epochs else len(levels)
         self.levels = levels[: min(joined, self.head.width.bit_length() - 1)].to(data.y.device)
 

@@ -5,7 +5,10 @@
 # %% auto #0
 __all__ = ["SPTNet", "prompt_masks"]
 
-# %% ../../nbs/56_sptnet.ipynb #bf2b8f7d
+# %% ../../nbs/56_sptnet.ipynb #45970b84
+import math
+from itertools import chain
+
 import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
@@ -33,11 +36,25 @@ def prompt_masks(size: int, patch: int) -> Tensor:
     return torch.stack([rims, _rim(size, max(1, round(size * 30 / 224)))])
 
 
-# %% ../../nbs/56_sptnet.ipynb #11c8b9bc
+# %% ../../nbs/56_sptnet.ipynb #55f8fda8
+_CPU_PIXELS = 2**20  # 20 views of 224 px, whose activations in ViT-B take about 3 GB
+_KEPT_BYTES = 64  # for one channel of one token in one block: at most 16 float32 numbers
+
+
+def _piece_size(backbone: Backbone, device: torch.device) -> int:
+    """Return how many views can pass forwards and backwards through the backbone at once."""
+    if device.type != "cuda":
+        return max(1, _CPU_PIXELS // backbone.image_size**2)
+    view = _KEPT_BYTES * len(backbone.model.blocks) * math.prod(backbone.cut.shape)
+    return max(1, int(torch.cuda.get_device_properties(device).total_memory) // 2 // view)
+
+
+# %% ../../nbs/56_sptnet.ipynb #b8e419a7
 @register("sptnet")
 class SPTNet(SimGCD):
     """SimGCD with spatial prompts, trained by turns."""
 
+    reads_pixels = True
     masks: Tensor
 
     def __init__(self, config: Config, backbone: Backbone, n_known: int, k: int | None) -> None:
@@ -51,15 +68,14 @@ class SPTNet(SimGCD):
         self.register_buffer("masks", masks[:, None], persistent=False)
         noise = torch.randn(len(masks), 3, *masks.shape[1:])
         self.prompts = nn.Parameter(config.prompt_std * noise * self.masks)
-        self._piece = max(1, 2**20 // config.image_size**2)
 
     def begin(self, data: Data) -> None:
         """State the cost, and take the weights of a finished SimGCD."""
-        config = self.config
+        config, say = self.config, print if data.ranks.rank == 0 else lambda _: None
         steps = config.epochs * steps_per_epoch(len(data.y), config)
         tokens = 2 * config.batch_size * (1 + (config.image_size // self.backbone.patch_size) ** 2)
         passes = 4 * steps * tokens * sum(p.numel() for p in self.backbone.parameters())
-        print(f"SPTNet cannot use the cache: {steps:,} steps, about {passes / 1e12:,.1f} TFLOP.")
+        say(f"SPTNet cannot use the cache: {steps:,} steps, about {passes / 1e12:,.1f} TFLOP.")
         if config.start_from:
             start = load_model(config.start_from, config.device).method
         else:
@@ -71,7 +87,7 @@ class SPTNet(SimGCD):
             first = config.replace(
                 **{key: own[key] for key in keys.split()}, epochs=config.start_epochs
             )
-            print(f"Training SimGCD first, for start_epochs={config.start_epochs}.")
+            say(f"Training SimGCD first, for start_epochs={config.start_epochs}.")
             names, folder = [str(c) for c in range(self.n_known)], data.folder / "start"
             start = fit(
                 first, data.images, data.y, names, self.k, folder, data.parents
@@ -99,15 +115,25 @@ class SPTNet(SimGCD):
         for parameter in self._weights:
             parameter.requires_grad_(weights)
 
-    def features(self, batch: Batch, part: slice) -> Tensor:
-        """Run fresh crops, with this phase's prompts, through the whole backbone."""
-        prompting = batch.step // self.config.phase_steps % 2 == 0
-        self._train_only(prompts=prompting, weights=not prompting)
-        second = (torch.arange(len(batch.rows)) >= len(batch.rows) // 2)[part]
+    def _phase(self, batch: Batch, part: slice) -> tuple[bool, Tensor]:
+        """Say whether this step trains the prompts, and which rows of `part` are second views."""
+        second = torch.arange(len(batch.rows)) >= len(batch.rows) // 2
+        return batch.step // self.config.phase_steps % 2 == 0, second[part]
+
+    def request(self, batch: Batch, part: slice) -> tuple[Tensor, Tensor]:
+        """Return fresh crops: two of each image in the prompt phase, and otherwise one twice."""
+        prompting, second = self._phase(batch, part)
         views = 1 + 2 * (batch.step + 2**20 * (self.config.seed % 1024)) + (second & prompting)
-        pixels = batch.data.tokens.pixels(batch.rows[part], views)
+        return batch.rows[part], views
+
+    def features(self, batch: Batch, part: slice) -> Tensor:
+        """Run the crops, with this phase's prompts, through the whole backbone."""
+        prompting, second = self._phase(batch, part)
+        self._train_only(prompts=prompting, weights=not prompting)
+        pixels = batch.data.tokens.pixels(*self.request(batch, part))
         prompted = (second | prompting).to(pixels)[:, None, None, None]
-        pieces = (pixels + prompted * (self.prompts * self.masks).sum(0)).split(self._piece)
+        pixels = pixels + prompted * (self.prompts * self.masks).sum(0)
+        pieces = pixels.split(_piece_size(self.backbone, pixels.device))
         if prompting and len(pieces) > 1:
             return torch.cat([checkpoint(self.backbone, x, use_reentrant=False) for x in pieces])
         return torch.cat([self.backbone(x) for x in pieces])
@@ -120,10 +146,14 @@ class SPTNet(SimGCD):
     def embed(self, tokens: TokenSource) -> Tensor:
         """Return the features of the prompted evaluation views."""
         features, prompt = [], (self.prompts * self.masks).sum(0)
-        with Progress(len(tokens), "Embedding") as progress:
-            for rows in torch.arange(len(tokens)).split(self._piece):
-                views = (torch.full_like(rows, view) for view in range(self.config.mean_views))
-                each = [self.backbone(tokens.pixels(rows, view) + prompt) for view in views]
+        pieces, views = torch.arange(len(tokens)).split(tokens.batch), range(self.config.mean_views)
+        requests = [[(rows, torch.full_like(rows, view)) for view in views] for rows in pieces]
+        with (
+            Progress(len(tokens), "Embedding") as progress,
+            tokens.expecting(list(chain(*requests)), pixels=True),
+        ):
+            for rows, wanted in zip(pieces, requests, strict=True):
+                each = [self.backbone(tokens.pixels(*request) + prompt) for request in wanted]
                 features.append(torch.stack(each).mean(0))
                 progress.update(len(rows))
         return torch.cat(features)

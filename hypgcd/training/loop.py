@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ["Diverged", "History", "Observer", "seeded", "train", "train_step"]
 
-# %% ../../nbs/47_loop.ipynb #4dd223c2
+# %% ../../nbs/47_loop.ipynb #e38eba7a
 import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from hypgcd.training.optimisation import (
     Scheduled,
     apply_gradient_rule,
     draw_epoch,
+    mixed_precision,
     steps_per_epoch,
 )
 
@@ -32,8 +34,9 @@ from ..geometry import Hyperbolic
 from .method import Batch, Data, Method
 from .ranks import Ranks
 
-# %% ../../nbs/47_loop.ipynb #e48fd8f6
+# %% ../../nbs/47_loop.ipynb #67dcf9cb
 History = list[dict[str, float]]
+_SAVE_SECONDS = 60.0  # long beside the time to write, and short enough to lose
 
 
 def _save(path: Path, method: Method, optimisers: list[Scheduled], history: History) -> None:
@@ -79,19 +82,18 @@ def _resume(path: Path, method: Method, optimisers: list[Scheduled]) -> History:
 @contextmanager
 def seeded(*numbers: int) -> Iterator[torch.Generator]:
     """Seed PyTorch from some integers inside a block, and restore the caller's state after it."""
-    gpus = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # all are seeded
     with torch.random.fork_rng(gpus):
         yield torch.manual_seed(int(np.random.SeedSequence(numbers).generate_state(1)[0]))
 
 
-# %% ../../nbs/47_loop.ipynb #71b16a7f
+# %% ../../nbs/47_loop.ipynb #53c4df3c
 def train_step(
     method: Method, optimisers: list[Scheduled], batch: Batch, ranks: Ranks
 ) -> dict[str, Tensor]:
     """Update the weights once and return the terms of the loss."""
     config = method.config
-    mixed = config.mixed_precision and batch.labels.is_cuda and torch.cuda.is_bf16_supported(False)
-    with torch.autocast(batch.labels.device.type, torch.bfloat16, enabled=mixed):
+    with mixed_precision(config, batch.labels.device):
         h = method.features(batch, ranks.part)
     terms = method.terms(ranks.gather(h.float(), len(batch.rows)), batch)
     parameters = [p for p in method.parameters() if p.requires_grad]
@@ -106,22 +108,23 @@ def train_step(
     return {name: term.detach() for name, term in terms.items()}
 
 
-# %% ../../nbs/47_loop.ipynb #5b284f85
+# %% ../../nbs/47_loop.ipynb #6d28816f
 class Diverged(UserError):
     """A loss or a weight is no longer finite."""
 
 
-def _require_finite(values: dict[str, Tensor], epoch: int, step: int) -> None:
+def _require_finite(values: dict[str, Tensor], epoch: int, step: int, saved: int) -> None:
     for name, value in values.items():
         if not value.sum().isfinite():
-            kept = f"The checkpoint of epoch {epoch} is kept. " if epoch else ""
+            kept = f"The checkpoint of epoch {saved} is kept. " if saved else ""
             where = f"step {step + 1} (epoch {epoch + 1})"
             raise Diverged(f"'{name}' is not finite at {where}. {kept}Try a lower lr or tune_lr.")
 
 
 def _train_epoch(
-    method: Method, optimisers: list[Scheduled], data: Data, epoch: int, ranks: Ranks
+    method: Method, optimisers: list[Scheduled], data: Data, epoch: int, saved: int
 ) -> dict[str, float]:
+    ranks, check = data.ranks, partial(_require_finite, epoch=epoch, saved=saved)
     with seeded(method.config.seed, epoch + 1) as generator:
         rows, views = draw_epoch(data.y.cpu(), method.config, generator)
         labels, first = data.y[rows], epoch * len(rows)
@@ -131,16 +134,20 @@ def _train_epoch(
         new_row = partial(torch.zeros, len(rows), device=labels.device)
         steps: dict[str, Tensor] = defaultdict(new_row)
         clipped = new_row()
-        for i in range(len(rows)):
-            batch = Batch(data, rows[i], views[i], labels[i], epoch, first + i)
-            for name, term in train_step(method, optimisers, batch, ranks).items():
-                steps[name][i] = term
-            clipped[i] = method.head.clipped
-            if labels.is_cpu:
-                _require_finite({name: row[i] for name, row in steps.items()}, epoch, batch.step)
+        batches = [
+            Batch(data, rows[i], views[i], labels[i], epoch, first + i) for i in range(len(rows))
+        ]
+        requests = [method.request(batch, ranks.part) for batch in batches]
+        with data.tokens.expecting(requests, pixels=method.reads_pixels):
+            for i, batch in enumerate(batches):
+                for name, term in train_step(method, optimisers, batch, ranks).items():
+                    steps[name][i] = term
+                clipped[i] = method.head.clipped
+                if labels.is_cpu:
+                    check({name: row[i] for name, row in steps.items()}, step=batch.step)
         for i, values in enumerate(torch.stack(list(steps.values()), 1).cpu()):
-            _require_finite(dict(zip(steps, values, strict=True)), epoch, first + i)
-        _require_finite(method.trained_state(), epoch, batch.step)
+            check(dict(zip(steps, values, strict=True)), step=first + i)
+        check(method.trained_state(), step=batches[-1].step)
         with torch.no_grad():
             extra = method.end_epoch(data, epoch)
     means = {f"loss/{name}": float(row.mean()) for name, row in steps.items()}
@@ -151,6 +158,7 @@ def _train_epoch(
     return line | {"clipped": float(clipped.mean())} | extra
 
 
+# %% ../../nbs/47_loop.ipynb #34cb50d9
 Observer = Callable[[Method, Data, int], dict[str, float]]
 
 
@@ -162,6 +170,7 @@ def train(method: Method, data: Data, ranks: Ranks, observe: Observer | None = N
     config, checkpoint = method.config, data.folder / "checkpoint.safetensors"
     say = print if ranks.rank == 0 else lambda *_, **__: None
     optimisers = method.optimisers(steps_per_epoch(len(data.y), config))
+    data = replace(data, ranks=ranks)
     history: History = []
     if checkpoint.exists():
         history = _resume(checkpoint, method, optimisers)
@@ -171,18 +180,23 @@ def train(method: Method, data: Data, ranks: Ranks, observe: Observer | None = N
             method.begin(data)
         if not method.trains:
             return history
-    for epoch in range(len(history), config.epochs):
+    saved, due = len(history), time.perf_counter()
+    for epoch in range(saved, config.epochs):
         start = time.perf_counter()
-        line = _train_epoch(method, optimisers, data, epoch, ranks)
+        line = _train_epoch(method, optimisers, data, epoch, saved)
         if observe and ranks.rank == 0:
             with torch.no_grad():
                 line |= observe(method, data, epoch)
         history.append(line | {"seconds": time.perf_counter() - start})
-        if ranks.rank == 0:
-            _save(checkpoint, method, optimisers, history)
+        took = history[-1]["seconds"]
+        if time.perf_counter() >= due or len(history) == config.epochs:
+            if ranks.rank == 0:
+                _save(checkpoint, method, optimisers, history)
+            saved, due = len(history), time.perf_counter() + _SAVE_SECONDS
+        saved = ranks.agree(saved)  # each has its own clock, and any may have to name the epoch
         shown = [
             f"{k} {v:.3f}" for k, v in line.items() if "/" not in k and k not in ("epoch", "lr")
         ]
-        left = clock((time.perf_counter() - start) * (config.epochs - epoch - 1))
+        left = clock(took * (config.epochs - epoch - 1))
         say(f"epoch {epoch + 1}/{config.epochs}", *shown, f"{left} left", sep="  ", flush=True)
     return history

@@ -10,12 +10,14 @@ __all__ = [
     "draw_epoch",
     "draw_views",
     "main_optimiser",
+    "mixed_precision",
     "steps_per_epoch",
 ]
 
-# %% ../../nbs/43_optimisation.ipynb #1066a73d
+# %% ../../nbs/43_optimisation.ipynb #8cedd240
 import math
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import torch
@@ -99,3 +101,18 @@ def apply_gradient_rule(parameters: Iterable[Tensor], config: Config) -> None:
     mean, limit = (norms * each).mean(), config.mean_gradient_norm
     excess = limit / mean if config.gradient_rule == "rescale" else 1 / (limit * len(norms))
     torch._foreach_mul_(gradients, (each * torch.where(mean > limit, excess, 1.0)).unbind())
+
+
+# %% ../../nbs/43_optimisation.ipynb #8fcd5d63
+_AMPERE = 8  # the first compute capability with bfloat16 instructions
+
+
+def _trains_in_bfloat16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= _AMPERE
+
+
+def mixed_precision(config: Config, device: torch.device) -> AbstractContextManager[object]:
+    """Return the context in which the backbone runs during training."""
+    enabled = config.mixed_precision and _trains_in_bfloat16(device)
+    context: AbstractContextManager[object] = torch.autocast(device.type, torch.bfloat16, enabled)
+    return context
