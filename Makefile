@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 TORCH := torch==2.14.1 torchvision==0.29.1
 
-.PHONY: demo test lab export docs
+.PHONY: demo test test-gpu lab export docs
 
 demo: .venv/.installed
 	"$(BIN)/hypgcd" demo --out outputs/scratch/demo
 
 test: .venv/.installed
 	PATH="$(BIN):$$PATH" sh tools/check.sh
+
+test-gpu: .venv/.installed
+	"$(BIN)/pytest" -q -rsP tests/test_gpu.py
 
 lab: .venv/.lab
 	"$(BIN)/jupyter" lab nbs/index.ipynb
