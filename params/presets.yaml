@@ -67,3 +67,7 @@
   set: {start_epochs: 20, prompt_warmup: 20}
 - when: {method: [sptnet], scale: [smoke]}
   set: {start_epochs: 3, prompt_std: 0.0, prompt_warmup: 3, max_steps: 1, phase_steps: 1}
+
+# The scales that cache their views run the frozen blocks in 8 bits. This is our choice too.
+- when: {scale: [smoke, laptop, paper-cached]}
+  set: {frozen_precision: int8}

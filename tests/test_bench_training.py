@@ -14,5 +14,5 @@ def test_both_sides_do_the_same_step():
     with tempfile.TemporaryDirectory() as folder:
         config = toy(folder, "gcd-lorentz", batch_size=16)
         rows = measure_training(config, load_dataset("digits").train, "toy", 1, steps=2)
-    assert len(rows) >= 3 and all(row.ratio > 0 for row in rows)
+    assert len(rows) == 2 and all(row.ratio > 0 for row in rows)
     assert abs(rows[-2].details["loss"] - rows[-2].details["peer_loss"]) < 1e-2

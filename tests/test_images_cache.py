@@ -7,6 +7,7 @@ import contextlib
 import io
 import shutil
 import tempfile
+import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -24,7 +25,7 @@ from hypgcd.images.backbone import load_backbone, tiny_backbone
 from hypgcd.images.cache import cache_bytes, open_tokens
 from hypgcd.images.collection import Images
 from hypgcd.images.linear import working_type
-from hypgcd.images.views import Transform
+from hypgcd.images.views import Transform, Views
 
 
 def pictures(n):
@@ -191,6 +192,33 @@ def test_reduced_precision_has_its_own_cache_only_where_it_differs():
             assert len(list(root.glob("tokens/*"))) == 1 + native
             assert torch.equal(cached, exact) != native
             assert all((out - exact).norm() < 0.03 * exact.norm() for out in (cached, live))
+
+
+def test_int8_has_its_own_cache_and_equals_the_live_pass():
+    images = pictures(40)
+    with workshop(0) as (_, root, _, tokens):
+        exact = tokens(images).embed(1)
+        cached, live = (tokens(images, v, precision="int8").embed(1) for v in (2, "live"))
+        assert len(list(root.glob("tokens/*"))) == 2 and torch.equal(cached, live)
+        assert 0 < (cached - exact).norm() < 0.03 * exact.norm()
+
+
+def test_expected_views_are_decoded_in_the_background():
+    requests = [(rows, rows + 5) for rows in torch.arange(9).split(3)]
+    crops, decoders = Views.crops, []
+
+    def watched(*arguments):
+        decoders.append(threading.current_thread() is threading.main_thread())
+        return crops(*arguments)
+
+    with workshop() as (_, _, _, tokens):
+        for n_views, pixels, in_main in [("live", False, 1), (2, True, 1), (2, False, 4)]:
+            source, asked = tokens(pictures(9), n_views), [*requests[:2], requests[0], requests[2]]
+            plain = [source.pixels(*request) for request in asked]
+            with mock.patch.object(Views, "crops", watched), source.expecting(requests, pixels):
+                assert all(map(torch.equal, (source.pixels(*r) for r in asked), plain))
+            assert (len(decoders), sum(decoders)) == (4, in_main)
+            decoders.clear()
 
 
 def test_records_loaded_onto_the_device_give_the_same_features():

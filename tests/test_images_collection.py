@@ -18,7 +18,10 @@ from PIL import Image
 
 from hypgcd.basics import UserError
 from hypgcd.images.collection import (
+    _END,
+    _SCAN,
     Images,
+    _without_scan,
     content_keys,
     why_unreadable,
 )
@@ -112,6 +115,32 @@ def test_broken_files_are_named_with_the_reason():
                 Images.from_files([path]).open(0)
         with pytest.raises(UserError, match=r"1 of 2 .*gone\.jpg"):
             Images.from_files([path, Path(folder, "gone.jpg")])
+
+
+def test_the_quick_check_agrees_with_decoding():
+    rng, picture, verdicts = np.random.default_rng(0), Image.fromarray(scene()), []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "a.jpg")
+        for options, shortened in [
+            ({}, True),
+            ({"restart_marker_blocks": 2, "comment": _SCAN + _END}, True),
+            ({"format": "MPO", "save_all": True, "append_images": [picture]}, True),
+            ({"progressive": True}, False),
+        ]:
+            picture.resize((96, 64)).save(path, **options)
+            whole = path.read_bytes()
+            assert (len(_without_scan(whole)) < len(whole)) == shortened
+            for place in rng.integers(len(whole), size=150):
+                damage = rng.choice([b"\xff", b""]) + rng.bytes(1)
+                rest = whole[place + len(damage) :] if place % 5 else b""
+                path.write_bytes(whole[:place] + damage + rest)
+                try:
+                    Images.from_files([path]).open(0, 1)
+                    verdicts.append(True)
+                except UserError:
+                    verdicts.append(False)
+                assert (why_unreadable(path) is None) == verdicts[-1]
+    assert 100 < sum(verdicts) < 500
 
 
 def test_keys_are_remembered_and_follow_the_content():

@@ -50,5 +50,5 @@ def test_reduced_precision_follows_the_hardware():
             assert working_type("float32", cpu) == torch.float32
             with torch.autocast("cpu"), working_in(working_type("reduced", cpu), cpu):
                 assert linear(x, x).dtype == expected
-    with pytest.raises(UserError, match="'float32' or 'reduced'"):
+    with pytest.raises(UserError, match="'int8', 'float32' or 'reduced'"):
         working_type("half", cpu)

@@ -94,4 +94,5 @@ def test_frozen_features_are_recorded_with_no_trained_block(tmp_path):
     saved = json.loads((first.folder / "model" / "model.json").read_text())
     assert (config.trained_blocks, saved["parameters"]["trained_blocks"]) == (1, 0)
     assert load_model(first.folder, "cpu").method.backbone.trained_blocks == 0
+    assert first.parameters["trained_blocks"] == 0
     assert run(config).metrics["seconds"] == first.metrics["seconds"]

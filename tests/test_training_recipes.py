@@ -4,13 +4,17 @@
 # File to edit: ../nbs/41_recipes.ipynb.
 
 import itertools
+import json
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from hypgcd.basics import UserError
-from hypgcd.training.recipes import resolve, stems
+from hypgcd.training.recipes import (
+    resolve,
+    stems,
+)
 
 
 def test_presets_fill_only_what_is_unset():
@@ -22,6 +26,20 @@ def test_presets_fill_only_what_is_unset():
     assert resolve("selex", "cars", "laptop").trained_blocks == 1
     assert "reg4" in resolve("hyp-gcd", "cub", "paper").backbone
     assert "reg4" not in resolve("hyp-gcd", "cub", "paper-cached").backbone
+
+
+def test_cached_scales_use_8_bits_unless_the_folder_has_a_run():
+    precisions = {scale: resolve(scale).frozen_precision for scale in stems("scales")}
+    assert precisions.pop("paper") == "float32" and set(precisions.values()) == {"int8"}
+    for place in (".", "scratch"):
+        with tempfile.TemporaryDirectory() as out:
+            assert resolve("laptop", out=out).frozen_precision == "int8"
+            stored = {"parameters": resolve("laptop", frozen_precision="float32").record()}
+            Path(out, place).mkdir(exist_ok=True)
+            Path(out, place, "parameters.json").write_text(json.dumps(stored))
+            assert resolve("laptop", out=out).frozen_precision == "float32"
+            for keys in ({"overwrite": True}, {"frozen_precision": "int8"}):
+                assert resolve("laptop", out=out, **keys).frozen_precision == "int8"
 
 
 def test_every_combination_is_valid():

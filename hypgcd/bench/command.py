@@ -5,12 +5,10 @@
 # %% auto #0
 __all__ = ["PARTS", "bench", "describe", "hardware"]
 
-# %% ../../nbs/82a_bench_command.ipynb #a3685130
+# %% ../../nbs/82a_bench_command.ipynb #210eebb8
 import contextlib
 import io
 import os
-import platform
-import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -21,25 +19,26 @@ import numpy as np
 import torch
 
 from ..basics import UserError, write_json
+from ..devices import device_name, frozen_device
+from ..images.backbone import load_backbone
 from ..images.datasets import load_dataset, missing_data
-from ..images.linear import working_type
 from ..images.tables import write_table
 from ..training.model import pretrained, tokens_for
 from ..training.recipes import resolve
 from ..training.runs import run
+from .frozen import against_peers, in_real_life, photographs, token_cache
 from .harness import Row
 from .maths import measure_maths
 from .training import measure_memory, measure_training
 
-# %% ../../nbs/82a_bench_command.ipynb #dc669ab4
+# %% ../../nbs/82a_bench_command.ipynb #83777439
 _VARIANTS: dict[str, dict[str, object]] = {
     "2 views": {},
     "6 views": {"views": 6},
     "2 views, 8-bit cache": {"cache_storage": "int8"},
+    "2 views, float32 frozen pass": {"frozen_precision": "float32"},
     "fresh crops": {"views": "live"},
 }
-if working_type("reduced", torch.device("cpu")) != torch.float32:
-    _VARIANTS["2 views, bfloat16"] = {"frozen_precision": "reduced"}
 
 
 def _accuracy(quick: bool) -> dict[str, Any]:
@@ -51,6 +50,7 @@ def _accuracy(quick: bool) -> dict[str, Any]:
         rows = [(str(birds.train.sources[i]), names[i]) for i in np.flatnonzero(chosen)]
         write_table(table, ["path", "label"], rows)
         shared = {"dataset": table, "known_classes": 10, "image_size": 56, "overwrite": True}
+        shared |= {"device": "cpu"}
         shared |= {"out": Path(folder, "run"), "epochs": 1 if quick else 20}
         for seed in range(1 if quick else 3):
             for name, keys in _VARIANTS.items():
@@ -69,20 +69,42 @@ def _accuracy(quick: bool) -> dict[str, Any]:
     return {"input": f"{len(rows)} birds of 20 species", "runs": results}
 
 
-# %% ../../nbs/82a_bench_command.ipynb #64cf937e
-PARTS = ("maths", "small", "base", "memory", "accuracy")
+# %% ../../nbs/82a_bench_command.ipynb #78b71da2
+PARTS = ("frozen", "maths", "small", "base", "memory", "accuracy")
+_ON_A_GPU = {"cuda": ("frozen", "small", "base"), "mps": ("frozen",)}
+_NAMES = {"small": "ViT-S/14", "base": "ViT-B/14"}
 
 
-def hardware() -> str:
-    """Name the processor, the threads in use and the version of PyTorch."""
-    info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    processor = named[1] if named else platform.processor() or platform.machine()
-    kernels = torch.backends.cpu.get_cpu_capability()
-    return f"{processor}, {kernels}, {torch.get_num_threads()} threads, torch {torch.__version__}"
+def hardware(device: str = "cpu") -> str:
+    """Name the processor, the threads in use, the version of PyTorch, and any GPU."""
+    kernels, where = torch.backends.cpu.get_cpu_capability(), frozen_device(device)
+    gpu = "" if where.type == "cpu" else f"{device_name(where)} ({where.type}), "
+    processor, threads = device_name(torch.device("cpu")), torch.get_num_threads()
+    return f"{gpu}{processor}, {kernels}, {threads} threads, torch {torch.__version__}"
 
 
-def _measure(part: str, quick: bool) -> tuple[str, list[Row]]:
+def _frozen(quick: bool, device: str) -> tuple[str, list[Row]]:
+    rows, on_cpu, size = [], frozen_device(device).type == "cpu", 56 if quick else 224
+    counts = {"small": 256, "base": 128} if on_cpu else {"small": 2048, "base": 2048}
+    counts = {"small": 16} if quick else counts
+    with tempfile.TemporaryDirectory() as folder:
+        if generated := missing_data("birds", None):
+            files = photographs(Path(folder), counts["small"], (320, 240))
+        else:
+            files = [Path(name) for name in load_dataset("birds").train.names]
+        for part, n in counts.items():
+            frozen, cut = (load_backbone(f"facebook/dinov2-{part}", size, k) for k in (0, 1))
+            peers = against_peers(frozen, files[:n], _NAMES[part], device)
+            rows += [*peers, token_cache(cut, files[: n // 2], _NAMES[part], device, peers[0])]
+            if on_cpu and part == "small":
+                large = photographs(Path(folder), 2 if quick else 64, (6000, 4000))
+                rows += in_real_life(frozen, files[:n], large, _NAMES[part])
+    return "generated pictures" if generated else "birds", rows
+
+
+def _measure(part: str, quick: bool, device: str) -> tuple[str, list[Row]]:
+    if part == "frozen":
+        return _frozen(quick, device)
     stored = Path(os.environ.get("HYPGCD_DATA", ""), "features", "birds-base-224.npz")
     if part == "memory":
         return "generated pictures", measure_memory(200 if quick else 6033)
@@ -93,11 +115,20 @@ def _measure(part: str, quick: bool) -> tuple[str, list[Row]]:
         features = tokens_for(config, pretrained(config), load_dataset("digits").train).embed()
         return "ViT-S features of the digits", measure_maths(features.numpy(), quick)
     dataset = "digits" if missing_data("birds", None) else "birds"
-    name, target = ("ViT-S/14", 120) if part == "small" else ("ViT-B/14", 300)
+    name, target = _NAMES[part], 120 if part == "small" else 300
     sizes = {"image_size": 56, "batch_size": 16} if quick else {}
     config = resolve("gcd-lorentz", backbone=f"facebook/dinov2-{part}", **sizes)
     images = load_dataset(dataset).train
-    return dataset, measure_training(config, images, name, target, 2 if quick else 47)
+    return dataset, measure_training(config, images, name, target, 2 if quick else 47, device)
+
+
+# %% ../../nbs/82a_bench_command.ipynb #dd1cbee6
+_SHOWN = {
+    "cosine": "our cosine with float32 {:.4f}",
+    "peer_cosine": "the peer's {:.4f}",
+    "share_of_peak": "{:.0%} of the processor's peak",
+    "cores_busy": "cores {:.0%} busy",
+}
 
 
 def describe(row: dict[str, Any]) -> dict[str, str]:
@@ -114,20 +145,33 @@ def describe(row: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def bench(parts: Sequence[str] = (), out: str | Path | None = None, quick: bool = False) -> None:
+def bench(
+    parts: Sequence[str] = (),
+    out: str | Path | None = None,
+    quick: bool = False,
+    device: str = "cpu",
+) -> None:
     """Measure and print some parts; with `out`, record each as `<part>.json` there."""
     if unknown := set(parts) - set(PARTS):
         raise UserError(f"The benchmark has no part '{min(unknown)}'. It has {', '.join(PARTS)}.")
-    print(hardware() + ("; quick sizes, for which the targets were not set" if quick else ""))
-    for part in parts or PARTS[:-1]:
+    kind = frozen_device(device).type
+    offered, suffix = _ON_A_GPU.get(kind, PARTS[:-1]), "" if kind == "cpu" else f"-{kind}"
+    if suffix and (others := set(parts) - set(offered)):
+        raise UserError(f"The part '{min(others)}' runs on the CPU alone. Leave out --device.")
+    print(hardware(device) + ("; quick sizes, for which the targets were not set" if quick else ""))
+    for part in parts or offered:
         print(f"Measuring '{part}'.", flush=True)
         if part == "accuracy":
             record = _accuracy(quick)
         else:
-            source, rows = _measure(part, quick)
+            source, rows = _measure(part, quick, device)
             record = {"input": source, "rows": [asdict(row) for row in rows]}
             for row in record["rows"]:
                 work, *cells = ((k, v) for k, v in describe(row).items() if v)
                 print(f"  {work[1]} ({source})\n    " + "; ".join(f"{k}: {v}" for k, v in cells))
+                details = row["details"].items()
+                if shown := [_SHOWN[k].format(value) for k, value in details if k in _SHOWN]:
+                    print("    " + "; ".join(shown))
         if out is not None:
-            write_json(Path(out, f"{part}.json"), record | {"hardware": hardware(), "quick": quick})
+            record |= {"hardware": hardware(device), "quick": quick}
+            write_json(Path(out, f"{part}{suffix}.json"), record)

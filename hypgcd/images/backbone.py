@@ -67,7 +67,7 @@ class _Linear(nn.Linear):
         return linear(input, self.weight, self.bias)
 
 
-# %% ../../nbs/38_backbone.ipynb #1f387c18
+# %% ../../nbs/38_backbone.ipynb #7718d067
 class Backbone(nn.Module):
     """A timm `model` whose last `trained_blocks` blocks train; always in evaluation mode."""
 
@@ -122,17 +122,20 @@ class Backbone(nn.Module):
         """Return features from the arguments of `class_token`."""
         return self._head(class_token(self.model.blocks[-1], first, pool)[:, None])
 
-    def frozen(self, pixels: Tensor) -> Tensor:
-        """Return what enters the first trained block, or the features if none trains."""
+    def frozen(self, pixels: Tensor, early: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+        """Return what enters the first trained block, or the features if none trains.
+
+        `early` stands in for the frozen blocks, except for the model's last block.
+        """
         model = self.model
         if not isinstance(model, VisionTransformer | Eva):
             out: Tensor = model.forward_head(model.forward_features(pixels), pre_logits=True)
             return out
         x = model._pos_embed(model.patch_embed(pixels))
         x = model.norm_pre(x[0] if isinstance(x, tuple) else x)
-        if self.trained_blocks == 0:
-            return self._finish(x, 0)
-        return self._blocks(x, 0, len(model.blocks) - self.trained_blocks)
+        stop = len(model.blocks) - max(self.trained_blocks, 1)
+        x = early(x) if early else self._blocks(x, 0, stop)
+        return x if self.trained_blocks else self._finish(x, stop)
 
     def tail(self, tokens: Tensor) -> Tensor:
         """Return the `(n, dim)` features for the output of `frozen`."""

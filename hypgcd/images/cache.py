@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ["TokenSource", "cache_bytes", "open_tokens"]
 
-# %% ../../nbs/39_cache.ipynb #b6a7232e
+# %% ../../nbs/39_cache.ipynb #3e2f4471
 import hashlib
 import os
 import shutil
 import warnings
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import ExitStack, nullcontext, suppress
+from collections import Counter, deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -25,10 +26,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..basics import Progress, UserError, cache_root, write_json
+from ..threads import ahead
 from .attention import attend_stored
 from .backbone import Backbone, Cut, plan_cut
 from .collection import Images
-from .linear import working_in, working_type
+from .frozen import FrozenPass, Request, frozen_type, load_crops
 from .views import Transform, Views
 from .weights import describe
 
@@ -145,44 +147,69 @@ class _Store:
                     file.write(array.view(np.uint8).data)
 
 
-# %% ../../nbs/39_cache.ipynb #88e6bd3b
+# %% ../../nbs/39_cache.ipynb #ceea5d7f
 class TokenSource:
-    """Features of any view of any image; `n_views` is how many are stored, or None if live."""
+    """Features of any view of any image; `n_views` is how many are stored, or None if live.
+
+    `batch` is the number of views in a forward pass that suits the device.
+    """
 
     n_views: int | None = None
 
     def __init__(
-        self, backbone: Backbone, views: Views, device: torch.device, dtype: torch.dtype
+        self,
+        backbone: Backbone,
+        views: Views,
+        device: torch.device,
+        dtype: torch.dtype,
+        frozen_device: torch.device | None = None,
     ) -> None:
-        self.backbone, self.device, self._views, self._dtype = backbone, device, views, dtype
-        # A CPU is fastest while a batch's activations fit its cache; a GPU needs far more.
-        pixels, most = (2**18, 32) if device.type == "cpu" else (2**23, 256)
-        self._batch = max(1, min(pixels // backbone.image_size**2, most))
+        self.backbone, self.device, self._views = backbone, device, views
+        self._frozen = FrozenPass(backbone, frozen_device or device, dtype)
+        self.batch, self._expected = self._frozen.batch, deque[Request]()
 
     def __len__(self) -> int:
         return len(self._views.images)
 
+    @contextmanager
+    def expecting(self, requests: Sequence[Request], pixels: bool = False) -> Iterator[None]:
+        """Decode these `(rows, views)` ahead; if tokens are cached, only with `pixels=True`."""
+        self._expected = deque(requests if pixels or self.n_views is None else ())
+        self._coming = ahead(partial(load_crops, self._views, self.device), list(self._expected))
+        try:
+            yield
+        finally:
+            self._expected.clear()
+            self._coming.close()
+
     def pixels(self, rows: Tensor, views: Tensor) -> Tensor:
         """Return the normalised pixels of view `views[i]` of image `rows[i]`, on the device."""
-        return self._views.pixels(rows, views).to(self.device)
+        if self._expected and all(map(torch.equal, self._expected[0], (rows, views))):
+            self._expected.popleft()
+            crops = next(self._coming)
+        else:
+            crops = self._views.crops(rows, views)
+        return self._views.normalise(crops.to(self.device, non_blocking=True))
 
     def features(self, rows: Tensor, views: Tensor) -> Tensor:
         """Return their `(n, dim)` features, differentiable in the trained blocks."""
-        batches, reduced = self.pixels(rows, views).split(self._batch), self._dtype != torch.float32
-        with torch.no_grad(), working_in(self._dtype, self.device) if reduced else nullcontext():
-            tokens = torch.cat([self.backbone.frozen(batch) for batch in batches]).float()
-        return self.backbone.tail(tokens)
+        return self.backbone.tail(self._frozen(self.pixels(rows, views)))
+
+    def _every_feature(self, view: int) -> Generator[Tensor, None, None]:
+        requests = _whole_set(len(self), view, self.batch)
+        return self._frozen.stream(self._views, requests, self.backbone.tail)
 
     @torch.no_grad()
     def embed(self, view: int = 0) -> Tensor:
         """Return the `(N, dim)` float32 features of one view of every image, on the device."""
         out = torch.empty(len(self), self.backbone.dim, dtype=torch.float32, device=self.device)
-        step = self._batch if self.n_views is None or self.backbone.cut.form == "raw" else 256
-        with Progress(len(self), "Embedding") as progress:
-            for start in range(0, len(self), step):
-                rows = torch.arange(start, min(start + step, len(self)))
-                out[start : start + step] = self.features(rows, torch.full_like(rows, view))
-                progress.update(len(rows))
+        with (
+            Progress(len(self), "Embedding") as progress,
+            closing(self._every_feature(view)) as all_,
+        ):
+            for features in all_:
+                out[progress.done : progress.done + len(features)] = features
+                progress.update(len(features))
         first: dict[str, int] = {}
         for row, key in enumerate(self._views.images.keys):
             if first.setdefault(key, row) != row:  # copies stay equal, however they were rounded
@@ -190,7 +217,15 @@ class TokenSource:
         return out
 
 
-# %% ../../nbs/39_cache.ipynb #2c25059e
+# %% ../../nbs/39_cache.ipynb #56a61e89
+def _whole_set(n_images: int, view: int, size: int) -> Iterator[Request]:
+    """Request one view of every image, `size` at a time."""
+    for start in range(0, n_images, size):
+        rows = torch.arange(start, min(start + size, n_images))
+        yield rows, torch.full_like(rows, view)
+
+
+# %% ../../nbs/39_cache.ipynb #4907ebc1
 def _announce(store: _Store, n_records: int, quiet: bool) -> None:
     needed, free = n_records * store.kind.itemsize, shutil.disk_usage(store.folder).free
     size = f"{needed / 1e9:.1f} GB" if needed >= 1e9 else f"{-(-needed // 10**6)} MB"
@@ -205,10 +240,16 @@ def _announce(store: _Store, n_records: int, quiet: bool) -> None:
         print(f"Caching {n_records:,} views ({size}){place}{damage}.", flush=True)
 
 
-def _compute(source: TokenSource, pairs: Tensor, kind: np.dtype[np.void]) -> NDArray[np.void]:
-    pixels = source.pixels(*pairs.T)[torch.arange(source._batch) % len(pairs)]
-    with torch.no_grad(), working_in(source._dtype, source.device):
-        return _pack(source.backbone, source.backbone.frozen(pixels)[: len(pairs)].float(), kind)
+def _compute(
+    source: TokenSource, places: list[int], n_views: int, kind: np.dtype[np.void]
+) -> Generator[NDArray[np.void], None, None]:
+    """Yield the records of these places, in pieces large enough to decode an image only once."""
+    size = source.batch * -(-n_views // source.batch)
+    pieces = (torch.tensor(places[i : i + size]) for i in range(0, len(places), size))
+    requests = ((piece // n_views, piece % n_views) for piece in pieces)
+    return source._frozen.stream(
+        source._views, requests, partial(_pack, source.backbone, kind=kind)
+    )
 
 
 _PARTS = 32
@@ -255,16 +296,17 @@ def _fill(
         return names[i - i % n_views][0] % _PARTS  # of view 0, so the same for any `n_views`
 
     pending, before = Counter(map(part, todo)), len(store)
-    enough = min(_BATCHES * source._batch, -(-len(todo) // world))
+    enough = min(_BATCHES * source.batch, -(-len(todo) // world))
     with Progress(len(todo), "Caching") as progress:
         while pending:
             with ExitStack() as locks:
                 mine = _claim(store.folder, pending, enough, locks)
                 left = [i for i in missing() if part(i) in mine]
-                for start in range(0, len(left), source._batch):
-                    batch = left[start : start + source._batch]
-                    pairs = torch.tensor([divmod(i, n_views) for i in batch])
-                    store.append([names[i] for i in batch], _compute(source, pairs, store.kind))
+                unwritten = (names[i] for i in left)
+                for records in locks.enter_context(
+                    closing(_compute(source, left, n_views, store.kind))
+                ):
+                    store.append(list(islice(unwritten, len(records))), records)
                     # What other processes wrote counts too.
                     progress.update(min(len(store) - before, len(todo)) - progress.done)
             pending = Counter(p for p in map(part, missing()) if p in pending and p not in mine)
@@ -272,7 +314,7 @@ def _fill(
         raise UserError(f"{store.folder} changed while it was being filled. Run again.")
 
 
-# %% ../../nbs/39_cache.ipynb #a673f31e
+# %% ../../nbs/39_cache.ipynb #0b91d6b6
 class _Cached(TokenSource):
     def attach(self, records: NDArray[np.void], slots: Tensor) -> None:
         """Serve view `v` of image `i` from `records[slots[i, v]]`."""
@@ -292,6 +334,10 @@ class _Cached(TokenSource):
             for start in range(0, len(slots), 256):
                 loaded[start : start + 256] = mapped[slots[start : start + 256]]
             self._fields[name] = loaded
+
+    def _every_feature(self, view: int) -> Generator[Tensor, None, None]:
+        size = self.batch if self.backbone.cut.form == "raw" else 256
+        return (self.features(*request) for request in _whole_set(len(self), view, size))
 
     def features(self, rows: Tensor, views: Tensor) -> Tensor:
         if ((views < 0) | (views >= self._slots.shape[1])).any():
@@ -321,6 +367,7 @@ def open_tokens(
     storage: str = "float16",
     shard: tuple[int, int] = (0, 1),
     root: str | Path | None = None,
+    frozen_device: torch.device | None = None,
 ) -> TokenSource:
     """Return the source of features for `images`, first computing what the cache lacks.
 
@@ -331,13 +378,15 @@ def open_tokens(
     views
         How many views of each image to store, view 0 among them; `"live"` stores none.
     precision
-        Of the frozen pass: `"float32"`, or `"reduced"` for 16 bits where the hardware has them.
+        Of the frozen pass: `"float32"`, `"int8"`, or `"reduced"` for 16 bits where they are fast.
     storage
         Of the tokens: `"float16"` or `"int8"`. Final features are always stored as float32.
     shard
         `(rank, world)`: each of `world` processes computes a part, and all see the whole.
     root
         The cache folder, if not the user's.
+    frozen_device
+        Where the frozen pass runs, if not on `device`.
     """
     if transform.size != backbone.image_size:
         raise UserError(f"The backbone takes {backbone.image_size} pixels, not {transform.size}.")
@@ -346,12 +395,13 @@ def open_tokens(
     if not 0 <= shard[0] < shard[1]:
         raise UserError(f"shard must be (rank, world) with 0 <= rank < world, not {shard}.")
     device = torch.device(device)
-    dtype = working_type(precision, device)
+    frozen_device = frozen_device or device
+    dtype = frozen_type(backbone, precision, frozen_device)
     if precision == "reduced" and dtype == torch.float32 and shard[0] == 0:
         print("This processor has no bfloat16 instructions, so the frozen pass stays in float32.")
     pixels = Views(images, transform, backbone.mean, backbone.std)
     if views == "live":
-        return TokenSource(backbone.to(device), pixels, device, dtype)
+        return TokenSource(backbone.to(device), pixels, device, dtype, frozen_device)
     kind = _record_type(backbone.cut, storage)
     key = {
         "format": 1,  # to be raised by any change to decoding, views or records
@@ -365,7 +415,7 @@ def open_tokens(
     pairs = (f"{image}:{view}" for image in images.keys for view in range(views))
     names = [hashlib.sha256(pair.encode()).digest()[:16] for pair in pairs]
     store = _Store(Path(root or cache_root(), "tokens", digest), kind, names)
-    source = _Cached(backbone.to(device), pixels, device, dtype)
+    source = _Cached(backbone.to(device), pixels, device, dtype, frozen_device)
     try:
         if not (store.folder / "about.json").exists():
             write_json(store.folder / "about.json", key)

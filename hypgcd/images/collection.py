@@ -13,10 +13,12 @@ __all__ = [
     "write_notes",
 ]
 
-# %% ../../nbs/30_collection.ipynb #7e6c1d88
+# %% ../../nbs/30_collection.ipynb #228fc5d5
 import hashlib
+import io
 import json
 import os
+import re
 import threading
 import time
 import warnings
@@ -66,7 +68,22 @@ def _to_rgb(image: Image.Image) -> Image.Image:
     return image.convert("RGB")
 
 
-# %% ../../nbs/30_collection.ipynb #9897a00c
+# %% ../../nbs/30_collection.ipynb #3ece3435
+_SCAN, _END = b"\xff\xda", b"\xff\xd9"
+_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7]")
+
+
+def _without_scan(jpeg: bytes) -> bytes:
+    """Cut out the compressed pixels, if they are one scan that runs unbroken to the end marker."""
+    place, marker = 2, b""  # after the start marker come segments: a marker, a length, and data
+    while marker != _SCAN and jpeg[place : place + 1] == b"\xff":
+        marker = jpeg[place : place + 2]
+        place += 2 + int.from_bytes(jpeg[place + 2 : place + 4])
+    following = _MARKER.search(jpeg, place) if marker == _SCAN else None
+    return jpeg[:place] + _END if following and following[0] == _END else jpeg
+
+
+# %% ../../nbs/30_collection.ipynb #262901c9
 _HEADER_LOCK = threading.Lock()
 
 
@@ -82,7 +99,7 @@ def _quietly() -> Iterator[None]:
         yield
 
 
-def _decode(path: Path, min_side: int | None) -> Image.Image:
+def _decode(path: Path, min_side: int | None, checking: bool = False) -> Image.Image:
     too_large = f"it has more than {MAX_PIXELS // 10**6} million pixels"
     try:
         if path.stat().st_size == 0:
@@ -92,6 +109,10 @@ def _decode(path: Path, min_side: int | None) -> Image.Image:
                 image = Image.open(file, formats=_FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise _UnreadableError(too_large)
+            if checking and image.format in ("JPEG", "MPO"):
+                header = io.BytesIO(_without_scan(path.read_bytes()))
+                with _quietly():
+                    image = Image.open(header, formats=_FORMATS)
             if min_side is not None:
                 image.draft(None, (min_side, min_side))
             image.load()
@@ -113,9 +134,9 @@ def _decode(path: Path, min_side: int | None) -> Image.Image:
 
 
 def why_unreadable(path: Path) -> str | None:
-    """Decode a file to its end; return why it is no usable picture, or None if it is."""
+    """Read a file to its end; return why it is no usable picture, or None if it is."""
     try:
-        _decode(path, min_side=1)
+        _decode(path, min_side=1, checking=True)
     except _UnreadableError as error:
         return str(error)
     return None

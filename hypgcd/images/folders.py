@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["find_images", "labels_from_folders", "relative_name", "usable"]
 
-# %% ../../nbs/32b_folders.ipynb #ede50259
+# %% ../../nbs/32b_folders.ipynb #402486c8
 import os
 import stat
 import time
@@ -26,6 +26,7 @@ from hypgcd.images.collection import (
 )
 
 from ..basics import Progress, UserError, cache_root
+from ..devices import usable_cores
 from .sheets import UNLABELLED, label_key, merge_labels, some
 
 # %% ../../nbs/32b_folders.ipynb #5cbbae7a
@@ -106,7 +107,7 @@ def _identity(path: Path) -> tuple[int, int] | Path:
     return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
-# %% ../../nbs/32b_folders.ipynb #26c06157
+# %% ../../nbs/32b_folders.ipynb #0ebad798
 _BLOCK = 64
 _SAVE_EVERY = 20.0  # seconds
 
@@ -126,7 +127,7 @@ def usable(paths: Sequence[Path]) -> tuple[Images, dict[int, str]]:
             write_notes(store / f"{digit}.json", read_notes(store / f"{digit}.json") | news)
 
     saved = time.monotonic()
-    workers = min(8, os.cpu_count() or 1)
+    workers = min(8, usable_cores())
     with ThreadPoolExecutor(workers) as pool, Progress(len(unseen), "Checking images") as progress:
         try:
             for start in range(0, len(unseen), _BLOCK):

@@ -69,17 +69,19 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return out
 
 
-# %% ../../nbs/35_linear.ipynb #7c6de3b5
+# %% ../../nbs/35_linear.ipynb #ab35cfa8
 def _cpu_has_bfloat16() -> bool:
     tests = ("_is_avx512_bf16_supported", "_is_amx_tile_supported")
     return any(getattr(torch.cpu, name, bool)() for name in tests)
 
 
 def working_type(precision: str, device: torch.device) -> torch.dtype:
-    """Return the type in which `device` multiplies at `"float32"` or `"reduced"` precision."""
-    if precision not in ("float32", "reduced"):
-        raise UserError(f"precision must be 'float32' or 'reduced', not {precision!r}.")
-    if precision == "reduced" and device.type == "cuda":
+    """Return the type in which `device` multiplies at this precision."""
+    if precision not in ("int8", "float32", "reduced"):
+        raise UserError(f"precision must be 'int8', 'float32' or 'reduced', not {precision!r}.")
+    if precision == "int8" and device.type == "cpu":
+        return torch.int8
+    if precision != "float32" and device.type == "cuda":
         return torch.bfloat16 if torch.cuda.get_device_capability(device)[0] >= 8 else torch.float16
     if precision == "reduced" and device.type == "cpu" and _cpu_has_bfloat16():
         return torch.bfloat16

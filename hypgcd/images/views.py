@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["Transform", "Views"]
 
-# %% ../../nbs/34_views.ipynb #59d9a899
+# %% ../../nbs/34_views.ipynb #1d8f786c
 import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +18,7 @@ from PIL import Image
 from torch import Tensor
 
 from ..basics import UserError
+from ..threads import n_workers
 from .collection import Images
 
 # %% ../../nbs/34_views.ipynb #a38092ca
@@ -68,7 +69,7 @@ class Transform:
         return out.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if mirror else out
 
 
-# %% ../../nbs/34_views.ipynb #5355181e
+# %% ../../nbs/34_views.ipynb #3ccf16af
 @dataclass(frozen=True)
 class Views:
     """All views of a collection, normalised by a backbone's `mean` and `std`."""
@@ -78,21 +79,29 @@ class Views:
     mean: Sequence[float] = (0.485, 0.456, 0.406)
     std: Sequence[float] = (0.229, 0.224, 0.225)
 
-    def pixels(self, rows: Tensor | Sequence[int], views: Tensor | Sequence[int]) -> Tensor:
-        """Return view `views[i]` of image `rows[i]` for each i, as `(n, 3, size, size)` floats."""
+    def crops(self, rows: Tensor | Sequence[int], views: Tensor | Sequence[int]) -> Tensor:
+        """Return view `views[i]` of image `rows[i]` for each i, as `(n, size, size, 3)` bytes."""
         wanted: dict[int, list[tuple[int, int]]] = {}
         for place, (row, view) in enumerate(zip(rows, views, strict=True)):
             wanted.setdefault(int(row), []).append((place, int(view)))
         size, keys = self.transform.size, self.images.keys
-        out = np.empty((len(rows), 3, size, size), np.float32)
+        out = np.empty((len(rows), size, size, 3), np.uint8)
 
         def fill(row: int) -> None:
             picture = self.images.open(row, min_side=self.transform.short_side)
             for place, view in wanted[row]:
-                out[place] = np.asarray(self.transform(picture, keys[row], view)).transpose(2, 0, 1)
+                out[place] = self.transform(picture, keys[row], view)
 
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            list(pool.map(fill, wanted))
-        batch = torch.from_numpy(out)
+        with ThreadPoolExecutor(workers := n_workers()) as pool:
+            list((pool.map if workers > 1 else map)(fill, wanted))
+        return torch.from_numpy(out)
+
+    def normalise(self, crops: Tensor) -> Tensor:
+        """Turn bytes into the `(n, 3, size, size)` floats that a backbone takes, where they lie."""
+        batch = crops.permute(0, 3, 1, 2).contiguous().float()
         mean, std = (255 * batch.new_tensor(v).view(3, 1, 1) for v in (self.mean, self.std))
         return batch.sub_(mean).div_(std)
+
+    def pixels(self, rows: Tensor | Sequence[int], views: Tensor | Sequence[int]) -> Tensor:
+        """Return the normalised crops."""
+        return self.normalise(self.crops(rows, views))

@@ -26,7 +26,7 @@ from typing import Any, Self
 from ..basics import UserError, atomic
 from .parameters import Config
 
-# %% ../../nbs/41a_folders.ipynb #962a7839
+# %% ../../nbs/41a_folders.ipynb #1a6d037f
 _FILES = ("metrics.json", "parameters.json", "history.json", "embeddings.safetensors", "model")
 
 
@@ -49,9 +49,14 @@ def differences(folder: Path, config: Config, digest: str | None = None) -> list
     try:
         stored = json.loads((folder / "parameters.json").read_bytes())
         old, old_digest = Config().record() | stored["parameters"], stored["digest"]
+        asked = old | stored.get("requested", {})  # a backbone may have fewer blocks to train
     except (OSError, ValueError, KeyError, TypeError):
         raise UserError(f"{folder} holds files that are not a run's. Choose another.") from None
-    found = [f"{k} was {old[k]}, not {v}" for k, v in config.record().items() if old[k] != v]
+    found = [
+        f"{k} was {old[k]}, not {v}"
+        for k, v in config.record().items()
+        if v not in (old[k], asked[k])
+    ]
     if not found and digest not in (None, old_digest):
         return ["the images, labels or pretrained weights have changed"]
     return found

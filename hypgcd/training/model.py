@@ -15,7 +15,7 @@ __all__ = [
     "tokens_for",
 ]
 
-# %% ../../nbs/48_model.ipynb #18e98fb9
+# %% ../../nbs/48_model.ipynb #d2c0ea31
 import json
 import time
 from collections.abc import Sequence
@@ -29,6 +29,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from ..basics import UserError, atomic, write_json
+from ..devices import frozen_device
 from ..images.backbone import Backbone, load_backbone, restore_backbone
 from ..images.cache import TokenSource, open_tokens
 from ..images.collection import Images
@@ -40,7 +41,7 @@ from .parameters import Config, validate
 from .predictors import Predictor
 from .ranks import Ranks, pick_device
 
-# %% ../../nbs/48_model.ipynb #5a09fd43
+# %% ../../nbs/48_model.ipynb #b9034f3e
 FORMAT = 1
 
 
@@ -75,6 +76,7 @@ def tokens_for(
         precision=config.frozen_precision,
         storage=config.cache_storage,
         shard=(ranks.rank, ranks.world),
+        frozen_device=frozen_device(config.device),
     )
 
 
@@ -150,6 +152,11 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
     """Open a saved model, given its folder or the run's."""
     folder = Path(folder).expanduser()
     folder = folder / "model" if (folder / "model").is_dir() else folder
+    if (folder / "groups.json").exists():
+        raise UserError(
+            f"{folder} was fitted to embeddings and has no backbone. "
+            "Use it with `hypgcd predict` on a file of embeddings."
+        )
     try:
         saved = json.loads((folder / "model.json").read_bytes())
         if saved["format"] != FORMAT:

@@ -27,7 +27,7 @@ from pydantic import (
 
 from ..basics import UserError
 
-# %% ../../nbs/40_parameters.ipynb #abced3ba
+# %% ../../nbs/40_parameters.ipynb #0a126bbb
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -51,7 +51,7 @@ class _Keys(BaseModel):
     seed: _Seed = _key(0, "Seeds weights, batches and K-Means; never the labelled draw.")
     out: str | None = _key(None, "The run's folder.")
     overwrite: bool = _key(False, "Replace the run that `out` holds.")
-    device: str = _key("auto", "`auto`, `cpu`, `cuda` or `cuda:N`.")
+    device: str = _key("auto", "`auto`, `cpu`, `cuda`, `cuda:N`, or `mps` for the frozen pass.")
     processes: PositiveInt = _key(1, "Ranks that share each batch, launched with torchrun.")
     data_root: str | None = _key(None, "Where data sets are; the default is `HYPGCD_DATA`.")
     known_classes: PositiveInt | list[str] | None = _key(
@@ -62,7 +62,10 @@ class _Keys(BaseModel):
         "given", "K: a number, the data set's class count, or estimated from the labels."
     )
 
-    backbone: str = _key("facebook/dinov2-base", "A DINOv2 or timm name, or a weights file.")
+    backbone: str = _key(
+        "facebook/dinov2-base",
+        "A timm name, a DINOv2 or ViT on Hugging Face, or a weights file or folder.",
+    )
     backbone_weights: str | None = _key(None, "A weights file for the named architecture.")
     image_size: PositiveInt = _key(224, "Side in pixels; the patch size must divide it.")
     image_fit: Literal["crop", "whole"] = _key("crop", "Centre crop, or keep the whole picture.")
@@ -70,7 +73,9 @@ class _Keys(BaseModel):
     views: _TwoOrMore | Literal["live"] = _key("live", "Cached views an image, or fresh crops.")
     mean_views: PositiveInt = _key(1, "Views whose features are averaged to predict.")
     trained_blocks: _Count = _key(1, "How many of the last blocks are trained.")
-    frozen_precision: Literal["float32", "reduced"] = _key("float32", "Of the frozen pass.")
+    frozen_precision: Literal["float32", "reduced", "int8"] = _key(
+        "float32", "Of the frozen pass; the scales that cache views set `int8`."
+    )
     cache_storage: Literal["float16", "int8"] = _key("float16", "Of the cached tokens.")
     mixed_precision: bool = _key(True, "On CUDA, run the backbone in bfloat16.")
 

@@ -5,8 +5,10 @@
 # %% auto #0
 __all__ = ["compose", "read_yaml", "resolve", "shipped", "stems", "with_presets"]
 
-# %% ../../nbs/41_recipes.ipynb #fcb254c6
+# %% ../../nbs/41_recipes.ipynb #a02a85c7
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +21,7 @@ from ..basics import UserError
 from .parameters import Config, suggest, validate
 
 
-# %% ../../nbs/41_recipes.ipynb #c3fb55a3
+# %% ../../nbs/41_recipes.ipynb #713566a9
 def shipped(name: str) -> Path:
     """Return a file that ships with the package, given its path in the repository."""
     package = Path(hypgcd.__file__).parent
@@ -57,6 +59,15 @@ def _presets() -> Any:
     return yaml.safe_load(shipped("params/presets.yaml").read_bytes())
 
 
+def _precision_of(out: Path) -> dict[str, object]:
+    """Return the precision of the run that a folder holds, finished or not, if it holds one."""
+    for file in (out / "parameters.json", out / "scratch" / "parameters.json"):
+        with suppress(OSError, ValueError, KeyError, TypeError):  # the run itself reports these
+            stored = json.loads(file.read_bytes())["parameters"]
+            return {"frozen_precision": stored["frozen_precision"]}
+    return {}
+
+
 def with_presets(values: Mapping[str, object]) -> Config:
     """Fill the keys left unset from the preset table, and validate."""
     presets: dict[str, object] = {}
@@ -66,7 +77,10 @@ def with_presets(values: Mapping[str, object]) -> Config:
             for key, names in row["when"].items()
         ):
             presets |= row["set"]
-    return validate(presets | dict(values))
+    config = validate(presets | dict(values))
+    if "frozen_precision" in values or config.overwrite or not config.out:
+        return config
+    return config.replace(**_precision_of(Path(config.out).expanduser()))
 
 
 def resolve(*sources: str | Path, **overrides: object) -> Config:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["claim", "load_problem", "run", "toy"]
 
-# %% ../../nbs/49_runs.ipynb #8cdb3660
+# %% ../../nbs/49_runs.ipynb #dc0562c0
 import json
 import platform
 import shutil
@@ -25,7 +25,7 @@ from torch import Tensor
 import hypgcd
 
 from ..basics import UserError, atomic, write_json
-from ..devices import device_name
+from ..devices import announce, device_name
 from ..geometry import Euclidean
 from ..images.backbone import tiny_backbone
 from ..images.datasets import Dataset
@@ -33,7 +33,7 @@ from ..metrics import gcd_accuracy
 from .folders import Run, differences, is_finished, keep_record, out_folder
 from .identity import Identity, given_k, identify, load_problem
 from .method import Data, Method, method_class
-from .model import Fitted, fit, headline, pretrained, tokens_for
+from .model import Fitted, effective, fit, headline, pretrained, tokens_for
 from .parameters import Config
 from .predictors import NearestCentre, Predictor
 from .provenance import this_code
@@ -136,7 +136,7 @@ def _begin(config: Config, identity: Identity, scratch: Path) -> None:
     write_json(file, made_from | {"sources": list(dict.fromkeys([*sources, source]))})
 
 
-# %% ../../nbs/49_runs.ipynb #ba3c10bf
+# %% ../../nbs/49_runs.ipynb #a21b69eb
 @torch.no_grad()
 def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: float) -> None:
     out, method, h = out_folder(config), fitted.model.method, fitted.features
@@ -145,6 +145,8 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
     tensors |= {"y": torch.tensor(data.y), "truth": torch.tensor(data.truth)}
     made_from = json.loads((out / "scratch" / "parameters.json").read_bytes())
     earlier = [source for source in made_from.pop("sources") if source != this_code()["source"]]
+    made_from["parameters"] = effective(config, method.backbone).record()
+    made_from["requested"] = {"trained_blocks": config.trained_blocks}
     keep_record(out)
     for stale in ("metrics.json", "readings.json"):
         (out / stale).unlink(missing_ok=True)
@@ -179,7 +181,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
     shutil.rmtree(out / "scratch")
 
 
-# %% ../../nbs/49_runs.ipynb #e3bbb1ed
+# %% ../../nbs/49_runs.ipynb #5096bb8b
 def run(config: Config) -> Run:
     """Train, score and record one experiment; resume it, or just read it, if its folder has it."""
     start, out = time.perf_counter(), out_folder(config)
@@ -199,6 +201,7 @@ def run(config: Config) -> Run:
         if is_finished(config, changes=identity.changes):
             print("This run is already finished; set overwrite=true to repeat it.")
             return Run.load(out)
+        announce(config.device)
         ranks.wait()
         if ranks.rank == 0:
             _begin(config, identity, scratch)
@@ -211,7 +214,7 @@ def run(config: Config) -> Run:
     return Run.load(out)
 
 
-# %% ../../nbs/49_runs.ipynb #1899fff5
+# %% ../../nbs/49_runs.ipynb #c8798085
 def toy(folder: str | Path, *sources: str, **overrides: object) -> Config:
     """Return the parameters of a run small enough for a test, kept inside `folder`."""
     backbone = Path(folder, "vit.safetensors")
@@ -219,6 +222,7 @@ def toy(folder: str | Path, *sources: str, **overrides: object) -> Config:
         tiny_backbone(backbone)
     small = {"backbone": backbone, "image_size": 14, "views": "live", "max_images": 96}
     small |= {"epochs": 2, "batch_size": 32, "kmeans_starts": 1, "device": "cpu"}
+    small |= {"frozen_precision": "float32"}
     small |= {"hidden_dim": 32, "bottleneck_dim": 16, "embedding_dim": 64}
     return resolve(
         *sources, "digits", "smoke", **(small | {"out": Path(folder, "run")} | overrides)

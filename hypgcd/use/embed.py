@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["embed"]
 
-# %% ../../nbs/71d_embed.ipynb #116c3c28
+# %% ../../nbs/71d_embed.ipynb #ea9a2c32
 import hashlib
 import os
 import tempfile
@@ -28,7 +28,7 @@ from hypgcd.use.photos import (
 )
 
 from ..basics import UserError
-from ..devices import announce, frozen_device
+from ..devices import announce, frozen_device, pick_device
 from ..images.backbone import Backbone
 from ..images.cache import open_tokens
 from ..images.collection import content_keys
@@ -98,7 +98,7 @@ def _about(
     }
 
 
-# %% ../../nbs/71d_embed.ipynb #486d9068
+# %% ../../nbs/71d_embed.ipynb #b2fd3e10
 def _embed_files(
     config: Config, backbone: Backbone, files: dict[str, Path], world: int
 ) -> Embeddings:
@@ -107,9 +107,15 @@ def _embed_files(
     X = np.zeros((0, backbone.dim), np.float32)
     if len(images):
         transform = Transform(config.image_size, config.image_fit, config.flip)
-        device, precision = frozen_device(config.device), config.frozen_precision
         tokens = open_tokens(
-            backbone, images, transform, 1, device=device, precision=precision, shard=(0, world)
+            backbone,
+            images,
+            transform,
+            1,
+            device=pick_device(config.device),
+            precision=config.frozen_precision,
+            shard=(0, world),
+            frozen_device=frozen_device(config.device),
         )
         X = tokens.embed().cpu().numpy()
     paths = [name for i, name in enumerate(names) if i not in reasons]
