@@ -17,7 +17,7 @@ from sklearn.datasets import load_digits
 from hypgcd import load_model
 from hypgcd.images.datasets import load_dataset
 from hypgcd.images.views import Views
-from hypgcd.training import loop, runs
+from hypgcd.training import identity, loop, runs
 from hypgcd.training.recipes import resolve, stems
 
 METHODS = [name for name in stems("methods") if name != "mtmc"]
@@ -96,7 +96,7 @@ def test_reload_resume_hidden_labels_and_row_order(recipe, tables, tmp_path, mon
         false = np.random.default_rng(0).integers(10, size=len(data.y))
         return replace(data, truth=np.where(data.y < 0, false, data.y))
 
-    monkeypatch.setattr(runs, "load_dataset", with_false_hidden_labels)
+    monkeypatch.setattr(identity, "load_dataset", with_false_hidden_labels)
     assert_identical(outcome(config("false", score_every=1)), expected)
     assert_identical(outcome(config("false-estimated", n_clusters="auto")), estimated)
 
