@@ -107,12 +107,12 @@ def frozen_device(name: str) -> torch.device:
     return device
 
 
-# %% ../nbs/02_devices.ipynb #c3a5c395
+# %% ../nbs/02_devices.ipynb #120ba6fc
 def device_name(device: torch.device) -> str:
     """Return the maker's name for a GPU or processor; Apple's GPU is named after its chip."""
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    facts = getattr(torch.cpu, "get_capabilities", dict)()  # older PyTorch does not have it
+    facts: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()  # a recent addition
     return str(facts.get("cpu_name") or platform.processor() or platform.machine())
 
 
