@@ -15,8 +15,9 @@ import torch
 
 from .devices import usable_cores
 
-# %% ../nbs/03_threads.ipynb #1dd90299
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+# %% ../nbs/03_threads.ipynb #854b8fea
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _DEPTH = 4  # items in hand for each worker, so that one slow item does not stop the others
 
 

@@ -20,7 +20,7 @@ from ..images.backbone import Backbone
 from ..images.int8 import runtime_session
 from ..threads import n_workers, side_by_side
 
-# %% ../../nbs/81a_bench_peers.ipynb #5baf38b9
+# %% ../../nbs/81a_bench_peers.ipynb #b8fa770c
 Peer = Callable[[Tensor], Tensor]
 
 
@@ -58,9 +58,17 @@ def _openvino(file: Path, samples: Tensor) -> Iterator[tuple[str, Peer]]:
     import openvino
 
     def peer(model: Any) -> Peer:
-        threads = {"NUM_STREAMS": n_workers(), "INFERENCE_NUM_THREADS": n_workers()}
-        compiled = core.compile_model(model, "CPU", threads)
-        return _image_by_image(lambda x: compiled.create_infer_request().infer([x]))
+        settings = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_NUM_THREADS": n_workers()}
+        queue, found = openvino.AsyncInferQueue(core.compile_model(model, "CPU", settings)), {}
+        queue.set_callback(lambda request, i: found.update({i: torch.tensor(request.results[0])}))
+
+        def run(pixels: Tensor) -> Tensor:
+            for i, image in enumerate(pixels.split(1)):
+                queue.start_async([image.numpy()], i)
+            queue.wait_all()
+            return torch.cat([found[i] for i in range(len(pixels))])
+
+        return run
 
     core = openvino.Core()
     yield "OpenVINO", peer(core.read_model(file))

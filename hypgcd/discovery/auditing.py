@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["Audit", "audit"]
 
-# %% ../../nbs/62a_audit.ipynb #e4bf6f7d
+# %% ../../nbs/62a_audit.ipynb #ea4a3442
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 
 from ..basics import UserError
 from ..kmeans import as_points, as_seed, encode_labels
+from ..metrics import best_matching, contingency
 from .estimator import CategoryDiscovery, canonical, sample_rows
 from .space import Floats, Ints, folds
 
 
-# %% ../../nbs/62a_audit.ipynb #8fc593da
+# %% ../../nbs/62a_audit.ipynb #262c4aa3
 @dataclass(frozen=True)
 class Audit:
     """What came back when labels were hidden.
@@ -54,9 +54,8 @@ class Audit:
 def _name_groups(refit: CategoryDiscovery, given: Ints, whole: NDArray[np.bool_]) -> Ints:
     """Return each row's refitted class: a known one, the hidden one its group matches, or -1."""
     columns, first_new = np.searchsorted(refit.classes_, refit.labels_), len(refit.known_classes_)
-    table = np.zeros((int(given.max()) + 1, refit.n_clusters_), np.int64)
-    np.add.at(table, (given[whole], columns[whole]), 1)
-    classes, groups = linear_sum_assignment(table[:, first_new:], maximize=True)
+    table = contingency(given[whole], columns[whole], (int(given.max()) + 1, refit.n_clusters_))
+    classes, groups = best_matching(table[:, first_new:])
     names = np.r_[refit.known_classes_, np.full(refit.n_clusters_ - first_new, -1)]
     names[first_new + groups] = np.where(table[classes, first_new + groups] > 0, classes, -1)
     return np.asarray(names[columns])

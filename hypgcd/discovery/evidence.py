@@ -15,7 +15,7 @@ __all__ = [
     "record_seconds",
 ]
 
-# %% ../../nbs/63_evidence.ipynb #75a1dab5
+# %% ../../nbs/63_evidence.ipynb #389669b6
 import json
 import os
 import time
@@ -27,7 +27,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
@@ -36,7 +35,7 @@ from ..images.backbone import load_backbone
 from ..images.cache import open_tokens
 from ..images.datasets import load_dataset
 from ..images.views import Transform
-from ..metrics import gcd_accuracy
+from ..metrics import best_matching, gcd_accuracy
 from .auditing import audit
 from .estimator import CategoryDiscovery
 from .grouping import Problem
@@ -113,7 +112,7 @@ HARD: dict[str, tuple[str, int, dict[str, Any]]] = {
     "digits, 12 labels from one corner": (_DIGITS, 3, {"labels": 12, "corner": True}),
 }
 
-# %% ../../nbs/63_evidence.ipynb #09c8e051
+# %% ../../nbs/63_evidence.ipynb #4d6f11f5
 _ABLATIONS: dict[str, dict[str, Any]] = {
     "no whitening": {"shrinkage": 1.0},
     "no neighbours": {"n_neighbors": 0},
@@ -148,7 +147,7 @@ def measure(task: Task, variant: str, seed: int) -> dict[str, float]:
     result = {**gcd_accuracy(truth, groups, known)._asdict(), **model.strengths_}
     result.update(k=model.n_clusters_, true_k=k, at_bound=model.k_at_bound_, confidence=sure.mean())
     table = confusion_matrix(groups, truth, labels=np.arange(max(k, model.n_clusters_)))
-    right = linear_sum_assignment(table, maximize=True)[1][groups] == truth
+    right = best_matching(table)[1][groups] == truth
     if not right.all():
         result["auroc"] = roc_auc_score(right, sure)
     if variant == "K given" and seed == 0 and (checked := audit(model, X, y)):

@@ -16,14 +16,14 @@ __all__ = [
     "refine",
 ]
 
-# %% ../../nbs/61_grouping.ipynb #a57541ba
+# %% ../../nbs/61_grouping.ipynb #0883880d
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
+from ..metrics import best_matching
 from .space import Floats, Ints, group_sums, nearest, unit, votes
 
 # %% ../../nbs/61_grouping.ipynb #77687ffb
@@ -164,12 +164,12 @@ def one_run(problem: Problem, k: int, rng: np.random.Generator) -> Floats:
     return refine(problem, R, 3)[0]
 
 
-# %% ../../nbs/61_grouping.ipynb #b42967f7
+# %% ../../nbs/61_grouping.ipynb #5f2e326a
 def consensus(problem: Problem, k: int, runs: int, rng: np.random.Generator) -> Floats:
     """Return the mean memberships of several aligned runs."""
     total, known = one_run(problem, k, rng), problem.n_known
     for _ in range(runs - 1):
         R = one_run(problem, k, rng)
-        match = linear_sum_assignment(total[:, known:].T @ R[:, known:], maximize=True)[1]
+        match = best_matching(total[:, known:].T @ R[:, known:])[1]
         total += R[:, np.r_[:known, known + match]]
     return total / runs

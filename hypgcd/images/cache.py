@@ -147,7 +147,7 @@ class _Store:
                     file.write(array.view(np.uint8).data)
 
 
-# %% ../../nbs/39_cache.ipynb #ceea5d7f
+# %% ../../nbs/39_cache.ipynb #ea9c05d7
 class TokenSource:
     """Features of any view of any image; `n_views` is how many are stored, or None if live.
 
@@ -205,9 +205,9 @@ class TokenSource:
         out = torch.empty(len(self), self.backbone.dim, dtype=torch.float32, device=self.device)
         with (
             Progress(len(self), "Embedding") as progress,
-            closing(self._every_feature(view)) as all_,
+            closing(self._every_feature(view)) as pieces,
         ):
-            for features in all_:
+            for features in pieces:
                 out[progress.done : progress.done + len(features)] = features
                 progress.update(len(features))
         first: dict[str, int] = {}
@@ -225,7 +225,7 @@ def _whole_set(n_images: int, view: int, size: int) -> Iterator[Request]:
         yield rows, torch.full_like(rows, view)
 
 
-# %% ../../nbs/39_cache.ipynb #4907ebc1
+# %% ../../nbs/39_cache.ipynb #62960422
 def _announce(store: _Store, n_records: int, quiet: bool) -> None:
     needed, free = n_records * store.kind.itemsize, shutil.disk_usage(store.folder).free
     size = f"{needed / 1e9:.1f} GB" if needed >= 1e9 else f"{-(-needed // 10**6)} MB"
@@ -253,7 +253,7 @@ def _compute(
 
 
 _PARTS = 32
-_BATCHES = 32  # taken at a time, so that padding the last one costs little
+_BATCHES, _VIEWS = 32, 256  # the least taken at a time, as some cores are idle at the end of each
 
 
 def _claim(folder: Path, pending: Counter[int], enough: int, locks: ExitStack) -> list[int]:
@@ -296,7 +296,7 @@ def _fill(
         return names[i - i % n_views][0] % _PARTS  # of view 0, so the same for any `n_views`
 
     pending, before = Counter(map(part, todo)), len(store)
-    enough = min(_BATCHES * source.batch, -(-len(todo) // world))
+    enough = min(max(_BATCHES * source.batch, _VIEWS), -(-len(todo) // world))
     with Progress(len(todo), "Caching") as progress:
         while pending:
             with ExitStack() as locks:

@@ -69,7 +69,7 @@ class Transform:
         return out.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if mirror else out
 
 
-# %% ../../nbs/34_views.ipynb #3ccf16af
+# %% ../../nbs/34_views.ipynb #ce67e556
 @dataclass(frozen=True)
 class Views:
     """All views of a collection, normalised by a backbone's `mean` and `std`."""
@@ -90,7 +90,7 @@ class Views:
         def fill(row: int) -> None:
             picture = self.images.open(row, min_side=self.transform.short_side)
             for place, view in wanted[row]:
-                out[place] = self.transform(picture, keys[row], view)
+                out[place] = np.asarray(self.transform(picture, keys[row], view))
 
         with ThreadPoolExecutor(workers := n_workers()) as pool:
             list((pool.map if workers > 1 else map)(fill, wanted))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["Rehearsal", "rehearsal"]
 
-# %% ../../nbs/64_rehearsal.ipynb #b7995cda
+# %% ../../nbs/64_rehearsal.ipynb #a525169d
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,16 +13,15 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from ..images.collection import Images
-from ..metrics import Accuracy
+from ..metrics import Accuracy, best_matching, contingency
 from ..training.model import fit
 from ..training.parameters import Config
 
 
-# %% ../../nbs/64_rehearsal.ipynb #bafc3f21
+# %% ../../nbs/64_rehearsal.ipynb #ef5b331d
 @dataclass(frozen=True)
 class Rehearsal:
     """The given labels `y`, the fewer labels `shown`, and the classes that `shown` indexes."""
@@ -46,11 +45,10 @@ class Rehearsal:
         truth, found = self.y[self.hidden].numpy(), labels.cpu()[self.hidden].numpy()
         kept = self.kept.numpy()
         old, first_new = np.isin(truth, kept), len(kept)
-        table = np.zeros((truth.max() + 1, max(found.max() + 1, first_new)))
-        np.add.at(table, (truth, found), 1)
+        table = contingency(truth, found, (truth.max() + 1, max(found.max() + 1, first_new)))
         right = (found[old] == np.searchsorted(kept, truth[old])).sum()
         free = table[np.unique(truth[~old]), first_new:]
-        matched = free[linear_sum_assignment(free, maximize=True)].sum()
+        matched = free[best_matching(free)].sum()
         shares = (right + matched, len(old)), (right, old.sum()), (matched, (~old).sum())
         return Accuracy(*(float(hits / n) if n else math.nan for hits, n in shares))
 

@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ["Bank", "WardTree", "agglo", "centroids", "labelled_accuracy"]
 
-# %% ../../nbs/54_ward.ipynb #c1b44d2f
+# %% ../../nbs/54_ward.ipynb #7f9a6fe0
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import linkage
-from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from ..geometry import Geometry, Hyperbolic, Sphere
 from ..images.linear import linear
 from ..kmeans import assign
+from ..metrics import best_matching, contingency
 
 
 # %% ../../nbs/54_ward.ipynb #2fed7b63
@@ -82,15 +82,14 @@ class WardTree:
         return torch.cat([labels, assign(self.z[self.n :], centres, self.geometry).cpu()])
 
 
-# %% ../../nbs/54_ward.ipynb #76573689
+# %% ../../nbs/54_ward.ipynb #ed612320
 def labelled_accuracy(labels: _Integers, y: _Integers) -> float:
     """Return the matched accuracy on the rows that have a label; 0 if none has."""
     labels, y = labels[y >= 0], y[y >= 0]
     if not len(y):
         return 0.0
-    width = labels.max() + 1
-    counts = np.bincount(y * width + labels, minlength=(y.max() + 1) * width).reshape(-1, width)
-    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / len(y))
+    counts = contingency(y, labels, (y.max() + 1, labels.max() + 1))
+    return float(counts[best_matching(counts)].sum() / len(y))
 
 
 def agglo(tree: WardTree, y: _Integers, patience: int = 50) -> tuple[int, dict[int, float]]:

@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ["LargestLogit", "NearestCentre", "PlainKMeans", "Predictor", "known_first"]
 
-# %% ../../nbs/44_predictors.ipynb #01921008
+# %% ../../nbs/44_predictors.ipynb #2574a1ea
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..estimate import estimate_k
 from ..geometry import Geometry
 from ..kmeans import KMeans
+from ..metrics import best_matching, contingency
 from .parameters import Config
 
 
@@ -98,12 +98,12 @@ class NearestCentre(Predictor):
         return (-torch.cat(distances).square() / self.state["temperature"]).softmax(1)
 
 
-# %% ../../nbs/44_predictors.ipynb #fc39a4cf
+# %% ../../nbs/44_predictors.ipynb #229c03cb
 def known_first(labels: Tensor, centres: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     """Renumber clusters so that cluster c is the best match of known class c."""
     labels, y, k = labels.cpu().long(), y.cpu(), len(centres)
-    counts = torch.bincount(k * y[y >= 0] + labels[y >= 0], minlength=k * k).view(k, k)
-    order = torch.as_tensor(linear_sum_assignment(counts.numpy(), maximize=True)[1])
+    counts = contingency(y[y >= 0].numpy(), labels[y >= 0].numpy(), (k, k))
+    order = torch.as_tensor(best_matching(counts)[1])
     return order.argsort()[labels], centres[order]
 
 

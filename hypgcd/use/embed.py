@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ["embed"]
 
-# %% ../../nbs/71d_embed.ipynb #ea9a2c32
+# %% ../../nbs/71d_embed.ipynb #def41c55
 import hashlib
 import os
 import tempfile
@@ -28,7 +28,7 @@ from hypgcd.use.photos import (
 )
 
 from ..basics import UserError
-from ..devices import announce, frozen_device, pick_device
+from ..devices import announce, frozen_device, pick_device, share_cores
 from ..images.backbone import Backbone
 from ..images.cache import open_tokens
 from ..images.collection import content_keys
@@ -143,7 +143,7 @@ def _tell_unfinished(missing: int, parts: Parts) -> None:
         )
 
 
-# %% ../../nbs/71d_embed.ipynb #d539d036
+# %% ../../nbs/71d_embed.ipynb #a7092935
 def embed(
     images: str | Path, *, out: str | Path, split: bool = True, **keys: object
 ) -> dict[str, NDArray[Any]] | None:
@@ -160,6 +160,7 @@ def embed(
     ignored = [(relative_name(path, folder) or ".", why) for path, why in others]
     if not files:
         raise no_photos(folder, ignored)
+    share_cores()
     announce(config.device)
     backbone, names = pretrained(config), list(files)
     about = _about(config, backbone, folder, files, out)
