@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hypgcd.basics import UserError
+    from hypgcd.cluster.kmeans import KMeans
+    from hypgcd.cluster.metrics import gcd_accuracy
     from hypgcd.discovery import CategoryDiscovery
-    from hypgcd.kmeans import KMeans
-    from hypgcd.metrics import gcd_accuracy
+    from hypgcd.photos.discover import discover, predict
+    from hypgcd.photos.embed import embed
     from hypgcd.training.model import load_model
-    from hypgcd.use.discover import discover, predict
-    from hypgcd.use.embed import embed
 
 __all__ = [
     "CategoryDiscovery",
@@ -28,13 +28,13 @@ __all__ = [
 # Names load on first use, so that the command line answers before PyTorch is imported.
 _HOMES = {
     "CategoryDiscovery": "discovery",
-    "KMeans": "kmeans",
+    "KMeans": "cluster.kmeans",
     "UserError": "basics",
-    "discover": "use.discover",
-    "embed": "use.embed",
-    "gcd_accuracy": "metrics",
+    "discover": "photos.discover",
+    "embed": "photos.embed",
+    "gcd_accuracy": "cluster.metrics",
     "load_model": "training.model",
-    "predict": "use.discover",
+    "predict": "photos.discover",
 }
 
 

@@ -16,8 +16,8 @@ import torch
 import yaml
 from safetensors.torch import load_file
 
+from hypgcd.backbone.network import tiny_backbone
 from hypgcd.cli import main
-from hypgcd.images.backbone import tiny_backbone
 from hypgcd.training.parameters import Config
 from hypgcd.training.recipes import shipped
 from hypgcd.training.runs import run, toy
@@ -43,7 +43,7 @@ def weights(folder):
 def test_import_is_light():
     code = "import sys, hypgcd; hypgcd.KMeans, hypgcd.gcd_accuracy; print(*sys.modules)"
     loaded = set(python("-c", code, check=True).stdout.split())
-    assert "hypgcd.kmeans" in loaded and not {"timm", "papermill", "matplotlib"} & loaded
+    assert "hypgcd.cluster.kmeans" in loaded and not {"timm", "papermill", "matplotlib"} & loaded
 
 
 def test_the_notebook_offers_every_key():

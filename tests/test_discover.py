@@ -12,10 +12,10 @@ import pytest
 from PIL import Image
 
 from hypgcd import UserError, discover, load_model
+from hypgcd.backbone.network import tiny_backbone
 from hypgcd.cli import main
-from hypgcd.images.backbone import tiny_backbone
-from hypgcd.images.collection import Images
-from hypgcd.use import discover as module
+from hypgcd.data.collection import Images
+from hypgcd.photos import discover as module
 
 COLOURS = {
     "Héron": (220, 30, 30),

@@ -13,9 +13,9 @@ from PIL import Image
 from test_discover import expected, paint, read, write
 
 from hypgcd import UserError, discover, embed, load_model, predict
+from hypgcd.backbone.network import tiny_backbone
 from hypgcd.cli import main
-from hypgcd.images.backbone import tiny_backbone
-from hypgcd.images.collection import Images
+from hypgcd.data.collection import Images
 
 keys, photos = test_discover.keys, test_discover.photos  # fixtures
 

@@ -15,8 +15,8 @@ from safetensors.torch import load_file
 from sklearn.datasets import load_digits
 
 from hypgcd import load_model
-from hypgcd.images.datasets import load_dataset
-from hypgcd.images.views import Views
+from hypgcd.backbone.views import Views
+from hypgcd.data.datasets import load_dataset
 from hypgcd.training import identity, loop, runs
 from hypgcd.training.recipes import resolve, stems
 
@@ -120,7 +120,7 @@ def test_training_decodes_every_view_ahead(recipe, tmp_path, monkeypatch):
 ON_TWO_RANKS = """
 import sys, torch
 from hypgcd import devices
-from hypgcd.images.cache import TokenSource
+from hypgcd.backbone.cache import TokenSource
 from hypgcd.training import method, runs
 from hypgcd.training.parameters import Config
 

@@ -25,10 +25,10 @@ from torch.nn.functional import cosine_similarity
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from hypgcd.backbone.network import Backbone, tiny_backbone
 from hypgcd.basics import UserError
+from hypgcd.data.collection import Images
 from hypgcd.devices import device_name, pick_device
-from hypgcd.images.backbone import Backbone, tiny_backbone
-from hypgcd.images.collection import Images
 from hypgcd.training import loop, optimisation
 from hypgcd.training.model import fit, load_model, pretrained, tokens_for
 from hypgcd.training.parameters import Config
@@ -176,7 +176,7 @@ def test_an_interrupted_run_resumes(recipe, on, small, monkeypatch, capsys):
 @pytest.mark.parametrize("processes", [1, 2])
 def test_the_training_notebook_gives_the_result_of_the_cpu(processes, on, small, capsys):
     pytest.importorskip("papermill"), pytest.importorskip("ipykernel")
-    from hypgcd.use.launch import execute
+    from hypgcd.experiments.launch import execute
 
     if not STAND_IN and processes > torch.cuda.device_count():
         pytest.skip("Two ranks need two GPUs.")

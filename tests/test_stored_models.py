@@ -13,8 +13,8 @@ import torch
 from safetensors.torch import save_file
 
 from hypgcd import UserError, load_model
-from hypgcd.images.backbone import load_backbone
-from hypgcd.images.datasets import load_dataset
+from hypgcd.backbone.network import load_backbone
+from hypgcd.data.datasets import load_dataset
 from hypgcd.training.model import pretrained, tokens_for
 from hypgcd.training.runs import run, toy
 

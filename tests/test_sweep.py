@@ -14,17 +14,17 @@ import pytest
 import yaml
 from PIL import Image
 
+from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.basics import UserError, write_json
-from hypgcd.images.backbone import load_backbone, tiny_backbone
+from hypgcd.experiments import launch, workers
+from hypgcd.experiments.studies import load_study
+from hypgcd.experiments.sweeps import disk_needed, sweep
 from hypgcd.training import identity, loop
 from hypgcd.training.folders import Run
 from hypgcd.training.method import method_class
 from hypgcd.training.provenance import this_code
 from hypgcd.training.recipes import read_yaml, resolve, stems
 from hypgcd.training.runs import run
-from hypgcd.use import launch, workers
-from hypgcd.use.studies import load_study
-from hypgcd.use.sweeps import disk_needed, sweep
 
 ROWS = [
     {"label": "on the manifold", "method": "gcd-lorentz", "predictor": "manifold"},

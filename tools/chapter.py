@@ -13,7 +13,7 @@ from pathlib import Path
 
 import jupytext
 import nbformat
-from export import ROOT, directives, export, ruff
+from export import ROOT, chapters, directives, export, ruff
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
@@ -70,12 +70,13 @@ def execute(notebook: nbformat.NotebookNode, slow: bool) -> None:
 def main() -> None:
     """Bring one chapter, its text form and its exported files into step."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", help="a chapter, such as 20_evaluation")
+    parser.add_argument("name", help="a chapter, such as 20_evaluation; a new one as FOLDER/NAME")
     parser.add_argument("--slow", action="store_true", help="also run the cells flagged slow")
     parser.add_argument("--no-run", action="store_true", help="format and export only")
     args = parser.parse_args()
     name = Path(args.name).stem
-    path, text = ROOT / "nbs" / f"{name}.ipynb", ROOT / ".edit" / f"{name}.py"
+    new = ROOT / "nbs" / Path(args.name.removeprefix("nbs/")).with_suffix(".ipynb")
+    path, text = next((p for p in chapters() if p.stem == name), new), ROOT / ".edit" / f"{name}.py"
     figures = text.parent / "figures"
     figures.mkdir(parents=True, exist_ok=True)
     if text.exists() and (not path.exists() or text.stat().st_mtime >= path.stat().st_mtime):

@@ -13,7 +13,7 @@ export HYPGCD_CACHE="$scratch/cache" OMP_NUM_THREADS=1 MPLBACKEND=agg
 # nbdev_test also succeeds when it finds nothing to run, so count what it ran.
 nbdev_test --n_workers 2 --do_print >"$scratch/log" 2>&1 || { cat "$scratch/log"; exit 1; }
 ran=$(grep -c 'Completed' "$scratch/log" || true)
-expected=$(find nbs -maxdepth 1 -name '[!_.]*.ipynb' | wc -l)
+expected=$(find nbs -name '[!_.]*.ipynb' -not -path '*/.*' | wc -l)
 echo "nbdev_test ran $ran of $expected notebooks."
 [ "$ran" -gt 0 ] && [ "$ran" -eq "$expected" ] || { cat "$scratch/log"; exit 1; }
 

@@ -12,12 +12,12 @@ import numpy as np
 import torch
 
 from hypgcd import CategoryDiscovery, gcd_accuracy
+from hypgcd.backbone.cache import open_tokens
+from hypgcd.backbone.network import load_backbone
+from hypgcd.backbone.views import Transform
 from hypgcd.basics import write_json
 from hypgcd.bench.command import hardware
-from hypgcd.images.backbone import load_backbone
-from hypgcd.images.cache import open_tokens
-from hypgcd.images.datasets import load_dataset
-from hypgcd.images.views import Transform
+from hypgcd.data.datasets import load_dataset
 
 SEEDS = range(3)
 

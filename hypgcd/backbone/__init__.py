@@ -1,0 +1,1 @@
+"""From images to embeddings: weights, views, the frozen pass and the token cache."""

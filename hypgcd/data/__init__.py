@@ -1,0 +1,1 @@
+"""Collections of images, splits, benchmarks and files of labels."""

@@ -1,0 +1,1 @@
+"""Studies, sweeps, their workers, and tables of results."""

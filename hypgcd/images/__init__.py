@@ -1,1 +1,0 @@
-"""From files to features: collections, data sets, the backbone and the token cache."""

@@ -1,0 +1,1 @@
+"""Losses, projection heads and classifier layers."""

@@ -1,0 +1,1 @@
+"""Discovery on a folder of photos, and its report."""
