@@ -29,7 +29,7 @@ TOLERANCE = 0.02  # processors differ in how they round half-precision tokens
 def program(tmp_path, monkeypatch):
     """Give the stored program's functions, in a copy of the folder that it wrote."""
     monkeypatch.chdir(shutil.copytree(RELEASE / "written", tmp_path / "written"))
-    return SimpleNamespace(**runpy.run_path(RELEASE / "program.py"))
+    return SimpleNamespace(**runpy.run_path(str(RELEASE / "program.py")))
 
 
 def assert_same_table(path, stored):
