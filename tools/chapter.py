@@ -13,9 +13,11 @@ from pathlib import Path
 
 import jupytext
 import nbformat
-from export import ROOT, chapters, directives, export, ruff
+from export import ROOT, chapters, directives, extras, ruff, write
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+from nbdev.clean import clean_nb
+from nbdev.export import nb_export
 
 KERNEL = {"display_name": "python3", "language": "python", "name": "python3"}
 PLAIN = {"notebook_metadata_filter": "-all", "cell_metadata_filter": "tags,-all"}
@@ -24,15 +26,12 @@ PLAIN = {"notebook_metadata_filter": "-all", "cell_metadata_filter": "tags,-all"
 def save(notebook: nbformat.NotebookNode, path: Path) -> None:
     """Write a notebook without anything that changes from one execution to the next."""
     notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL})
-    notebook.nbformat_minor = 5
+    clean_nb(notebook, allowed_cell_metadata_keys=["tags"])
     seen: list[str] = []
     for cell in notebook.cells:
         seen.append(cell.source)
         cell.id = hashlib.sha256(f"{seen.count(cell.source)}{cell.source}".encode()).hexdigest()[:8]
         cell.metadata = nbformat.from_dict({k: v for k, v in cell.metadata.items() if k == "tags"})
-        for part in (cell, *cell.get("outputs", [])):
-            if "execution_count" in part:
-                part.execution_count = None
     nbformat.write(notebook, path)
 
 
@@ -52,10 +51,10 @@ def read_text(text: Path, path: Path) -> nbformat.NotebookNode:
     return notebook
 
 
-def execute(notebook: nbformat.NotebookNode, slow: bool) -> None:
+def execute(notebook: nbformat.NotebookNode, folder: Path, slow: bool) -> None:
     """Run the cells in a fresh kernel, printing their text."""
     client = NotebookClient(
-        notebook, coalesce_streams=True, resources={"metadata": {"path": ROOT / "nbs"}}
+        notebook, coalesce_streams=True, resources={"metadata": {"path": folder}}
     )
     with client.setup_kernel():
         for index, cell in enumerate(notebook.cells):
@@ -90,19 +89,20 @@ def main() -> None:
     stamp = text.stat().st_mtime_ns
 
     def store() -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
         save(notebook, path)
         os.utime(path, ns=(stamp, stamp))
+        nb_export(str(path), str(ROOT / "hypgcd"))
+        write(extras([path]))
 
     store()
-    export([path])
     if args.no_run:
         return
     try:
-        execute(notebook, args.slow)
+        execute(notebook, path.parent, args.slow)
     except CellExecutionError as error:
         sys.exit(str(error)[-4000:])
     store()
-    export([path])
     shown = [o.get("data", {}) for cell in notebook.cells for o in cell.get("outputs", [])]
     for number, picture in enumerate((d["image/png"] for d in shown if "image/png" in d), 1):
         (figures / f"{name}_{number}.png").write_bytes(base64.b64decode(picture))
