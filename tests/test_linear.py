@@ -13,7 +13,7 @@ from hypgcd.basics import UserError
 from hypgcd.linear import _ONEDNN, linear, working_in, working_type
 
 
-def check_linear():
+def test_linear_equals_pytorchs_in_value_and_gradient():
     generator = torch.Generator().manual_seed(0)
     for shape, has_bias, trains in [((2, 160, 256), True, True), ((320, 256), False, False)]:
         x, w, b = (torch.randn(s, generator=generator) for s in (shape, (256, 300), (300,)))
@@ -29,18 +29,11 @@ def check_linear():
     assert linear(x.double(), w.double()).dtype == torch.float64
 
 
-def test_linear_equals_pytorchs_in_value_and_gradient():
-    for alone in (False, True):
-        with mock.patch.dict(linear.__globals__, _ALONE=alone):
-            check_linear()
-
-
 @torch.no_grad()
 def test_an_images_tokens_do_not_depend_on_its_place_in_the_batch():
     torch.manual_seed(0)
     x, w = torch.randn(3, 257, 192), torch.randn(192, 192)
-    with mock.patch.dict(linear.__globals__, _ALONE=True):
-        assert torch.equal(linear(x.roll(1, 0), w), linear(x, w).roll(1, 0))
+    assert torch.equal(linear(x.roll(1, 0), w), linear(x, w).roll(1, 0))
 
 
 def test_reduced_precision_follows_the_hardware():

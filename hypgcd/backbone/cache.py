@@ -82,14 +82,14 @@ def cache_bytes(
     each = _record_type(cut, storage).itemsize + _ENTRY.itemsize
     return 0 if views == "live" else n_images * views * each
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #8190a305
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #9928d3c6
 _ENTRY = np.dtype([("name", "V16"), ("checksum", "<u8")])
 
 
 def _checksum(name: bytes, record: NDArray[np.void]) -> int:
     return (int(record.view("<u8").sum()) + int.from_bytes(name[:8])) % 2**64
 
-
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #811f408f
 class _Store:
     """Named records of one type in two append-only files, shared between processes."""
 
@@ -220,7 +220,7 @@ def _whole_set(n_images: int, view: int, size: int) -> Iterator[Request]:
         rows = torch.arange(start, min(start + size, n_images))
         yield rows, torch.full_like(rows, view)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #62960422
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #8bf874ac
 def _announce(store: _Store, n_records: int, quiet: bool) -> None:
     needed, free = n_records * store.kind.itemsize, shutil.disk_usage(store.folder).free
     size = f"{needed / 1e9:.1f} GB" if needed >= 1e9 else f"{-(-needed // 10**6)} MB"
@@ -247,7 +247,7 @@ def _compute(
     )
 
 
-_PARTS = 32
+_PARTS = 32  # and so the most processes that can fill one cache at once
 _BATCHES, _VIEWS = 32, 256  # the least taken at a time, as some cores are idle at the end of each
 
 
@@ -271,7 +271,7 @@ def _claim(folder: Path, pending: Counter[int], enough: int, locks: ExitStack) -
         locks.enter_context(lock.acquire())
     return [part]
 
-
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #cf5afb18
 def _fill(
     source: TokenSource, store: _Store, names: list[bytes], n_views: int, shard: tuple[int, int]
 ) -> None:
@@ -308,7 +308,10 @@ def _fill(
     if missing():
         raise UserError(f"{store.folder} changed while it was being filled. Run again.")
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #0b91d6b6
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #91633cec
+_PIECE = 256  # records read at a time: those of a training step at the papers' batch size
+
+
 class _Cached(TokenSource):
     def attach(self, records: NDArray[np.void], slots: Tensor) -> None:
         """Serve view `v` of image `i` from `records[slots[i, v]]`."""
@@ -325,12 +328,12 @@ class _Cached(TokenSource):
         slots, self._slots = self._slots.unique(return_inverse=True)
         for name, mapped in self._fields.items():
             loaded = mapped.new_empty((len(slots), *mapped.shape[1:]), device=self.device)
-            for start in range(0, len(slots), 256):
-                loaded[start : start + 256] = mapped[slots[start : start + 256]]
+            for start in range(0, len(slots), _PIECE):
+                loaded[start : start + _PIECE] = mapped[slots[start : start + _PIECE]]
             self._fields[name] = loaded
 
     def _every_feature(self, view: int) -> Generator[Tensor, None, None]:
-        size = self.batch if self.backbone.cut.form == "raw" else 256
+        size = self.batch if self.backbone.cut.form == "raw" else _PIECE
         return (self.features(*request) for request in _whole_set(len(self), view, size))
 
     def features(self, rows: Tensor, views: Tensor) -> Tensor:
@@ -349,7 +352,35 @@ class _Cached(TokenSource):
         centre, step = read("centre")[:, None], read("step")[:, None]
         return self.backbone.last_block(read("first"), lambda u: centre + step * pool(step * u))
 
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #adc8ad6e
+def _open_store(
+    source: TokenSource, transform: Transform, n_views: int, storage: str, root: Path
+) -> tuple[_Store, list[bytes], dict[str, object]]:
+    """Return the store for this source, the names of its records, and what they have in common."""
+    backbone, kind = source.backbone, _record_type(source.backbone.cut, storage)
+    key = {
+        "format": 1,  # to be raised by any change to decoding, views, rounding or records
+        "architecture": backbone.spec.architecture,
+        "frozen": backbone.frozen_fingerprint(),
+        **asdict(transform),
+        "precision": str(source._frozen.dtype).removeprefix("torch."),
+        "storage": kind["tokens"].base.name,
+    }
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:20]
+    pairs = (f"{image}:{view}" for image in source._views.images.keys for view in range(n_views))
+    names = [hashlib.sha256(pair.encode()).digest()[:16] for pair in pairs]
+    return _Store(root / "tokens" / digest, kind, names), names, key
 
+
+def _check(backbone: Backbone, transform: Transform, views: object, shard: tuple[int, int]) -> None:
+    if transform.size != backbone.image_size:
+        raise UserError(f"The backbone takes {backbone.image_size} pixels, not {transform.size}.")
+    if views != "live" and not (isinstance(views, int) and views >= 1):
+        raise UserError(f"views must be a positive integer or 'live', not {views!r}.")
+    if not 0 <= shard[0] < shard[1]:
+        raise UserError(f"shard must be (rank, world) with 0 <= rank < world, not {shard}.")
+
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #ed9d05c4
 def open_tokens(
     backbone: Backbone,
     images: Images,
@@ -382,12 +413,7 @@ def open_tokens(
     frozen_device
         Where the frozen pass runs, if not on `device`.
     """
-    if transform.size != backbone.image_size:
-        raise UserError(f"The backbone takes {backbone.image_size} pixels, not {transform.size}.")
-    if views != "live" and not (isinstance(views, int) and views >= 1):
-        raise UserError(f"views must be a positive integer or 'live', not {views!r}.")
-    if not 0 <= shard[0] < shard[1]:
-        raise UserError(f"shard must be (rank, world) with 0 <= rank < world, not {shard}.")
+    _check(backbone, transform, views, shard)
     device = torch.device(device)
     frozen_device = frozen_device or device
     dtype = frozen_type(backbone, precision, frozen_device)
@@ -396,20 +422,8 @@ def open_tokens(
     pixels = Views(images, transform, backbone.mean, backbone.std)
     if views == "live":
         return TokenSource(backbone.to(device), pixels, device, dtype, frozen_device)
-    kind = _record_type(backbone.cut, storage)
-    key = {
-        "format": 1,  # to be raised by any change to decoding, views or records
-        "architecture": backbone.spec.architecture,
-        "frozen": backbone.frozen_fingerprint(),
-        **asdict(transform),
-        "precision": str(dtype).removeprefix("torch."),
-        "storage": kind["tokens"].base.name,
-    }
-    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:20]
-    pairs = (f"{image}:{view}" for image in images.keys for view in range(views))
-    names = [hashlib.sha256(pair.encode()).digest()[:16] for pair in pairs]
-    store = _Store(Path(root or cache_root(), "tokens", digest), kind, names)
     source = _Cached(backbone.to(device), pixels, device, dtype, frozen_device)
+    store, names, key = _open_store(source, transform, views, storage, Path(root or cache_root()))
     try:
         if not (store.folder / "about.json").exists():
             write_json(store.folder / "about.json", key)

@@ -31,12 +31,11 @@ from ..training.model import pretrained, tokens_for
 from ..training.recipes import resolve
 from ..training.runs import run
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #83777439
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #9ad5f5ee
 _VARIANTS: dict[str, dict[str, object]] = {
     "2 views": {},
     "6 views": {"views": 6},
     "2 views, 8-bit cache": {"cache_storage": "int8"},
-    "2 views, float32 frozen pass": {"frozen_precision": "float32"},
     "fresh crops": {"views": "live"},
 }
 
@@ -50,7 +49,7 @@ def _accuracy(quick: bool) -> dict[str, Any]:
         rows = [(str(birds.train.sources[i]), names[i]) for i in np.flatnonzero(chosen)]
         write_table(table, ["path", "label"], rows)
         shared = {"dataset": table, "known_classes": 10, "image_size": 56, "overwrite": True}
-        shared |= {"device": "cpu"}
+        shared |= {"device": "cpu", "frozen_precision": "float32"}
         shared |= {"out": Path(folder, "run"), "epochs": 1 if quick else 20}
         for seed in range(1 if quick else 3):
             for name, keys in _VARIANTS.items():
