@@ -143,5 +143,6 @@ ALIASES = {
     "use.studies": "experiments.studies",
     "use.sweeps": "experiments.sweeps",
     "use.tables": "experiments.tables",
+    "use.tables:record_of": "experiments.results",
     "use.workers": "experiments.workers",
 }

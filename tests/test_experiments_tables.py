@@ -6,6 +6,7 @@
 import csv
 import io
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,7 @@ import yaml
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.basics import UserError, write_json
 from hypgcd.experiments.studies import load_study
-from hypgcd.experiments.tables import (
-    as_markdown,
-    tabulate,
-    write_tables,
-)
+from hypgcd.experiments.tables import as_latex, as_markdown, tabulate, write_tables
 from hypgcd.training.folders import out_folder
 from hypgcd.training.provenance import this_code
 
@@ -80,6 +77,10 @@ def test_text_stays_text_and_a_trial_gets_its_own_files():
         assert (first["row"], first["all_mean"]) == ('\'=1|<b> 50%_\\x{"y"}', "15.000")
         assert r"| =1\|&lt;b&gt; 50%\_\\x\{" in markdown
         assert r"50\%\_\textbackslash{}x\{" in latex and r"15.0 $\pm$ 7.1" in latex
+        odd = replace(study, title=r"\end{table} 5%")
+        latex = as_latex(odd, [replace(tabulate(study)[0], row="[a]*")])
+        assert r"\caption{\textbackslash{}end\{table\} 5\%." in latex and "\n{[}a{]}{*} &" in latex
+        assert latex.count(r"\footnotesize") == 1 and latex.count(r"\hline") == 3
         trial = invented_study(folder, epochs="3")
         others = write_tables(trial, tabulate(trial))
         assert not {*paths} & {*others}
