@@ -10,10 +10,16 @@ import math
 import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
-from hypgcd.basics import Progress, atomic, clock, write_json
+from hypgcd.basics import (
+    Progress,
+    atomic,
+    clock,
+    write_json,
+)
 
 
 def test_a_failed_write_leaves_the_old_contents():
@@ -37,11 +43,23 @@ def test_a_folder_is_replaced_whole():
         assert os.listdir(Path(folder, "model")) == ["second"]
 
 
+def logged(steps, seconds_each, **options):
+    """Return what a job writes to a log, on a clock that we move ourselves."""
+    out, errors = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(errors):
+        with mock.patch("tqdm.std.time", return_value=0.0) as now:
+            with Progress(steps, "Reading", **options) as progress:
+                for _ in range(steps):
+                    now.return_value += seconds_each
+                    progress.update()
+    assert progress.done == steps and not errors.getvalue()
+    return out.getvalue()
+
+
 def test_a_log_gets_few_lines():
-    log = io.StringIO()
-    with contextlib.redirect_stdout(log), contextlib.redirect_stderr(log):
-        with Progress(1000, "Reading", patience=0) as progress:
-            for _ in range(1000):
-                progress.update()
-    assert log.getvalue().count("\n") == 1 and "1/1,000" in log.getvalue()
-    assert [clock(59.6), clock(3725)] == ["1:00", "1:02:05"]
+    hour = logged(3600, 1)
+    assert hour.startswith("Reading [....................] 5/3600, 59:55 left\n")
+    assert 20 < hour.count(" left\n") == len(hour.splitlines()) < 50
+    assert logged(1000, 0.004) == logged(0, 1) == ""
+    assert logged(1000, 0.001, patience=0).count("\n") == 1
+    assert [clock(5), clock(59.6), clock(3725)] == ["0:05", "1:00", "1:02:05"]

@@ -4,11 +4,13 @@
 # File to edit: ../nbs/internals/2_data/10_downloads.ipynb.
 
 import hashlib
+import http.server
 import io
 import os
 import pickle
 import tarfile
 import tempfile
+import threading
 from pathlib import Path
 from unittest import mock
 
@@ -37,6 +39,31 @@ def test_only_a_matching_download_is_kept():
         source.write_bytes(b"right")
         download(remote)
         source.unlink()
+        assert download(remote).read_bytes() == b"right"
+
+
+def test_a_transfer_that_breaks_off_leaves_nothing():
+    answers = [b"rig", b"right"]
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def handle(self):
+            while self.rfile.readline().strip():
+                pass
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 5\r\n\r\n" + answers.pop(0))
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(os.environ, HYPGCD_CACHE=folder, no_proxy="127.0.0.1"),
+        http.server.HTTPServer(("127.0.0.1", 0), Handler) as server,
+    ):
+        threading.Thread(
+            target=lambda: [server.handle_request() for _ in "12"], daemon=True
+        ).start()
+        url = f"http://127.0.0.1:{server.server_port}/set.tgz"
+        remote = Remote(url, "md5:" + hashlib.md5(b"right").hexdigest())
+        with pytest.raises(UserError, match=r"set\.tgz"):
+            download(remote)
+        assert {path.suffix for path in Path(folder, "downloads").iterdir()} <= {".lock"}
         assert download(remote).read_bytes() == b"right"
 
 

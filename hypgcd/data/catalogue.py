@@ -21,7 +21,7 @@ from .collection import Images
 from .downloads import Remote, download, unpack
 
 
-# %% ../../nbs/internals/2_data/25_catalogue.ipynb #b5aef9d7
+# %% ../../nbs/internals/2_data/25_catalogue.ipynb #94bcd4f7
 @dataclass(frozen=True)
 class Entry:
     """What is known of a data set before any of it is read.
@@ -61,9 +61,8 @@ class Entry:
         return self.read(folder)
 
 
-_CARS_FOLDERS = ("cars", "stanford_cars", "stanford-cars", "stanford-cars-dataset")
-_CARS_TREE = ("cars_train/", "devkit/cars_train_annos.mat", "devkit/cars_meta.mat")
-CATALOGUE = {
+# %% ../../nbs/internals/2_data/25_catalogue.ipynb #f3a3ac1b
+_GENERIC = {
     "cifar10": Entry(
         benchmarks.read_cifar10,
         folders=("cifar-10-batches-py",),
@@ -88,6 +87,21 @@ CATALOGUE = {
         ),
         read_files=benchmarks.read_cifar100_files,
     ),
+    "imagenet100": Entry(
+        benchmarks.read_imagenet100,
+        folders=("imagenet", "ImageNet", "ILSVRC12", "ILSVRC2012", "imagenet100"),
+        tree=("train/", "train/WNID/ (all 1,000 classes)", "val/WNID/"),
+        known=50,
+        size=(127_115, 5000),
+        source="Get ILSVRC 2012 from https://image-net.org/download.php.",
+        long_side=400,
+    ),
+}
+
+# %% ../../nbs/internals/2_data/25_catalogue.ipynb #63332d95
+_CARS_FOLDERS = ("cars", "stanford_cars", "stanford-cars", "stanford-cars-dataset")
+_CARS_TREE = ("cars_train/", "devkit/cars_train_annos.mat", "devkit/cars_meta.mat")
+_FINE_GRAINED = {
     "cub": Entry(
         benchmarks.read_cub,
         folders=("CUB_200_2011",),
@@ -123,15 +137,6 @@ CATALOGUE = {
         ),
         long_side=700,
     ),
-    "imagenet100": Entry(
-        benchmarks.read_imagenet100,
-        folders=("imagenet", "ImageNet", "ILSVRC12", "ILSVRC2012", "imagenet100"),
-        tree=("train/", "train/WNID/ (all 1,000 classes)", "val/WNID/"),
-        known=50,
-        size=(127_115, 5000),
-        source="Get ILSVRC 2012 from https://image-net.org/download.php.",
-        long_side=400,
-    ),
     "herbarium19": Entry(
         partial(benchmarks.read_trees, train="small-train", test="small-validation"),
         folders=("herbarium19", "herbarium_19"),
@@ -140,6 +145,10 @@ CATALOGUE = {
         size=(34_225, 2679),
         source="See https://www.kaggle.com/c/herbarium-2019-fgvc6.",
     ),
+}
+
+# %% ../../nbs/internals/2_data/25_catalogue.ipynb #8195a44b
+_SMALL = {
     "birds": Entry(
         benchmarks.read_birds,
         folders=("birds",),
@@ -174,9 +183,10 @@ CATALOGUE = {
         stands_in_for="CIFAR-100",
     ),
 }
+CATALOGUE = _GENERIC | _FINE_GRAINED | _SMALL
 
 
-# %% ../../nbs/internals/2_data/25_catalogue.ipynb #24f813ad
+# %% ../../nbs/internals/2_data/25_catalogue.ipynb #3f47f576
 def resolve_root(data_root: str | Path | None) -> Path:
     """Return the data root: the argument, else `HYPGCD_DATA`, else a folder in the cache."""
     return Path(data_root or os.environ.get("HYPGCD_DATA") or cache_root() / "data").expanduser()
@@ -208,6 +218,7 @@ def find(name: str, root: Path) -> Path | None:
     return found or (_find_files(name, root) if entry.read_files else None)
 
 
+# %% ../../nbs/internals/2_data/25_catalogue.ipynb #8f719ddf
 def instructions(name: str, root: Path) -> str:
     """Describe the tree that a data set needs, and where to get it."""
     entry = CATALOGUE[name]
@@ -255,8 +266,8 @@ def _install(remote: Remote, folder: Path, is_there: Callable[[], bool]) -> None
             raise UserError(f"{theirs} fails its checksum. Download it again.")
 
 
-# %% ../../nbs/internals/2_data/25_catalogue.ipynb #e843a0fe
-_SAMPLE = 25
+# %% ../../nbs/internals/2_data/25_catalogue.ipynb #18340c10
+_SAMPLE = 25  # images whose size is read: enough for a median, and quick to decode
 
 
 def differences(name: str, train: Images, n_test: int) -> list[str]:

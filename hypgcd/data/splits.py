@@ -17,18 +17,21 @@ from numpy.typing import NDArray
 from ..basics import UserError, cache_root
 from .downloads import Remote, download, parse_pickle
 
+# %% ../../nbs/internals/2_data/15_splits.ipynb #2dd300af
+_BENCHMARK_SEED = 0
 
-# %% ../../nbs/internals/2_data/15_splits.ipynb #84b047e2
+
 def draw_labelled(is_known: NDArray[np.bool_]) -> NDArray[np.int64]:
     """Return the rows that keep their label, in the order drawn.
 
     `is_known` tells for each image, in canonical order, whether its class is known.
     """
     candidates = np.flatnonzero(is_known)
-    return candidates[np.random.RandomState(0).permutation(len(candidates))[: len(candidates) // 2]]
+    order = np.random.RandomState(_BENCHMARK_SEED).permutation(len(candidates))
+    return candidates[order[: len(candidates) // 2]]
 
 
-# %% ../../nbs/internals/2_data/15_splits.ipynb #82a19242
+# %% ../../nbs/internals/2_data/15_splits.ipynb #5d62f028
 _UPSTREAM = (
     "https://raw.githubusercontent.com/sgvaze/generalized-category-discovery/"
     "831a645c3d09a68ec4633a45741025765bacf7e0/data/ssb_splits/"
@@ -59,6 +62,7 @@ _KNOWN_DIGESTS = {  # of the sorted known ids, so that they hold for either file
 }
 
 
+# %% ../../nbs/internals/2_data/15_splits.ipynb #d8db6dbb
 @dataclass(frozen=True)
 class ClassList:
     """Known and novel class ids, counted from 0, and whether they are the published ones."""

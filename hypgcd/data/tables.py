@@ -52,9 +52,11 @@ def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Iterable
         ) from error
 
 
-# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #edbec803
+# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #d590f7af
 Row = tuple[int, list[str]]  # a row's number, from 1, and its cells
 
+_PROBED_BYTES = 200  # a line or two; in UTF-16, Latin text has a zero in every second byte
+_ZERO_SHARE = 0.25  # halfway between that and the none of other encodings
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF8: "utf-8-sig",
@@ -65,7 +67,8 @@ _MARKS = {
 
 def _text(data: bytes, notes: list[str]) -> str:
     encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
-    if encoding is None and data[:200].count(0) > len(data[:200]) // 4:
+    start = data[:_PROBED_BYTES]
+    if encoding is None and start.count(0) > _ZERO_SHARE * len(start):
         encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
     try:
         text = data.decode(encoding or "utf-8")
@@ -91,10 +94,10 @@ def _line(data: bytes) -> str:
         return data.decode("cp1252", errors="replace")
 
 
-# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #0d766d53
+# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #33623ce6
 _SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a name
 _ENDINGS = tuple(SUFFIXES)
-_SAMPLE_CHARACTERS = 100_000
+_SAMPLE_CHARACTERS = 100_000  # a thousand rows or more, which is enough to tell the separator
 
 
 def names_an_image(cell: str) -> bool:
@@ -145,7 +148,7 @@ def _unfold(rows: list[Row]) -> list[Row]:
     return rows
 
 
-# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #72ee3559
+# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #09de7670
 def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, bool):
@@ -180,6 +183,10 @@ def _workbook(data: bytes, notes: list[str]) -> list[Row]:
     return [(number, row + [""] * (width - len(row))) for number, row in enumerate(rows, 1)]
 
 
+# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #a30e8734
+_XLS_START, _XLSX_START = b"\xd0\xcf\x11\xe0", b"PK\3\4"  # an xlsx file is a zip archive
+
+
 def read_table(path: str | Path, keep_empty: bool = False) -> tuple[list[Row], list[str]]:
     """Read CSV, TSV or xlsx, whatever the file is called.
 
@@ -193,9 +200,11 @@ def read_table(path: str | Path, keep_empty: bool = False) -> tuple[list[Row], l
     notes: list[str] = []
     try:
         data = Path(path).read_bytes()
-        if data.startswith(b"\xd0\xcf\x11\xe0"):
+        if data.startswith(_XLS_START):
             raise ValueError("it is an old xls workbook, or has a password")
-        rows = _workbook(data, notes) if data.startswith(b"PK\3\4") else _split(_text(data, notes))
+        rows = (
+            _workbook(data, notes) if data.startswith(_XLSX_START) else _split(_text(data, notes))
+        )
         filled = dict(_unfold([(number, row) for number, row in rows if "".join(row).strip()]))
         rows = [(n, filled.get(n, [])) for n, _ in rows if keep_empty or n in filled]
     except OSError as error:
