@@ -20,7 +20,10 @@ import pytest
 import torch
 from filelock import FileLock
 
-from hypgcd.backbone.cache import cache_bytes, open_tokens
+from hypgcd.backbone.cache import (
+    cache_bytes,
+    open_tokens,
+)
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.backbone.views import Transform, Views
 from hypgcd.basics import UserError

@@ -144,12 +144,9 @@ class _Store:
                     file.seek(slot * array.itemsize)
                     file.write(array.view(np.uint8).data)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #ea9c05d7
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #44864c83
 class TokenSource:
-    """Features of any view of any image; `n_views` is how many are stored, or None if live.
-
-    `batch` is the number of views in a forward pass that suits the device.
-    """
+    """Features of any view of any image; `n_views` is how many are stored, or None if live."""
 
     n_views: int | None = None
 
@@ -200,20 +197,23 @@ class TokenSource:
     def embed(self, view: int = 0) -> Tensor:
         """Return the `(N, dim)` float32 features of one view of every image, on the device."""
         out = torch.empty(len(self), self.backbone.dim, dtype=torch.float32, device=self.device)
-        with (
-            Progress(len(self), "Embedding") as progress,
-            closing(self._every_feature(view)) as pieces,
-        ):
+        pieces = self._every_feature(view)
+        with Progress(len(self), "Embedding") as progress, closing(pieces):
             for features in pieces:
                 out[progress.done : progress.done + len(features)] = features
                 progress.update(len(features))
-        first: dict[str, int] = {}
-        for row, key in enumerate(self._views.images.keys):
-            if first.setdefault(key, row) != row:  # copies stay equal, however they were rounded
-                out[row] = out[first[key]]
-        return out
+        return _equal_copies(out, self._views.images)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #56a61e89
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #f7608107
+def _equal_copies(features: Tensor, images: Images) -> Tensor:
+    """Give every copy of an image the first one's features, however each was rounded."""
+    first: dict[str, int] = {}
+    for row, key in enumerate(images.keys):
+        if first.setdefault(key, row) != row:
+            features[row] = features[first[key]]
+    return features
+
+
 def _whole_set(n_images: int, view: int, size: int) -> Iterator[Request]:
     """Request one view of every image, `size` at a time."""
     for start in range(0, n_images, size):

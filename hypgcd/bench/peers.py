@@ -20,7 +20,7 @@ from ..backbone.int8 import runtime_session
 from ..backbone.network import Backbone
 from ..threads import n_workers, side_by_side
 
-# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #b8fa770c
+# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #704557fb
 Peer = Callable[[Tensor], Tensor]
 
 
@@ -52,7 +52,7 @@ def _onnx_runtime(file: Path) -> Iterator[tuple[str, Peer]]:
     logging.disable(logging.NOTSET)
     yield "ONNX Runtime, dynamic int8", peer(runtime_session(str(small)))
 
-
+# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #4e14aac8
 def _openvino(file: Path, samples: Tensor) -> Iterator[tuple[str, Peer]]:
     import nncf
     import openvino

@@ -37,7 +37,7 @@ from ..training.parameters import Config
 from ..training.ranks import Ranks
 from ..training.runs import toy
 
-# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #a4bcb40d
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #a43d548b
 class _Plain(VanillaGCD):
     pixels: Tensor
 
@@ -55,7 +55,7 @@ def _seconds(program: Callable[[], object]) -> float:
     with contextlib.redirect_stdout(io.StringIO()):
         return race(program, repeats=1, warm_up=False)[0]
 
-
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #21c4ba96
 @dataclass
 class _Contest:
     config: Config
@@ -107,22 +107,23 @@ class _Contest:
         work, met = f"{name}: a warm step of {len(self.rows)} views", peer / ours >= target
         return Row(work, "plain timm", ours, peer, f"≥ {target:g}×", met, memory.anonymous, details)
 
-    def epoch(self, name: str, target: float, steps: int, peer_step: float) -> Row:
-        """Time the loop from one epoch's end to the next, on the batch listed many times."""
-        rows, ends = torch.arange(len(self.y)).repeat(steps), []
-        data = Data(self.images, self.tokens(rows), self.y[rows], None, self.folder)
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #39b55beb
+def _epoch(contest: _Contest, name: str, target: float, steps: int, peer_step: float) -> Row:
+    """Time the loop from one epoch's end to the next, on the batch listed many times."""
+    rows, ends = torch.arange(len(contest.y)).repeat(steps), []
+    data = Data(contest.images, contest.tokens(rows), contest.y[rows], None, contest.folder)
 
-        def note_the_time(*_: object) -> dict[str, float]:
-            ends.append(time.perf_counter())
-            return {}
+    def note_the_time(*_: object) -> dict[str, float]:
+        ends.append(time.perf_counter())
+        return {}
 
-        with PeakMemory() as memory:
-            _seconds(partial(train, self.ours, data, Ranks(), note_the_time))
-        ours = statistics.mean(b - a for a, b in itertools.pairwise(ends))
-        work, peer = f"{name}: a warm epoch of {steps} steps", steps * peer_step
-        met = peer / ours >= 0.8 * target
-        against, goal = f"{steps} plain steps", f"≥ {0.8 * target:g}×"
-        return Row(work, against, ours, peer, goal, met, memory.anonymous, {"steps": steps})
+    with PeakMemory() as memory:
+        _seconds(partial(train, contest.ours, data, Ranks(), note_the_time))
+    ours = statistics.mean(b - a for a, b in itertools.pairwise(ends))
+    work, peer = f"{name}: a warm epoch of {steps} steps", steps * peer_step
+    met = peer / ours >= 0.8 * target
+    against, goal = f"{steps} plain steps", f"≥ {0.8 * target:g}×"
+    return Row(work, against, ours, peer, goal, met, memory.anonymous, {"steps": steps})
 
 
 def measure_training(
@@ -133,7 +134,7 @@ def measure_training(
         batch = images.take(list(range(config.batch_size)))
         contest = _Contest(config.replace(device=device, views=2, epochs=3), batch, Path(folder))
         step = contest.step(name, target)
-        rows = [step, contest.epoch(name, target, steps, step.peer_seconds or 0.0)]
+        rows = [step, _epoch(contest, name, target, steps, step.peer_seconds or 0.0)]
     return rows if contest.y.is_cpu else [replace(row, target="", met=None) for row in rows]
 
 # %% ../../nbs/internals/7_bench/25_bench_training.ipynb #09cad8fd
