@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #94cad888
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #16892551
 import csv
 import hashlib
 import json
@@ -22,13 +22,15 @@ import numpy as np
 import torch
 
 from ..basics import UserError, atomic, write_json
+from ..data.collection import Images
 from ..data.sheets import PREDICTION_COLUMNS, ROW_COLUMN
 from ..data.tables import write_table
 from ..devices import announce
 from ..discovery import audit
-from ..methods.discovery import Discovered
+from ..methods.discovery import Discovered, Discovery
 from ..methods.rehearsal import rehearsal
-from .embeddings import Embeddings
+from .embed import frozen_backbone, frozen_features
+from .embeddings import FEATURE_KEYS, Embeddings
 from .findings import Findings, Verdicts, find, gather, judge
 from hypgcd.photos.folder import (
     Photos,
@@ -41,6 +43,7 @@ from hypgcd.photos.folder import (
 from .report import render
 from .rows import read_rows
 from hypgcd.photos.without_pixels import (
+    RUN_KEYS,
     Groups,
     embeddings_config,
     model_for,
@@ -51,7 +54,10 @@ from ..training.model import Fitted, Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #a829816e
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #2fc034e2
+_FEW_HIDDEN = 100  # below this, the standard error of an accuracy can exceed five points
+
+
 @dataclass(frozen=True)
 class _Quality:
     known: float | None = None
@@ -70,7 +76,7 @@ class _Quality:
         ]
         if not parts:
             return "There are too few labels to hold any out, so there is no estimate."
-        few = " So few give only a rough figure." if self.hidden < 100 else ""
+        few = " So few give only a rough figure." if self.hidden < _FEW_HIDDEN else ""
         return (
             f"With {self.hidden:,} of your labels held out of fresh fits, {' and '.join(parts)}."
             f"{few} Categories that you never labelled may be harder."
@@ -107,7 +113,7 @@ def _about_k(clusters: Mapping[str, object], n_groups: int, labelled: int) -> st
     bound = " The search ended at its bound: try --clusters." if clusters["at_bound"] else ""
     return f"The number of groups, {n_groups} in all, was estimated, {guide}.{bound}"
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #df41e1d8
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #dfb07cb8
 @dataclass(frozen=True)
 class _Result:
     model: Model | Groups
@@ -124,7 +130,12 @@ def _about_method(config: Config, epochs: int = 0) -> str:
     return f"Method: {config.method} on {backbone}, {trained}."
 
 
-def _on_photos(
+def _needs_trainer(config: Config, keys: Mapping[str, object]) -> bool:
+    others = keys.keys() - RUN_KEYS - set(FEATURE_KEYS)
+    return keys.get("method", "discovery") != "discovery" or bool(config.fine_tune or others)
+
+
+def _through_trainer(
     config: Config, photos: Photos, y: torch.Tensor, known: list[str], out: Path
 ) -> _Result:
     inputs = repr((config.record(), photos.images.keys, y.tolist())).encode()
@@ -135,18 +146,31 @@ def _on_photos(
     about = " ".join([_about_method(config, len(fitted.history)), *fitted.model.method.notes()])
     return _Result(fitted.model, fitted.features, found, quality, fitted.clusters, about)
 
-
-def _on_embeddings(
-    config: Config, embeddings: Embeddings, y: torch.Tensor, known: list[str], named_weights: bool
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #118db0a7
+def _on_frozen(
+    config: Config, source: Images | Embeddings, y: torch.Tensor, known: list[str], insist: bool
 ) -> _Result:
-    features, predictor = torch.from_numpy(embeddings.X), Discovered(config.seed)
-    model = model_for(predictor, known, config, embeddings.about, insist=named_weights)
+    """Fit the estimator. With `insist`, a file's backbone must be found, to go into the model."""
+    predictor, about = Discovered(config.seed), _about_method(config)
     k = config.n_clusters if isinstance(config.n_clusters, int) else None
+    if isinstance(source, Embeddings):
+        X, model = source.X, model_for(predictor, known, config, source.about, insist)
+        if not source.about:
+            about = f"Method: discovery on embeddings of {X.shape[1]:,} features, not trained."
+    else:
+        most = len(known) + int((y < 0).sum())
+        if k is not None and not len(known) <= k <= most:  # say so before the slow part
+            raise UserError(
+                f"{k} clusters cannot be formed: with {len(known)} known classes, these images "
+                f"allow from {len(known)} to {most}. Change --clusters, or set it to auto."
+            )
+        backbone = frozen_backbone(config)
+        X = frozen_features(config, backbone, source)
+        model = Model(Discovery(config, backbone, len(known), k), predictor, known)
+    features = torch.from_numpy(X)
     found = gather(predictor, features, predictor.fit(features, y, k), known, y.numpy())
     clusters = {"n": predictor.info["n_clusters"], "at_bound": predictor.info["at_bound"]}
     clusters["source"] = "estimated" if k is None else "given"
-    foreign = f"Method: discovery on embeddings of {features.shape[1]:,} features, not trained."
-    about = _about_method(config) if embeddings.about else foreign
     return _Result(model, features, found, _audited(predictor, features, y), clusters, about)
 
 # %% ../../nbs/internals/5_photos/50_discover.ipynb #76b844fe
@@ -247,7 +271,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #bb858f60
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #5328f4b2
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -291,11 +315,11 @@ def discover(
     print(f"Took {rows.n_label_rows:,} {unit} as labels, of {len(known):,} known classes.")
 
     with claim(out):
-        if embeddings is None:
-            result = _on_photos(config, rows, y, known, out)
+        if embeddings is None and _needs_trainer(config, keys):
+            result = _through_trainer(config, rows, y, known, out)
         else:
             named_weights = bool(keys.keys() & {"backbone", "backbone_weights"})
-            result = _on_embeddings(config, embeddings, y, known, named_weights)
+            result = _on_frozen(config, embeddings or rows.images, y, known, named_weights)
         summary = _summary(name, rows, result)
         _write(out, rows, result, summary)
         shutil.rmtree(out / ".scratch", ignore_errors=True)

@@ -26,8 +26,9 @@ from .findings import Findings
 from .folder import Photos
 from .page import PAGE
 
-# %% ../../nbs/internals/5_photos/40_report.ipynb #9857abfa
-_SIDE, _BUDGET = 112, 4000
+# %% ../../nbs/internals/5_photos/40_report.ipynb #4ef10d45
+_SIDE = 112  # of a thumbnail in pixels, as `page.css` shows it
+_BUDGET = 4000  # thumbnails on a page, which bounds its size
 
 
 def _key_now(images: Images, row: int) -> str:
@@ -57,7 +58,7 @@ def _thumbnail(images: Images, row: int) -> str:
         new.write_bytes(buffer.getvalue())
     return base64.b64encode(buffer.getvalue()).decode()
 
-# %% ../../nbs/internals/5_photos/40_report.ipynb #0c7bc31f
+# %% ../../nbs/internals/5_photos/40_report.ipynb #0fe4eb6c
 def _group(found: Findings, group: int, room: int) -> dict[str, Any]:
     members, nearest = found.members(group), found.nearest_known(group)
     n_doubtful = min(room // 3, len(members) // 3)
@@ -74,6 +75,10 @@ def _group(found: Findings, group: int, room: int) -> dict[str, Any]:
         "doubtful": doubtful.tolist(),
     }
 
+# %% ../../nbs/internals/5_photos/40_report.ipynb #c1540b8d
+_PER_GROUP = 12  # thumbnails that fill one row of a wide screen
+_SUSPECTS = 48  # doubted labels that are shown; few people would check more
+
 
 def render(
     photos: Photos,
@@ -83,7 +88,7 @@ def render(
 ) -> str:
     """Return the page. `suspects` pairs a labelled row with the class that it seems to be."""
     occupied = np.unique(found.verdicts.labels).tolist()
-    room = int(np.clip(_BUDGET // len(occupied), 1, 12))
+    room = int(np.clip(_BUDGET // len(occupied), 1, _PER_GROUP))
     groups = [_group(found, group, room) for group in occupied]
     tree = build_hierarchy(found.centres[occupied])
     disc = {
@@ -91,7 +96,7 @@ def render(
         "parents": tree.parents.tolist(),
         "leaves": [[g["id"], g["name"], g["new"], g["size"]] for g in groups],
     }
-    worth, suspects = found.worth_labelling(), suspects[:48]
+    worth, suspects = found.worth_labelling(), suspects[:_SUSPECTS]
     shown = {row for g in groups for row in g["typical"] + g["doubtful"]}
     rows, thumbnails = sorted(shown | {row for row, _ in [*worth, *suspects]}), {}
     with ThreadPoolExecutor(4) as pool, Progress(len(rows), "Thumbnails") as progress:
