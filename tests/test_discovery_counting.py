@@ -6,7 +6,11 @@
 import numpy as np
 from sklearn.metrics import silhouette_samples
 
-from hypgcd.discovery.counting import choose_balance, count_groups, silhouettes
+from hypgcd.discovery.counting import (
+    choose_balance,
+    count_groups,
+    silhouettes,
+)
 from hypgcd.discovery.grouping import pose
 from hypgcd.discovery.space import fit_space, toy_collection
 

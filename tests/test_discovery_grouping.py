@@ -9,7 +9,14 @@ from itertools import combinations
 import numpy as np
 
 from hypgcd.cluster.metrics import gcd_accuracy
-from hypgcd.discovery.grouping import VOTE, consensus, evidence, merge, pose, refine
+from hypgcd.discovery.grouping import (
+    VOTE,
+    consensus,
+    evidence,
+    merge,
+    pose,
+    refine,
+)
 from hypgcd.discovery.space import fit_space, toy_collection, unit
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_history', 'plot_embeddings']
 
-# %% ../../nbs/internals/4_training/60_pictures.ipynb #2743306f
+# %% ../../nbs/internals/4_training/60_pictures.ipynb #393085fe
 import matplotlib.pyplot as plt
 import seaborn as sns
 import torch
@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from safetensors.torch import load_file
 
-from ..geometry import Geometry, Hyperbolic, Klein, Poincare, make_geometry
-from ..geometry.drawing import draw_disc
+from ..geometry import Geometry, Hyperbolic, Klein, make_geometry
+from ..geometry.drawing import draw_disc, to_disc
 from .folders import Run
 
 # %% ../../nbs/internals/4_training/60_pictures.ipynb #01457a64
@@ -37,7 +37,7 @@ def plot_history(run: Run) -> Figure:
         ax.legend(frameon=False, fontsize=8)
     return figure
 
-# %% ../../nbs/internals/4_training/60_pictures.ipynb #d202943d
+# %% ../../nbs/internals/4_training/60_pictures.ipynb #308e9bc6
 def _in_plane(x: torch.Tensor, geometry: Geometry) -> tuple[torch.Tensor, torch.Tensor]:
     """Return unit-disc coordinates with the radius kept, and of the orthogonal projection."""
     x = x.double()
@@ -48,7 +48,7 @@ def _in_plane(x: torch.Tensor, geometry: Geometry) -> tuple[torch.Tensor, torch.
     flat = x @ torch.linalg.eigh(torch.cov(x.T)).eigenvectors[:, -2:]
     ring = torch.nn.functional.normalize(flat) * x.norm(dim=1, keepdim=True)
     if isinstance(geometry, Hyperbolic):
-        return Klein().convert(ring, Poincare()), Klein().convert(flat, Poincare())
+        ring, flat = (torch.from_numpy(to_disc(points, Klein())) for points in (ring, flat))
     return ring, flat
 
 

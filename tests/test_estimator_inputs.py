@@ -1,0 +1,109 @@
+"""`CategoryDiscovery` on scarce labels, on odd inputs, and under scikit-learn's checks."""
+
+import contextlib
+import warnings
+from unittest import SkipTest, mock
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_blobs
+from sklearn.utils.estimator_checks import estimator_checks_generator
+
+from hypgcd import CategoryDiscovery, UserError, gcd_accuracy
+from hypgcd.cluster.kmeans import encode_labels
+from hypgcd.discovery.space import toy_collection
+
+
+def test_few_labels_or_none():
+    grid = [(0, 0), (0, 9), (9, 0), (9, 9), (18, 0), (18, 9)]
+    for X, truth in (
+        make_blobs(180, centers=grid, random_state=0),
+        make_blobs(180, 64, centers=6, random_state=0),
+    ):
+        half, first = np.arange(180) % 2 == 0, np.isin(np.arange(180), np.unique(truth, True)[1])
+        for shown in (
+            half & (truth < 3),
+            half,
+            half & (truth == 2),
+            first & (truth < 4),
+            truth < 0,
+        ):
+            model = CategoryDiscovery(random_state=0).fit(X, np.where(shown, truth, -1))
+            assert model.n_clusters_ == 6 and gcd_accuracy(truth, model.labels_, []).all == 1
+            assert (model.labels_ == truth)[np.isin(truth, truth[shown])].all()
+
+
+def test_a_sample_of_the_rows_is_enough():
+    X, y, truth = toy_collection([300] * 5 + [2], known=3)
+    y[-1] = 9
+    model = CategoryDiscovery(6, random_state=0, max_samples=200).fit(X, y)
+    assert len(model.to_state()[0]["reference"]) < 210 and model.labels_[-1] == 9
+    assert gcd_accuracy(truth, model.labels_, []).all > 0.95
+
+
+def test_refusals_and_warnings():
+    X, y, _ = toy_collection([15] * 8, known=3)
+    for options, points, labels, cause in [
+        ({}, np.where(np.arange(32) == 5, np.nan, X), y, "NaN"),
+        ({}, X, y[1:], "length 120"),
+        ({"n_clusters": 2}, X, y, "below the 3 known"),
+        ({"max_clusters": 2}, X, y, "below the 3 known"),
+        ({"n_clusters": "many"}, X, y, "n_clusters"),
+        ({"shrinkage": 0}, X, y, "shrinkage"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            CategoryDiscovery(**options).fit(points, labels)
+    with pytest.warns(UserWarning, match="bound of 5"):
+        assert CategoryDiscovery(random_state=0, max_clusters=5).fit(X, y).k_at_bound_
+    with pytest.warns(UserWarning, match="only 2 of"):
+        assert CategoryDiscovery(4, 0).fit(X[[0, 1] * 5]).n_clusters_ == 2
+
+
+def test_degenerate_inputs():
+    X, y, truth = toy_collection([8] * 4, known=2)
+    cases = [(X[:n], y[:n], "auto") for n in (1, 2, 3)]
+    cases += [(np.zeros((9, 4)), None, "auto"), (np.ones((3, 4)), [0, 1, -1], 2), (X[:, :1], y, 4)]
+    cases += [(X, truth, "auto"), (X, y, 2), (X, None, 1), (X[:6], None, 6), (X, y, 12)]
+    for points, labels, k in cases:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            warnings.filterwarnings("ignore", "The search for K")
+            model = CategoryDiscovery(k, random_state=0).fit(points, labels)
+            assert np.allclose(model.predict_proba(points).sum(1), 1)
+        assert np.array_equal(np.unique(model.labels_), model.classes_) and k in (
+            "auto",
+            model.n_clusters_,
+        )
+        assert ((model.confidence_ >= 0) & (model.confidence_ <= 1)).all()
+
+
+def test_copies_scale_and_offset_change_no_group():
+    X, y, _ = toy_collection([15] * 4, known=2, nuisance=2)
+    labels, rows = CategoryDiscovery(4, 0).fit_predict(X, y), np.r_[:60, [40] * 200, :30]
+    assert np.array_equal(CategoryDiscovery(4, 0).fit_predict(X[rows], y[rows]), labels[rows])
+    for moved in (X * 1e25, X * 1e-25, X.astype(float) + 1e9):
+        assert gcd_accuracy(labels, CategoryDiscovery(4, 0).fit_predict(moved, y), []).all == 1
+
+
+def test_passes_scikit_learns_checks():
+    # These set n_clusters to 1 or 2 and pass a y with more classes than that, which a clusterer
+    # that ignores y accepts and ours must refuse. They pass once their labels are withheld.
+    exempt = {
+        "check_dont_overwrite_parameters",
+        "check_fit2d_1feature",
+        "check_fit2d_predict1d",
+        "check_methods_sample_order_invariance",
+        "check_methods_subset_invariance",
+    }
+    for model, check in estimator_checks_generator(CategoryDiscovery(n_init=1)):
+        with warnings.catch_warnings(), contextlib.suppress(SkipTest):
+            warnings.simplefilter("ignore", UserWarning)
+            if check.func.__name__ not in exempt:
+                check(model)
+                continue
+            with pytest.raises((UserError, AssertionError)):
+                check(model)
+            with mock.patch.dict(
+                model.fit.__globals__, encode_labels=lambda _, n, f=encode_labels: f(None, n)
+            ):
+                check(model)
