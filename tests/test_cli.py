@@ -7,7 +7,9 @@ import contextlib
 import io
 from pathlib import Path
 
-from hypgcd.cli import main
+from hypgcd.cli import (
+    main,
+)
 
 
 def test_a_mistake_is_one_message_and_status_2():
