@@ -1,7 +1,10 @@
 #!/bin/sh
 # What `make test` runs, cheapest first.
 set -eu
+# nbdev_export leaves the chapter tests and the README behind; CI takes them as committed.
+[ -n "${CI:-}" ] || python tools/export.py --edited
 python tools/export.py --check
+python tools/docs.py --check
 ruff check .
 ruff format --check .
 mypy

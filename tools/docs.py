@@ -4,91 +4,121 @@ Uses the `quarto` on the path, or else installs conda-forge's into `.venv/` with
 Fails on a formula that cannot be converted and on a link that leads nowhere.
 """
 
+import argparse
 import html
 import json
 import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import nbformat
 import yaml
-from export import ROOT, directives
+from export import FRONT_PAGE, ROOT, cells, chapters, directives, displayed
 
-STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
-PARTS = {  # each part's first chapter number
-    "01": "Basics",
-    "10": "Geometry",
-    "20": "Clustering and losses",
-    "30": "Images",
-    "34": "The fast path",
-    "40": "Training",
-    "50": "Methods",
-    "60": "Our method",
-    "70": "Your own photos",
-    "76": "Sweeps",
-    "80": "Speed",
-    "84": "Results",
-    "89": "Reference",
+BOOK, STAGE, SITE = ROOT / "nbs", ROOT / "_proc", ROOT / "_docs"
+PARTS = {  # any other folder is called by its own name
+    "1_start": "1. Start here",
+    "2_geometry": "2. Geometry",
+    "3_clustering": "3. Clustering",
+    "4_losses": "4. Losses",
+    "5_methods": "5. Methods",
+    "6_results": "6. Results",
+    "7_more_methods": "7. More methods",
+    "8_category_discovery": "8. Our own method",
+    "7_bench": "Benchmarks",
 }
-FOLDED = ("63", "78a", "83", "84a", "85", "86", "87", "88")  # read for their tables
-STYLE = """
-.cell-output-display, p:has(> math[display="block"]) { overflow-x: auto; }
-math[display="block"] { padding: 0.3em 0; }
-div.sourceCode { font-size: 0.9em; }
-table.dataframe { font-size: 0.85em; margin-bottom: 1.2em; }
-table.dataframe td, table.dataframe th { padding-inline: 0.6em; }
-table.dataframe td { white-space: nowrap; text-align: right; }
-table.dataframe thead th { text-align: right; }
-"""
+LAST = ("guides", "reference", "internals")  # these follow the numbered parts
+# Chapters that are read for their tables, so that their code is folded.
+FOLDED = re.compile(r"/6_results/|_(results|evidence|speed|regenerating)\.ipynb")
+OPENING = re.compile(r"# (.+)\n\n> (.+)\n*")
+HIDDEN = {"default_exp", "export", "hide"}
+CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
+CODE_OR_MATHS = re.compile(r"`[^`]*`|\$\$.*?\$\$|\$[^$\n]+\$", re.DOTALL)
 
 
-def stage(path: Path) -> str:
-    """Copy a chapter with its title as front matter and its cells marked for Quarto."""
+@cache
+def prose(path: Path) -> str:
+    """Return the Markdown that a chapter's page holds, without its blocks of code."""
+    parts = []
+    for cell in cells(path):
+        if cell["cell_type"] == "markdown":
+            parts.append(cell["source"])
+        elif not HIDDEN & directives(cell).keys():
+            parts += [data.get("text/markdown", "") for data in displayed(cell)]
+    return CODE_BLOCK.sub("", "\n\n".join(parts))
+
+
+def anchors(path: Path) -> set[str]:
+    """Return a chapter's explicit anchors, and those that Pandoc makes of its headings."""
+    found = set(re.findall(r'(?:<a id="|\{#)([\w.:-]+)', prose(path)))
+    for heading in re.findall(r"^##+ (.+)", prose(path), re.MULTILINE):
+        words = re.sub(r"\]\(.*?\)|[^\w\s.-]", "", heading.lower()).split()
+        found.add(re.sub(r"^[\W\d_]+", "", "-".join(words)))
+    return found
+
+
+def faults_in(path: Path) -> list[str]:
+    """Check, without rendering, a chapter's opening and where each of its links leads."""
+    faults = []
+    if not OPENING.match(cells(path)[0]["source"]):
+        faults.append("should open with '# Title', an empty line and '> Summary'")
+    for target in re.findall(r"\]\(([^)\s]+)", CODE_OR_MATHS.sub("", prose(path))):
+        link = urlsplit(target)
+        file = (path.parent / unquote(link.path or path.name)).resolve()
+        if link.scheme:
+            continue
+        if not (file.is_file() and file.is_relative_to(BOOK)):
+            faults.append(f"{target} is no file of the book")
+        elif link.fragment and file.suffix == ".ipynb" and link.fragment not in anchors(file):
+            faults.append(f"{target} has no such anchor")
+    return [f"{path.relative_to(ROOT)}: {fault}" for fault in dict.fromkeys(faults)]
+
+
+def stage(path: Path) -> None:
+    """Rewrite a chapter's copy with its title as front matter and its cells marked for Quarto."""
     notebook = nbformat.read(path, 4)
-    opening = re.match(r"# (.+)\n\n> (.+)\n*", notebook.cells[0].source)
-    if not opening:
-        sys.exit(f"{path.name} should open with '# Title', an empty line and '> Summary'.")
+    opening = OPENING.match(notebook.cells[0].source)
     notebook.cells[0].source = notebook.cells[0].source[opening.end() :]
     front = f"---\ntitle: {json.dumps(opening[1])}\nsubtitle: {json.dumps(opening[2])}\n---"
-    cells = [nbformat.v4.new_raw_cell(front)]
+    shown = [nbformat.v4.new_raw_cell(front)]
     for cell in notebook.cells:
         if cell.cell_type == "code":
             flags = directives(cell)
-            if flags.keys() & {"default_exp", "export", "hide"}:
+            if HIDDEN & flags.keys():
                 continue
-            options = [f"#| {key}: {flags[key]}" for key in ("echo", "fig-alt") if key in flags]
-            if "test" in flags or (path.name.startswith(FOLDED) and "exports" not in flags):
-                summary = "Check" if "test" in flags else "Code"
-                options += ["#| code-fold: true", f"#| code-summary: {summary}"]
-            cell.source = "\n".join(options + cell.source.splitlines()[len(flags) :])
-        cells.append(cell)
-    notebook.cells = cells
-    nbformat.write(notebook, STAGE / path.name)
-    return opening[1]
+            options = {k: flags[k] for k in ("echo", "code-fold", "code-summary") if k in flags}
+            if "fig-alt" in flags:
+                options["fig-alt"] = json.dumps(flags["fig-alt"].strip('"'))
+            if "test" in flags:
+                options = {"code-fold": "true", "code-summary": "Check"} | options
+            elif FOLDED.search(path.as_posix()) and "exports" not in flags:
+                options = {"code-fold": "true"} | options
+            lines = [f"#| {key}: {value}" for key, value in options.items()]
+            cell.source = "\n".join(lines + cell.source.splitlines()[len(flags) :])
+        shown.append(cell)
+    notebook.cells = shown
+    nbformat.write(notebook, path)
 
 
-def configure(titles: dict[str, str]) -> None:
-    """Write the site's settings, with the chapters in their parts."""
-    parts: dict[str, list[dict[str, str]]] = {name: [] for name in PARTS.values()}
-    for name, title in titles.items():
-        if name[0].isdigit():
-            part = PARTS[max(first for first in PARTS if first <= name)]
-            parts[part].append({"href": name, "text": f"{name.partition('_')[0]} · {title}"})
-    contents = ["index.ipynb", *({"section": k, "contents": v} for k, v in parts.items())]
-    sidebar = {"style": "floating", "collapse-level": 1, "search": True, "contents": contents}
-    page = {"theme": "default", "toc": True, "html-math-method": "mathml", "css": "book.css"}
-    page["grid"] = {"body-width": "950px", "margin-width": "200px"}
-    settings = {
-        "project": {"type": "website", "output-dir": "site"},
-        "website": {"title": "hypgcd", "sidebar": sidebar, "page-navigation": True},
-        "format": {"html": page},
-        "execute": {"enabled": False},
-    }
-    (STAGE / "_quarto.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
-    (STAGE / "book.css").write_text(STYLE, encoding="utf-8")
+def contents(folder: Path, pages: list[Path]) -> list[object]:
+    """List a folder's pages for the sidebar, with a section for each folder inside it."""
+    inside = {folder / p.relative_to(folder).parts[0] for p in pages if p.is_relative_to(folder)}
+
+    def place(path: Path) -> tuple[bool, int, str]:
+        return path != FRONT_PAGE, LAST.index(path.name) if path.name in LAST else -1, path.name
+
+    entries: list[object] = []
+    for path in sorted(inside, key=place):
+        if path.is_dir():
+            name = PARTS.get(path.name, path.name.lstrip("0123456789_").capitalize())
+            entries.append({"section": name, "contents": contents(path, pages)})
+        else:
+            entries.append(path.relative_to(BOOK).as_posix())
+    return entries
 
 
 def quarto() -> list[str]:
@@ -105,34 +135,55 @@ def quarto() -> list[str]:
 
 
 def broken_links() -> list[str]:
-    """List the links and pictures within the site whose file or anchor is missing."""
-    pages = {page.name: page.read_text(encoding="utf-8") for page in SITE.glob("*.html")}
+    """List the links and pictures within the rendered site whose file or anchor is missing."""
+    pages = {page: page.read_text(encoding="utf-8") for page in SITE.rglob("*.html")}
     faults = []
-    for name, text in pages.items():
+    for page, text in pages.items():
         for target in set(re.findall(r'<(?:a|img) [^>]*?(?:href|src)="([^"]+)"', text)):
             link = urlsplit(html.unescape(target))
-            file = Path(unquote(link.path) or name)
-            lost = link.fragment and f'id="{link.fragment}"' not in pages.get(file.name, "")
-            if not link.scheme and (lost or not (SITE / file).exists()):
-                faults.append(f"{name}: {target}")
+            file = (page.parent / unquote(link.path or page.name)).resolve()
+            lost = link.fragment and f'id="{unquote(link.fragment)}"' not in pages.get(file, "")
+            if not link.scheme and (lost or not file.exists() or file.suffix == ".ipynb"):
+                faults.append(f"{page.relative_to(SITE)}: {target}")
     return faults
 
 
-def main() -> None:
-    """Stage, render and check the book."""
+def render(pages: list[Path]) -> list[str]:
+    """Render some pages as a site, and return Quarto's warnings."""
     command = quarto()
     shutil.rmtree(STAGE, ignore_errors=True)
-    STAGE.mkdir()
-    configure({path.name: stage(path) for path in sorted(ROOT.glob("nbs/[!_.]*.ipynb"))})
+    shutil.copytree(BOOK, STAGE, ignore=shutil.ignore_patterns(".*", "*.ipynb"))
+    for page in pages:
+        stage(shutil.copy(page, STAGE / page.relative_to(BOOK)))
+    sidebar = {"website": {"sidebar": {"contents": contents(BOOK, pages)}}}
+    (STAGE / "sidebar.yml").write_text(yaml.safe_dump(sidebar), encoding="utf-8")
     done = subprocess.run([*command, "render"], cwd=STAGE, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
     shutil.rmtree(SITE, ignore_errors=True)
-    (STAGE / "site").rename(SITE)
-    warnings = [line for line in done.stderr.splitlines() if "WARN" in line]
-    if faults := warnings + broken_links():
-        sys.exit("\n".join(faults))
+    (STAGE / SITE.name).rename(SITE)
     print(f"Open {SITE / 'index.html'}")
+    return [line for line in done.stderr.splitlines() if "WARN" in line]
+
+
+def main() -> None:
+    """Render and check the book."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="render only these chapters or folders, by name")
+    parser.add_argument("--check", action="store_true", help="check the links; render nothing")
+    args = parser.parse_args()
+    pages = [p for p in chapters() if not args.only or {p.stem, *p.parts} & set(args.only)]
+    if not pages:
+        parser.error("no chapter or folder has such a name")
+    faults = [fault for page in pages for fault in faults_in(page)]
+    if not args.check and all(OPENING.match(cells(page)[0]["source"]) for page in pages):
+        warnings = render(sorted({FRONT_PAGE, *pages}))
+        # In a part of the site, the links to its other parts are bound to fail.
+        faults += (
+            [w for w in warnings if "link" not in w] if args.only else warnings + broken_links()
+        )
+    if faults:
+        sys.exit("\n".join(faults))
 
 
 if __name__ == "__main__":
