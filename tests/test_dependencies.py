@@ -1,0 +1,44 @@
+"""pyproject.toml declares every package that the library imports, and no other."""
+
+import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+from hypgcd._aliases import ALIASES
+
+ROOT = Path(__file__).parent.parent
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+LOADED_BY_OTHERS = {"ipykernel", "ipywidgets"}  # pyproject.toml says why each is needed
+
+
+def names(requirements):
+    return {re.match(r"[\w.-]+", text)[0].lower().replace("_", "-") for text in requirements}
+
+
+def imports(folder):
+    """Return the absolute imports of a folder's modules, including those inside functions."""
+    found = set()
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                found |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                found |= {f"{node.module}.{alias.name}" for alias in node.names}
+    return found
+
+
+def test_the_dependencies_are_what_the_package_imports():
+    homes, optional = packages_distributions(), names(PROJECT["optional-dependencies"]["bench"])
+    modules = {name.partition(".")[0] for name in imports("hypgcd")}
+    modules -= {"hypgcd", *sys.stdlib_module_names}
+    imported = names(homes.get(module, [module])[0] for module in modules)
+    assert imported - optional == names(PROJECT["dependencies"]) - LOADED_BY_OTHERS
+
+
+def test_the_package_does_not_use_its_own_old_paths():
+    """They would hide an import from the rules between packages."""
+    old = tuple(f"hypgcd.{key.replace(':', '.')}." for key in ALIASES)
+    assert [name for name in imports("hypgcd") if f"{name}.".startswith(old)] == []
