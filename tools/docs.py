@@ -148,6 +148,14 @@ def broken_links() -> list[str]:
     return faults
 
 
+def lower_primes(text: str) -> str:
+    """Set a letter's prime beside it: as a superscript, Chromium draws it tiny and too high."""
+    letter, prime = r"(<mi>[^<]*</mi>)", "<mo>(\N{PRIME})</mo>"
+    text = re.sub(f"<msup>{letter}{prime}</msup>", r"<mrow>\1<mi>\2</mi></mrow>", text)
+    swapped = r"<msub><mrow>\1<mi>\3</mi></mrow>\2</msub>"
+    return re.sub(f"<msubsup>{letter}{letter}{prime}</msubsup>", swapped, text)
+
+
 def render(pages: list[Path]) -> list[str]:
     """Render some pages as a site, and return Quarto's warnings."""
     command = quarto()
@@ -162,6 +170,8 @@ def render(pages: list[Path]) -> list[str]:
         sys.exit(done.stderr)
     shutil.rmtree(SITE, ignore_errors=True)
     (STAGE / SITE.name).rename(SITE)
+    for page in SITE.rglob("*.html"):
+        page.write_text(lower_primes(page.read_text(encoding="utf-8")), encoding="utf-8")
     print(f"Open {SITE / 'index.html'}")
     return [line for line in done.stderr.splitlines() if "WARN" in line]
 
