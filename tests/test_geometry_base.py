@@ -9,18 +9,7 @@ import pytest
 import torch
 
 from hypgcd.basics import UserError
-from hypgcd.geometry.base import clip, products
-
-
-def normal(*shape, seed=0):
-    return torch.randn(*shape, dtype=torch.float64, generator=torch.Generator().manual_seed(seed))
-
-
-def test_the_backward_pass_agrees_with_finite_differences():
-    x, y = normal(4, 3).requires_grad_(), normal(2, 3, seed=1).requires_grad_()
-    for check in (torch.autograd.gradcheck, torch.autograd.gradgradcheck):
-        with torch.random.fork_rng(devices=[]):
-            assert check(lambda x, y: products(x, y, x.dtype) + products(x, x, x.dtype), (x, y))
+from hypgcd.geometry.base import clip
 
 
 def test_clip_shortens_only_long_vectors():

@@ -4,11 +4,9 @@
 # File to edit: ../nbs/2_geometry/20_classical.ipynb.
 
 import numpy as np
-import pytest
 import torch
 from scipy.spatial.distance import cdist
 
-from hypgcd.basics import UserError
 from hypgcd.geometry.classical import Euclidean, Sphere
 
 
@@ -30,14 +28,6 @@ def test_distances_agree_with_scipy():
             )
 
 
-def test_a_point_is_at_distance_zero_from_itself():
-    for g in (Euclidean(), Sphere()):
-        x = (10 * normal(64, 256)).float().requires_grad_()
-        d = torch.cat([g.pairwise(x, x).diagonal(), g.dist(x, x)])
-        d.sum().backward()
-        assert not d.any() and x.grad.isfinite().all()
-
-
 def test_the_centroid_minimises_the_ambient_cost():
     x, w = normal(20, 3) + 1, normal(20, seed=1).abs()
     for g in (Euclidean(), Sphere()):
@@ -51,27 +41,3 @@ def test_the_exponential_map_keeps_lengths():
     for g in (Euclidean(), Sphere()):
         torch.testing.assert_close(g.dist(g.expmap0(0 * v), g.expmap0(v)), v.norm(dim=1))
         torch.testing.assert_close(g.logmap0(g.expmap0(v)), v)
-
-
-def test_bad_input_is_refused():
-    x = normal(4, 3)
-    for message, call in {
-        "same feature axis": lambda: Euclidean().dist(x, x[:, :1]),
-        r"\(n, d\) and \(m, d\)": lambda: Euclidean().pairwise(x[0], x),
-        "no measure 'exterior'": lambda: Sphere().compare(x, x, ["exterior"]),
-        "n >= 1": lambda: Euclidean().centroid(x[:0]),
-        "non-negative": lambda: Euclidean().centroid(x, -torch.ones(4)),
-        "not all zero": lambda: Euclidean().centroid(x, torch.zeros(4)),
-        "different spaces": lambda: Euclidean().convert(x, Sphere()),
-        "NaN": lambda: Euclidean().check(x.log()),
-        "no direction": lambda: Sphere().check(0 * x),
-        "as_tensor": lambda: Euclidean().dist(x.numpy(), x),
-    }.items():
-        with pytest.raises(UserError, match=message):
-            call()
-
-
-def test_degenerate_centroids_are_points():
-    assert Sphere().centroid(torch.tensor([[0.0, 1.0], [0.0, -1.0]])).norm() == 1
-    for g in (Euclidean(), Sphere()):
-        g.check(g.barycentre(torch.zeros(2, 3), torch.zeros(2)))

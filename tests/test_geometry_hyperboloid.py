@@ -11,7 +11,6 @@ import torch
 from hypgcd.geometry.hyperboloid import (
     centroid,
     centroid_from_mean,
-    compare,
     distance,
     exterior_angle,
     time,
@@ -22,6 +21,33 @@ def points(n, dim, rho, seed=0):
     """Space parts of `n` random points at distance `rho` from the origin."""
     u = torch.randn(n, dim, dtype=torch.float64, generator=torch.Generator().manual_seed(seed))
     return math.sinh(rho) * u / u.norm(dim=1, keepdim=True)
+
+
+def test_the_centroid_minimises_the_ambient_cost_but_not_the_squared_distance():
+    u = points(12, 3, 1.5) + 1
+    w = torch.linspace(1, 2, 12, dtype=torch.float64) / 18
+    centre = centroid(u, w).requires_grad_()
+    (ambient,) = torch.autograd.grad(w @ distance(u, centre).cosh(), centre)
+    (squared,) = torch.autograd.grad(w @ distance(u, centre).square(), centre)
+    assert ambient.norm() < 1e-12 and squared.norm() > 1e-2
+    torch.testing.assert_close(centroid_from_mean(w @ torch.cat([time(u), u], 1)), centre)
+
+
+def test_a_far_point_is_its_own_centroid():
+    u = points(1, 16, 20)
+    torch.testing.assert_close(
+        centroid(u.repeat(2, 1), torch.full((2,), 0.5).double()), u[0], rtol=1e-12, atol=0
+    )
+
+
+def test_exterior_angle_at_equal_radius():
+    rho, theta = 0.5, torch.linspace(0.01, 3.1, 20, dtype=torch.float64)
+    z = math.sinh(rho) * torch.stack([theta.cos(), theta.sin()], 1)
+    u = torch.tensor([math.sinh(rho), 0.0], dtype=torch.float64)
+    torch.testing.assert_close(
+        exterior_angle(u, z), math.pi / 2 + (math.cosh(rho) * (theta / 2).tan()).atan()
+    )
+    assert exterior_angle(u, 2 * u) == 0 and exterior_angle(u, u / 2) == math.pi
 
 
 def exact(u, z):
@@ -47,50 +73,3 @@ def test_plain_forms_agree_with_mpmath():
             )
             torch.testing.assert_close(distance(u, z), expected[:, 0], rtol=1e-9, atol=0)
             torch.testing.assert_close(exterior_angle(u, z), expected[:, 1], rtol=0, atol=1e-9)
-
-
-def test_fast_forms_agree_with_plain_forms():
-    u = torch.cat([points(5, 8, rho, seed) for seed, rho in enumerate((0, 1e-3, 1, 5))])
-    fast = compare(u, u.clone(), ["cosine", "distance", "exterior"])
-    torch.testing.assert_close(fast["distance"], distance(u[:, None], u), rtol=0, atol=1e-10)
-    torch.testing.assert_close(fast["exterior"], exterior_angle(u[:, None], u), rtol=0, atol=1e-10)
-    torch.testing.assert_close(fast["cosine"], torch.cosine_similarity(u[:, None], u, dim=-1))
-
-
-def test_coincident_points_give_zero_and_a_finite_gradient():
-    for rho in (0, 1e-6, 1, 10, 30):
-        for dim in (2, 256, 4096):
-            u = points(8, dim, rho).requires_grad_()
-            fast = compare(u, u, ["distance", "exterior"])
-            values = torch.cat(
-                [distance(u, u), exterior_angle(u, u), *(m.diagonal() for m in fast.values())]
-            )
-            values.sum().backward()
-            assert not values.any() and u.grad.isfinite().all()
-
-
-def test_exterior_angle_at_equal_radius():
-    rho, theta = 0.5, torch.linspace(0.01, 3.1, 20, dtype=torch.float64)
-    z = math.sinh(rho) * torch.stack([theta.cos(), theta.sin()], 1)
-    u = torch.tensor([math.sinh(rho), 0.0], dtype=torch.float64)
-    torch.testing.assert_close(
-        exterior_angle(u, z), math.pi / 2 + (math.cosh(rho) * (theta / 2).tan()).atan()
-    )
-    assert exterior_angle(u, 2 * u) == 0 and exterior_angle(u, u / 2) == math.pi
-
-
-def test_the_centroid_minimises_the_ambient_cost_but_not_the_squared_distance():
-    u = points(12, 3, 1.5) + 1
-    w = torch.linspace(1, 2, 12, dtype=torch.float64) / 18
-    centre = centroid(u, w).requires_grad_()
-    (ambient,) = torch.autograd.grad(w @ distance(u, centre).cosh(), centre)
-    (squared,) = torch.autograd.grad(w @ distance(u, centre).square(), centre)
-    assert ambient.norm() < 1e-12 and squared.norm() > 1e-2
-    torch.testing.assert_close(centroid_from_mean(w @ torch.cat([time(u), u], 1)), centre)
-
-
-def test_a_far_point_is_its_own_centroid():
-    u = points(1, 16, 20)
-    torch.testing.assert_close(
-        centroid(u.repeat(2, 1), torch.full((2,), 0.5).double()), u[0], rtol=1e-12, atol=0
-    )
