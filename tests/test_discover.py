@@ -180,6 +180,16 @@ def test_mistakes_are_named_and_results_survive_a_failure(photos, keys, tmp_path
     assert {p: p.read_bytes() for p in out.rglob("*") if p.is_file()} == before
 
 
+def test_only_other_keys_take_the_photos_through_the_trainer(photos, keys, tmp_path, monkeypatch):
+    calls, fit = [], module.fit
+    monkeypatch.setattr(module, "fit", lambda *arguments: calls.append(1) or fit(*arguments))
+    direct = discover(*photos[:2], out=tmp_path / "a", **keys)
+    assert not calls
+    assert discover(*photos[:2], out=tmp_path / "b", mean_views=1, **keys) == direct and calls
+    for name in ("embeddings.npy", "report.html", "model/model.json", "model/weights.safetensors"):
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+
+
 def test_a_trained_method_can_be_chosen(photos, keys, tmp_path):
     folder, labels, truth = photos
     small = {"method": "gcd-lorentz", "epochs": 1, "hidden_dim": 32, "clusters": 5, "lr": 1e-3}
@@ -200,7 +210,7 @@ def test_fine_tuning_is_off_unless_asked_for(photos, keys, tmp_path):
     assert told[None]["about_method"].endswith("not trained.")
     assert "no clear gain" in told["auto"]["about_method"]
     assert "trained for 6 epochs" in told["true"]["about_method"]
-    assert told["true"]["held_out"]["labels"] == 18  # from a rehearsal, not from tuned features
+    assert told["true"]["held_out"]["labels"] == 18  # from a held-out run, not the audit
 
 
 PROBE = """<script>

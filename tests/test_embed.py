@@ -1,10 +1,10 @@
 """`hypgcd embed`, alone and in tasks, and `discover` and `predict` on files of embeddings."""
 
 import json
+import multiprocessing
 import os
 import shutil
-import subprocess
-import sys
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -142,21 +142,43 @@ def test_more_tasks_than_photos_and_a_photo_that_changes(keys, tmp_path, monkeyp
     np.testing.assert_array_equal(first, second)
 
 
+RUN_MODULE = """
+import os, runpy, sys
+os.environ.clear()
+os.environ.update(environment)
+os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), 1)
+sys.argv = command
+runpy.run_module(command[0], run_name="__main__")
+"""
+
+
+def start(command, environment, log):
+    """Start `python -m COMMAND`, forked from a server that has done the slow imports once."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["hypgcd.cli", "hypgcd.photos.embed"])
+    names = {"command": command, "environment": os.environ | environment, "log": log}
+    process = context.Process(target=exec, args=(RUN_MODULE, names))
+    process.start()
+    return process
+
+
 @pytest.mark.parametrize("launcher", ["slurm", "torchrun"])
 def test_real_processes_end_with_one_file(launcher, photos, keys, tmp_path):
-    out = tmp_path / "out" / "all.npz"
-    command = ["-m", "hypgcd", "embed", str(photos[0]), "--out", str(out), *words(keys)]
+    out, log = tmp_path / "out" / "all.npz", tmp_path / "printed.txt"
+    program = ["hypgcd"]
     tasks = [task(n, 1, 2) | {"HYPGCD_CACHE": str(tmp_path / f"node-{n}")} for n in (1, 2)]
-    if launcher == "torchrun":
-        torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-        command = [*torchrun, "--nproc-per-node=2", *command]
+    if launcher == "torchrun":  # its ranks are forked too
+        program = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+        program += ["--nproc-per-node=2", "--start-method=fork", "--run-path"]
+        program += [str(files("hypgcd") / "__main__.py")]
         tasks = [{"HYPGCD_CACHE": str(tmp_path / "shared")}]
-    processes = [
-        subprocess.Popen([sys.executable, *command], env=os.environ | own, stdout=subprocess.PIPE)
-        for own in tasks
-    ]
-    printed = b"".join(process.communicate(timeout=200)[0] for process in processes)
-    assert not any(process.returncode for process in processes)
+    command = [*program, "embed", str(photos[0]), "--out", str(out), *words(keys)]
+    processes = [start(command, own, log) for own in tasks]
+    for process in processes:
+        process.join(timeout=200)
+        process.terminate()  # if it hangs
+    assert all(process.exitcode == 0 for process in processes)
+    printed = log.read_bytes()
     assert printed.count(b"Caching 61 views") == 2 and printed.count(b"The embeddings") == 1
     assert_same(out, embed(photos[0], out=tmp_path / "whole.npz", **keys))
     assert {p.name for p in out.parent.glob("[!.]*")} == {"all.npz", "all.skipped.csv"}
