@@ -43,7 +43,7 @@ def in_turn(runs: Mapping[str, Config]) -> Outcomes:
             fault = f"{type(error).__name__}: {last} (see {out_folder(config) / 'train.ipynb'})"
         yield name, fault
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #be3c4fb2
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #43573a9e
 def worker_environments(workers: int | None, gpus: int) -> list[dict[str, str]]:
     """Return the variables of each worker: by default one for each GPU, or one without any."""
     n = workers or max(gpus, 1)
@@ -70,6 +70,9 @@ def _fault(log: Path) -> str:
     said = [line.removeprefix("hypgcd: ") for line in lines if line.startswith("hypgcd: ")]
     return f"{said[-1] if said else f'It stopped after: {lines[-1]}'} (see {log})"
 
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #17f0ed48
+_POLL_SECONDS = 0.05  # negligible beside a run, and long enough to leave the cores to the workers
+
 
 def side_by_side(runs: Mapping[str, Config], workers: list[dict[str, str]], logs: Path) -> Outcomes:
     """Give each run to the first free worker; an interruption stops them all."""
@@ -86,14 +89,17 @@ def side_by_side(runs: Mapping[str, Config], workers: list[dict[str, str]], logs
                     (log := logs / f"{name}.log").unlink(missing_ok=True)
                     print(f"Starting {log}", flush=True)
                     busy[slot] = name, _start(runs[name], log, variables)
-            time.sleep(0.05)
+            time.sleep(_POLL_SECONDS)
     finally:
         for _, process in busy.values():
             process.terminate()
         for _, process in busy.values():
             process.wait()
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #57e74a1e
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #64aab70e
+_GRACE_SECONDS = 600  # how long a job waits for the signal that requeues or kills it
+
+
 class _Job:
     def __call__(self, config: Config, log: Path) -> None:
         terminated = []
@@ -104,7 +110,7 @@ class _Job:
         finally:
             process.terminate()
         if status and terminated:
-            time.sleep(600)  # until the signal that requeues this job, or kills it
+            time.sleep(_GRACE_SECONDS)
         if status:
             raise UserError(_fault(log))
 
@@ -112,15 +118,16 @@ class _Job:
         """Tell submitit to requeue the job as it is."""
         return submitit.helpers.DelayedSubmission(self, config, log)
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #5dd90478
-_MINUTES = 24 * 60
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #33c20a80
+_MINUTES = 24 * 60  # a job that needs longer is requeued
+_AT_ONCE = 256  # jobs of one array; submitit's own default
 _CPU_CORES, _GPU_CORES = 8, 12  # for each process, without and with a GPU to feed
 _GIGABYTES = 32  # for each process
 
 
 def _slurm_parameters(options: Mapping[str, object], config: Config) -> dict[str, Any]:
     gpus = 0 if config.device in ("cpu", "mps") else config.processes
-    found: dict[str, Any] = {"time": _MINUTES, "job_name": "hypgcd", "array_parallelism": 256}
+    found: dict[str, Any] = {"time": _MINUTES, "job_name": "hypgcd", "array_parallelism": _AT_ONCE}
     found |= {"gpus_per_node": gpus, "mem": f"{_GIGABYTES * config.processes}G"}
     found["cpus_per_task"] = config.processes * (_GPU_CORES if gpus else _CPU_CORES)
     flags: dict[str, object] = {"requeue": True}
@@ -146,10 +153,13 @@ def _slurm_parameters(options: Mapping[str, object], config: Config) -> dict[str
         found["setup"] = [f"export SRUN_CPUS_PER_TASK={found['cpus_per_task']}"]
     return found | {"additional_parameters": flags}
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #2b8db263
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #cd613037
+_TRIES = 10  # a busy controller may not answer at once
+
+
 def _queued(pause: float) -> set[str]:
     command = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
-    for _ in range(10):  # a busy controller may not answer
+    for _ in range(_TRIES):
         answer = subprocess.run(command, capture_output=True, text=True)
         if not answer.returncode:
             return set(answer.stdout.split())
@@ -161,9 +171,16 @@ def _stamp(config: Config) -> int | None:
     record = out_folder(config) / "metrics.json"
     return record.stat().st_mtime_ns if record.exists() else None
 
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #80a9c364
+_REQUEUES = 20  # after running out of time; it stops a job that never reaches a checkpoint
+_PAUSE_SECONDS = 15.0  # between calls of squeue, to spare a controller that many users share
+
 
 def on_slurm(
-    runs: Mapping[str, Config], options: Mapping[str, object], logs: Path, pause: float = 15.0
+    runs: Mapping[str, Config],
+    options: Mapping[str, object],
+    logs: Path,
+    pause: float = _PAUSE_SECONDS,
 ) -> Outcomes:
     """Submit the runs that are not yet queued as a job array, and wait for all."""
     parameters = _slurm_parameters(options, max(runs.values(), key=lambda run: run.processes))
@@ -176,7 +193,7 @@ def on_slurm(
         files = [(logs / f"{name}.log").absolute() for name in new]
         for file in files:
             file.unlink(missing_ok=True)
-        executor = submitit.SlurmExecutor(logs.absolute() / "slurm", max_num_timeout=20)
+        executor = submitit.SlurmExecutor(logs.absolute() / "slurm", max_num_timeout=_REQUEUES)
         executor.update_parameters(**parameters)
         try:
             submitted = executor.map_array(_Job(), [runs[name] for name in new], files)
