@@ -17,19 +17,42 @@ from ..basics import UserError
 from ..geometry import Geometry, Hyperbolic
 from ..geometry.base import working_dtype
 
-# %% ../../nbs/4_losses/10_contrastive.ipynb #0344be8c
-_Task = tuple[
-    Tensor, Tensor
-]  # an offset that bars non-candidates, and target weights that sum to 1 (or 0)
-_BARRED = -1e30
+# %% ../../nbs/4_losses/10_contrastive.ipynb #ed65df90
+def _check_fraction(name: str, value: float) -> None:
+    if not 0 <= value <= 1:
+        raise UserError(f"{name} must lie between 0 and 1; got {value!r}.")
 
 
-def _self_task(sim: Tensor, smoothing: float = 0.0) -> _Task:
-    n = len(sim)
+def _check_views(n: int) -> None:
     if n < 2 or n % 2:
         raise UserError(
             f"A batch holds two views of each image, so an even number of rows; got {n}."
         )
+
+
+def _check_labels(sim: Tensor, labels: Tensor) -> None:
+    if labels.shape != sim.shape[:1]:
+        raise UserError(
+            f"Give one label for each of the {len(sim)} views (-1 for none); "
+            f"got shape {tuple(labels.shape)}."
+        )
+
+
+def _check_softmax(sim: Tensor, target: Tensor, temperature: float) -> None:
+    if not 0 < temperature < math.inf:
+        raise UserError(f"A temperature must be positive and finite; got {temperature!r}.")
+    if sim.shape != target.shape:
+        raise UserError(
+            f"The similarities must form a square matrix; got shape {tuple(sim.shape)}."
+        )
+
+# %% ../../nbs/4_losses/10_contrastive.ipynb #4529ec90
+_Task = tuple[Tensor, Tensor]  # an offset that bars non-candidates, and the target weights
+_BARRED = -1e30  # far below any similarity, and still finite in float32
+
+
+def _self_task(sim: Tensor, smoothing: float = 0.0) -> _Task:
+    _check_views(n := len(sim))
     itself = torch.eye(n, dtype=working_dtype(sim), device=sim.device)
     target = itself.roll(n // 2, 0)
     if smoothing:
@@ -38,11 +61,7 @@ def _self_task(sim: Tensor, smoothing: float = 0.0) -> _Task:
 
 
 def _supervised_task(sim: Tensor, labels: Tensor) -> _Task:
-    if labels.shape != sim.shape[:1]:
-        raise UserError(
-            f"Give one label for each of the {len(sim)} views (-1 for none); "
-            f"got shape {tuple(labels.shape)}."
-        )
+    _check_labels(sim, labels)
     labels = labels.to(sim.device)
     labelled = (labels >= 0).to(working_dtype(sim))
     candidate = torch.outer(labelled, labelled).fill_diagonal_(0)
@@ -51,21 +70,11 @@ def _supervised_task(sim: Tensor, labels: Tensor) -> _Task:
     anchors = count.count_nonzero()
     return _BARRED * (1 - candidate), positive / (count * anchors).clamp_min(1)
 
-
+# %% ../../nbs/4_losses/10_contrastive.ipynb #697d1de6
 def _cross_entropy(sim: Tensor, task: _Task, temperature: float) -> Tensor:
-    if not 0 < temperature < math.inf:
-        raise UserError(f"A temperature must be positive and finite; got {temperature!r}.")
-    if sim.shape != task[0].shape:
-        raise UserError(
-            f"The similarities must form a square matrix; got shape {tuple(sim.shape)}."
-        )
     barred, target = task
+    _check_softmax(sim, target, temperature)
     return 0 - (barred.add(sim, alpha=1 / temperature).log_softmax(1) * target).sum()
-
-
-def _check_fraction(name: str, value: float) -> None:
-    if not 0 <= value <= 1:
-        raise UserError(f"{name} must lie between 0 and 1; got {value!r}.")
 
 
 def self_supervised(sim: Tensor, temperature: float, smoothing: float = 0.0) -> Tensor:
@@ -81,23 +90,28 @@ def supervised(sim: Tensor, labels: Tensor, temperature: float) -> Tensor:
     """Return the loss of finding each row's class among the labelled rows; 0 without a pair."""
     return _cross_entropy(sim, _supervised_task(sim, labels), temperature)
 
-# %% ../../nbs/4_losses/10_contrastive.ipynb #0744c38d
+# %% ../../nbs/4_losses/10_contrastive.ipynb #307f7af9
+_ROUNDING_ERRORS = 1024  # ample for the error that a network's layers accumulate
+_WIDEST_DUPLICATE = 0.25  # in units of 1/sqrt(kappa); without it, far points would all be equal
+
+
 def rounding_apart(x: Tensor, distance: Tensor, geometry: Geometry) -> Tensor:
     """Mark the distances from each row of `x` that rounding alone can explain."""
     size: Tensor = geometry.lift(x.detach())[..., 1:].norm(dim=-1, keepdim=True)
-    far = 0.25 / cast(Hyperbolic, geometry).scale
-    return (distance <= 1024 * torch.finfo(working_dtype(x)).eps * size) & (distance <= far)
+    far = _WIDEST_DUPLICATE / cast(Hyperbolic, geometry).scale
+    error = _ROUNDING_ERRORS * torch.finfo(working_dtype(x)).eps * size
+    return (distance <= error) & (distance <= far)
 
 
 def similarities(x: Tensor, geometry: Geometry, kinds: Collection[str]) -> dict[str, Tensor]:
     """Return an (n, n) matrix per kind: "cosine", minus "distance", minus "exterior" angle."""
     found = geometry.compare(x, x, [*kinds, "distance"] if "exterior" in kinds else kinds)
     if "exterior" in kinds:
-        twins = rounding_apart(x, found["distance"], geometry)
-        found |= {kind: found[kind].masked_fill(twins, 0) for kind in ("exterior", "distance")}
+        equal = rounding_apart(x, found["distance"], geometry)
+        found |= {kind: found[kind].masked_fill(equal, 0) for kind in ("exterior", "distance")}
     return {kind: m if kind == "cosine" else -m for kind, m in found.items() if kind in kinds}
 
-
+# %% ../../nbs/4_losses/10_contrastive.ipynb #0714f93f
 def contrastive_terms(
     x: Tensor,
     labels: Tensor,
@@ -112,26 +126,11 @@ def contrastive_terms(
 ) -> dict[str, Tensor]:
     """Return the weighted terms whose sum is the contrastive loss.
 
-    Parameters
-    ----------
-    x, labels
-        (2B, d) points, first views then second views, and their (2B,) labels, -1 for none.
-    geometry
-        The space of the points.
-    angle
-        "cosine", or "exterior" in hyperbolic space.
-    angle_weight, supervised_weight
-        Alpha and lambda, each from 0 to 1.
-    tau_unsupervised, tau_supervised
-        The temperatures.
-    angle_temperature
-        A factor on both temperatures in the angle terms.
-
-    Returns
-    -------
-    dict
-        Scalars "angle_self", "angle_supervised", "distance_self" and "distance_supervised",
-        except those of weight 0.
+    `x` holds (2B, n) points, first views then second views, and `labels` is -1 for none.
+    `angle` is "cosine", or "exterior" in hyperbolic space. The two weights are alpha and lambda,
+    each from 0 to 1, and `angle_temperature` multiplies both temperatures in the angle terms.
+    The terms are "angle_self", "angle_supervised", "distance_self" and "distance_supervised",
+    except those of weight 0.
     """
     if angle not in ("cosine", "exterior"):
         raise UserError(f"angle must be 'cosine' or 'exterior'; got {angle!r}.")
@@ -153,7 +152,7 @@ def contrastive_terms(
         if weight and share
     }
 
-
+# %% ../../nbs/4_losses/10_contrastive.ipynb #f57da837
 def decaying_angle_weight(epoch: int, epochs: int, offset: int = 0) -> float:
     """Return alpha for an epoch counted from 0. The thesis has `offset` 0, and HypCD 1."""
     if epochs < 1:

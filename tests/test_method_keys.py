@@ -1,0 +1,61 @@
+"""The keys of Vanilla GCD, SimGCD and MTMC each have their own effect on a tiny run."""
+
+import contextlib
+import io
+import tempfile
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+
+from hypgcd.geometry import Lorentz
+from hypgcd.geometry.base import unit
+from hypgcd.methods.mtmc import nuclear_norm
+from hypgcd.training.model import load_model
+from hypgcd.training.runs import run, toy
+
+
+def toy_run(**keys):
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        done = run(toy(folder, "gcd-lorentz", **keys))
+        points = load_file(done.folder / "embeddings.safetensors")["points"].clone()
+    last = done.history[-1]
+    return last, points, Lorentz(last["curvature"]).logmap0(points).norm(dim=1)
+
+
+def test_each_ablation_does_what_it_says():
+    last, points, radii = toy_run(embedding_dim=512)
+    assert last["clipped"] == 1 and torch.allclose(radii, torch.tensor(2.3), atol=1e-4)
+    assert "loss/distance_self" in last and last["curvature"] == 0.05
+    last, _, radii = toy_run(embedding_dim=512, clip_radius="none")
+    assert last["clipped"] == 0 and radii.min() > 2.3
+    assert "loss/distance_self" not in toy_run(angle_weight=1)[0]
+    assert toy_run(embedding_dim=2)[1].shape == (96, 2)
+    assert 0 < abs(toy_run(learn_curvature=True, curvature=0.1)[0]["curvature"] - 0.1) < 0.05
+    assert not torch.allclose(toy_run(embedding_dim=512, optimizer="adamw")[1], points, atol=1e-2)
+
+
+def test_each_head_optimiser_moves_the_classifier_its_own_way():
+    biases = []
+    for name in ("shared", "sgd", "adam", "riemannian-adam"):
+        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+            done = run(toy(folder, "hyp-simgcd", head_optimizer=name, epochs=1))
+            layer = load_model(done.folder).method.classifier
+        on_manifold = any(hasattr(p, "manifold") for p in layer.parameters())
+        assert on_manifold == (name == "riemannian-adam")
+        biases.append(layer.bias.detach().as_subclass(Tensor))
+    assert torch.pdist(torch.stack(biases)).min() > 1e-4
+
+
+def test_the_term_spreads_what_it_acts_on():
+    for recipe, place, tensor in [
+        ("gcd-lorentz", "projector", "points"),
+        ("simgcd-euclidean", "backbone", "features"),
+    ]:
+        norms = []
+        for weight in (0, 0.1):
+            with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+                done = run(toy(folder, recipe, mtmc_weight=weight, mtmc_input=place))
+                rows = load_file(done.folder / "embeddings.safetensors")[tensor]
+                norms.append(nuclear_norm(unit(rows)))
+        assert norms[1] > norms[0] and done.history[0]["loss/mtmc"] < 0
