@@ -1,4 +1,4 @@
-# Our own method: CategoryDiscovery, after a short fine-tuning if a rehearsal shows that it helps.
+# Our own method: CategoryDiscovery, after a short fine-tuning if held-out labels show that it helps.
 method: discovery
 algorithm: discovery
 geometry: sphere

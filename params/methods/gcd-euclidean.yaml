@@ -1,4 +1,4 @@
-# Vanilla GCD (Vaze et al.), with a 256-d head like its hyperbolic twins.
+# Vanilla GCD (Vaze et al.), with a 256-d head like the hyperbolic recipes.
 method: gcd-euclidean
 algorithm: gcd
 geometry: sphere

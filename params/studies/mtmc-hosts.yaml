@@ -1,6 +1,6 @@
-# The three hosts of MTMC's supplement, and a hyperbolic one.
+# The three methods of MTMC's supplement, and a hyperbolic one.
 # `score_every` records CMS's agglo score and steers nothing.
-title: 'MTMC on its hosts'
+title: 'Four methods with and without MTMC'
 scales: [laptop]
 datasets: [birds]
 seeds: [0, 1, 2]

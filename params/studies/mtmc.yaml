@@ -1,6 +1,6 @@
 # MTMC's supplement discusses Vanilla GCD, SimGCD and CMS; its authors also report SelEx and SPTNet.
 # Their figures are for DINO: add backbone=vit_base_patch16_224.dino to compare.
-title: 'MTMC: each host with and without it, K given and estimated'
+title: 'MTMC: each method with and without it, K given and estimated'
 protocol: unlabelled
 datasets: [cub, cars, aircraft, cifar100, imagenet100]
 seeds: [0, 1, 2]
