@@ -119,6 +119,7 @@ def test_two_ranks_train_as_one_process(tmp_path, monkeypatch, capsys):
 def test_the_wheel_trains_outside_the_checkout(tmp_path):
     python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT, check=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    assert all((tmp_path / f"site/hypgcd/photos/page.{e}").exists() for e in ("html", "css", "js"))
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
     code = "from hypgcd.training.recipes import shipped; print(shipped('params'))"
     assert str(tmp_path / "site") in python("-c", code, **outside).stdout
