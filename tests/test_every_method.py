@@ -1,11 +1,17 @@
-"""What every shipped recipe must do, on a tiny backbone and cached views."""
+"""What every shipped recipe must do, mostly on a tiny backbone and cached views."""
 
+import copy
 import csv
 import os
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from tempfile import mkdtemp
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,11 +19,16 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 from sklearn.datasets import load_digits
+from torch.nn.functional import normalize
 
 from hypgcd import load_model
+from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.backbone.views import Views
+from hypgcd.backbone.weights import find, write
+from hypgcd.cluster.metrics import gcd_accuracy
+from hypgcd.data.collection import Images
 from hypgcd.data.datasets import load_dataset
-from hypgcd.training import identity, loop, runs
+from hypgcd.training import identity, loop, model, runs
 from hypgcd.training.recipes import resolve, stems
 
 METHODS = [name for name in stems("methods") if name != "mtmc"]
@@ -72,22 +83,6 @@ def test_reload_resume_hidden_labels_and_row_order(recipe, tables, tmp_path, mon
     reloaded = load_model(tmp_path / "plain" / "model", "cpu")
     assert_identical(reloaded.predict_proba(images), fitted[0].model.predict_proba(images))
 
-    def die_in_the_second_epoch(method, optimisers, batch, ranks):
-        terms = step(method, optimisers, batch, ranks)
-        if batch.epoch == 1:
-            raise KeyboardInterrupt
-        return terms
-
-    step = loop.train_step
-    if reloaded.method.trains:
-        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(loop, "train_step", die_in_the_second_epoch)
-            runs.run(config("killed"))
-        assert list((tmp_path / "killed").rglob("checkpoint.safetensors"))
-        assert_identical(outcome(config("killed")), expected)
-
-    assert_identical(outcome(config("shuffled", tables[1])), expected)
-
     estimated = outcome(config("estimated", n_clusters="auto"))
     assert fitted[-1].clusters["source"] == "estimated"
 
@@ -96,8 +91,21 @@ def test_reload_resume_hidden_labels_and_row_order(recipe, tables, tmp_path, mon
         false = np.random.default_rng(0).integers(10, size=len(data.y))
         return replace(data, truth=np.where(data.y < 0, false, data.y))
 
+    def die_in_the_second_epoch(method, optimisers, batch, ranks, step=loop.train_step):
+        terms = step(method, optimisers, batch, ranks)
+        if batch.epoch == 1:
+            raise KeyboardInterrupt
+        return terms
+
+    # One run suffers all three: false hidden labels, shuffled rows and an interruption.
     monkeypatch.setattr(identity, "load_dataset", with_false_hidden_labels)
-    assert_identical(outcome(config("false", score_every=1)), expected)
+    disturbed = config("disturbed", tables[1], score_every=1)
+    if reloaded.method.trains:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(loop, "train_step", die_in_the_second_epoch)
+            runs.run(disturbed)
+        assert list((tmp_path / "disturbed").rglob("checkpoint.safetensors"))
+    assert_identical(outcome(disturbed), expected)
     assert_identical(outcome(config("false-estimated", n_clusters="auto")), estimated)
 
 
@@ -158,8 +166,162 @@ def test_two_ranks_share_the_cores_and_the_whole_set_passes(tmp_path):
         torch.testing.assert_close(outcome(shared), outcome(alone), rtol=1e-3, atol=1e-4)
 
 
+pretrained_once = cache(load_backbone)
+
+
 @pytest.mark.parametrize("recipe", [*METHODS, "simgcd-euclidean mtmc"])
-def test_a_smoke_run_is_well_above_chance(recipe, tmp_path):
-    """Downloads DINOv2-S once. Random labels score about 0.15 after matching."""
-    done = runs.run(resolve(*recipe.split(), "digits", "smoke", out=tmp_path))
+def test_a_smoke_run_is_well_above_chance(recipe, tmp_path, monkeypatch):
+    """Downloads DINOv2-S once. Random labels score about 0.2 after matching.
+
+    The untrained backbone passes too, so this shows only that training does not wreck it.
+    """
+    monkeypatch.setattr(model, "load_backbone", lambda *a: copy.deepcopy(pretrained_once(*a)))
+    config = resolve(*recipe.split(), "digits", "smoke", max_images=512, out=tmp_path)
+    if config.classifier != "cosine":  # a hyperbolic classifier needs more steps than these give
+        config = config.replace(epochs=10)
+    done = runs.run(config)
     assert done.metrics["unlabelled"]["all"] > 0.3
+
+
+# Does it learn? A picture's class is a faint tint beneath strong stripes, one pixel wide. The
+# untrained network groups pictures by their stripes. A crop that moves by one pixel inverts the
+# stripes and keeps the tint, so a network that learns to match two views finds the classes.
+
+TINTS = 24 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])  # all equally far apart
+STRIPES, GRAIN = 36, 2  # in grey levels; the grain makes every picture different
+TRUTH = np.arange(128) % len(TINTS)
+CLEAR_GAIN = 0.25  # in accuracy
+
+# The published settings are made for thousands of steps on a pretrained network. These let 48
+# steps on a random one suffice; geometry, head, classifier and predictor stay the recipe's.
+QUICK = {"image_size": 7, "views": 4, "mean_views": 1, "hidden_dim": 128, "kmeans_starts": 3}
+QUICK |= {"epochs": 12, "max_steps": None, "optimizer": "adamw", "lr": 3e-3, "seed": 1}
+QUICK |= {"tau_supervised": 0.3, "tau_unsupervised": 0.3, "entropy_weight": 4}
+QUICK |= {"smoothing": 0.1, "level_epochs": 5}
+QUICK |= {"fine_tune": True, "tune_epochs": 12, "tune_lr": 5e-3}
+EXCEPTIONS = {
+    # At the higher rate CMS does not reliably find all four classes.
+    "cms": {"lr": 1e-3},
+    # The large time coordinate saturates this classifier's softmax at the usual temperatures.
+    "simgcd-lorentz": {"tau_student": 1, "tau_teacher_start": 0.3, "tau_teacher": 0.3},
+    # Our estimator needs no training to discount stripes that it sees in labelled pictures.
+    "discovery": {"plain_labelled": True},
+    # The model phase pairs a crop with itself, so only labels tell it to ignore the stripes.
+    "sptnet": {"known": 3, "supervised_weight": 0.8, "epochs": 16},
+}
+EXCEPTIONS["sptnet"] |= {"phase_steps": 2, "prompt_lr": 0.05}
+
+
+@cache
+def striped_pictures(known, plain_labelled):
+    """Return 8 by 8 pictures and their labels: half of each of the first `known` classes."""
+    random, n = np.random.default_rng(1), len(TRUTH)
+    y = np.where((known > TRUTH) & (np.arange(n) < n // 2), TRUTH, -1)
+    across, down = STRIPES * random.choice([-1, 1], (n, 2)).T[..., None, None]
+    wave = (-1) ** np.arange(8)
+    stripes = across * wave[:, None] + down * wave
+    if plain_labelled:
+        stripes[y >= 0] = 0
+    pixels = 128 + TINTS[TRUTH, None, None] + stripes[..., None]
+    pixels = pixels + random.normal(0, GRAIN, pixels.shape)
+    return Images.from_arrays(list(pixels.round().clip(0, 255).astype(np.uint8))), torch.tensor(y)
+
+
+@pytest.fixture(scope="module")
+def train(tmp_path_factory):
+    """Return a function that fits a recipe to the striped pictures, on a ViT of one block."""
+    folder = tmp_path_factory.mktemp("learning")
+    spec, state = find(tiny_backbone(folder / "random.safetensors", seed=1, depth=1))
+    # The head's initial weights suit features as long as a pretrained network's.
+    write(folder / "vit.safetensors", spec, state | {"norm.weight": 20 * state["norm.weight"]})
+
+    def train(recipe, known=2, plain_labelled=False, parents=None, **keys):
+        images, y = striped_pictures(known, plain_labelled)
+        out = Path(mkdtemp(dir=folder))
+        if recipe == "sptnet":  # from an untrained SimGCD, so that any gain is SPTNet's own
+            train("simgcd-euclidean", known, epochs=0).model.save(out / "start")
+            keys["start_from"] = out / "start"
+        config = runs.toy(folder, *recipe.split(), **QUICK | keys)
+        return model.fit(config, images, y, "abcd"[:known], len(TINTS), out, parents)
+
+    return train
+
+
+@contextmanager
+def sign_flipped(only=None):
+    """Make training maximise the loss, or only the term of this name."""
+
+    def step(method, *args, step=loop.train_step):
+        def terms(h, batch, terms=method.terms):
+            return {k: -v if only in (None, k) else v for k, v in terms(h, batch).items()}
+
+        with mock.patch.object(method, "terms", terms):
+            return step(method, *args)
+
+    with mock.patch.object(loop, "train_step", step):
+        yield
+
+
+@pytest.mark.parametrize("recipe", METHODS)
+def test_training_beats_the_untrained_model_unless_the_sign_is_flipped(recipe, train):
+    keys = EXCEPTIONS.get(recipe, {})
+    hidden = (striped_pictures(keys.get("known", 2), False)[1] < 0).numpy()
+
+    def accuracy(recipe=recipe, **changes):
+        labels = train(recipe, **keys | changes).labels.numpy()
+        return gcd_accuracy(TRUTH[hidden], labels[hidden], [0]).all
+
+    # An untrained classifier is a low bar, so K-Means on the untrained features competes too.
+    untrained = max(accuracy(epochs=0), accuracy("gcd-euclidean", epochs=0))
+
+    def assert_that_it_learns():
+        assert accuracy() > untrained + CLEAR_GAIN
+
+    assert_that_it_learns()
+    with sign_flipped(), pytest.raises(AssertionError):
+        assert_that_it_learns()
+
+
+def test_the_prompts_alone_lower_the_loss_unless_the_sign_is_flipped(train):
+    def loss(rate):  # the history holds the loss with the sign that was trained on
+        keys = {"epochs": 3, "phase_steps": 100, "prompt_std": 1, "prompt_lr": rate}
+        return abs(train("sptnet", **keys).history[-1]["loss"])
+
+    still, trained = loss(1e-9), loss(0.1)
+    with sign_flipped():
+        flipped = loss(0.1)
+    assert trained < still - 0.1 < flipped  # the three are about 6.4, 6.8 and 7.5
+
+
+def directions(fitted):
+    with torch.no_grad():
+        return normalize(fitted.model.method.head(fitted.features))
+
+
+def dimensions_in_use(fitted):
+    """Return the effective rank: the exponential of the entropy of the singular values."""
+    values = torch.linalg.svdvals(directions(fitted))
+    return float(torch.special.entr(values / values.sum()).sum().exp())
+
+
+def closeness_of_siblings(fitted):
+    """Return by how much the mean cosine of classes in one group exceeds that across groups."""
+    means = normalize(directions(fitted).view(-1, len(TINTS), fitted.model.method.head.dim).mean(0))
+    cosines = means @ means.T
+    return float((cosines[0, 1] + cosines[2, 3]) / 2 - cosines[:2, 2:].mean())
+
+
+@pytest.mark.parametrize(
+    ("term", "weight", "measure", "gain"),
+    [("mtmc", 0.1, dimensions_in_use, 1), ("entailment", 2, closeness_of_siblings, 0.5)],
+)
+def test_an_added_term_does_its_job_unless_its_sign_is_flipped(term, weight, measure, gain, train):
+    keys = {"known": 4, "parents": torch.tensor([0, 0, 1, 1]), "epochs": 8}
+    without = measure(train("gcd-lorentz", **keys))
+
+    def assert_that_it_helps():
+        assert measure(train("gcd-lorentz", **keys, **{f"{term}_weight": weight})) > without + gain
+
+    assert_that_it_helps()
+    with sign_flipped(term), pytest.raises(AssertionError):
+        assert_that_it_helps()
