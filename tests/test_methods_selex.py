@@ -8,7 +8,9 @@ import tempfile
 import torch
 from torch.nn.functional import normalize
 
-from hypgcd.methods.selex import SelEx
+from hypgcd.methods.selex import (
+    SelEx,
+)
 from hypgcd.nn.losses import self_supervised, supervised
 from hypgcd.training.method import Batch
 from hypgcd.training.model import pretrained

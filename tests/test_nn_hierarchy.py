@@ -91,7 +91,7 @@ def test_cones_nest_at_every_curvature():
         assert entailment(c[chain], a[chain], g, k=0.25) > 2  # and no child entails its ancestor
 
 
-def test_a_point_entails_its_twin():
+def test_a_point_entails_itself():
     for g in models():
         parent = g.expmap0(unit(normal(8, 16)).float()).requires_grad_()
         loss = entailment(parent, parent.detach() * (1 + 1e-6 * normal(8, 16).flip(0).float()), g)

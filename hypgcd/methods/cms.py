@@ -17,16 +17,20 @@ from ..training.method import Batch, Data, Method, embed_views, register
 from ..training.optimisation import draw_views
 from ..training.predictors import NearestCentre, Predictor, known_first
 
-# %% ../../nbs/7_more_methods/20_cms.ipynb #18340f5e
+# %% ../../nbs/7_more_methods/20_cms.ipynb #152d68f5
 def shifted_contrast(similarity: Tensor, temperature: float) -> Tensor:
-    """Return L_CMS from the (2B, 2B) similarities of shifted points."""
+    """Return the mean-shift loss from the (2B, 2B) similarities of shifted points."""
     logits = similarity / temperature
     itself = torch.eye(len(logits), dtype=torch.bool, device=logits.device)
     other = itself.roll(len(logits) // 2, 0)
     negatives = logits.masked_fill(itself | other, -torch.inf).logsumexp(1)
     return (negatives - (logits * other).sum(1)).mean()
 
-# %% ../../nbs/7_more_methods/20_cms.ipynb #e0e20342
+# %% ../../nbs/7_more_methods/20_cms.ipynb #cc95eb25
+_PATIENCE = 2  # rounds without a gain after which the paper stops shifting
+_PIECE = 512  # points shifted at a time; each needs a similarity to every point of the bank
+
+
 class ShiftAndWard(NearestCentre):
     """Iterated mean shift with Ward's clustering; K is estimated by the agglo score."""
 
@@ -46,15 +50,15 @@ class ShiftAndWard(NearestCentre):
             waited = 0 if score > best else waited + 1
             if score >= best:
                 best, kept = score, labels
-            if waited == 2:
+            if waited == _PATIENCE:
                 break
             bank = Bank(z, self.geometry)
             z = torch.cat(
-                [bank.shift(p, config.neighbours, config.shift_weight) for p in z.split(512)]
+                [bank.shift(p, config.neighbours, config.shift_weight) for p in z.split(_PIECE)]
             )
         return known_first(kept, centroids(x, kept, k, self.geometry), y)
 
-
+# %% ../../nbs/7_more_methods/20_cms.ipynb #ef5604e9
 @register("cms")
 class CMS(Method):
     """Contrastive learning on mean-shifted embeddings."""

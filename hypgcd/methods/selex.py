@@ -5,27 +5,56 @@
 # %% auto #0
 __all__ = ['Balanced', 'SelEx']
 
-# %% ../../nbs/7_more_methods/30_selex.ipynb #394fa397
+# %% ../../nbs/7_more_methods/30_selex.ipynb #65c81383
 import torch
 from torch import Tensor
 
 from ..cluster.balanced import balanced_kmeans, hierarchical_labels
-from ..geometry import Euclidean, Hyperbolic
+from ..geometry import Euclidean, Geometry, Hyperbolic
 from ..nn.losses import self_supervised, similarities, supervised
 from ..training.method import Batch, Data, Method, embed_views, register
 from ..training.model import headline
 from ..training.optimisation import draw_views
+from ..training.parameters import Config
 from ..training.predictors import NearestCentre, Predictor
 
-# %% ../../nbs/7_more_methods/30_selex.ipynb #72684a1e
+# %% ../../nbs/7_more_methods/30_selex.ipynb #f4759fcf
+_MOST_STARTS = 10  # of the final clustering, as in the authors' code
+_SEEDS = 2**31  # an epoch's clustering draws its seed below this, so that it fits 32 bits
+
+
 class Balanced(NearestCentre):
     """Balanced semi-supervised K-Means."""
 
     def cluster(self, x: Tensor, y: Tensor, k: int) -> tuple[Tensor, Tensor]:
         """Return the best of at most ten starts."""
         config = self.config
-        starts = min(config.kmeans_starts, 10)
+        starts = min(config.kmeans_starts, _MOST_STARTS)
         return balanced_kmeans(x, y, k, self.geometry, starts, config.balance, config.seed)
+
+
+def _pseudo_labels(data: Data, space: Balanced, n_known: int, k: int) -> Tensor:
+    """Cluster one random view of every image; return (levels, N) labels, finest first."""
+    config, n = space.config, len(data.y)
+    x = embed_views(data, torch.arange(n), draw_views((n,), config)[:n], config, space.embed)
+    seed = int(torch.randint(_SEEDS, ()))
+    labels, centres = balanced_kmeans(x, data.y, k, space.geometry, 1, config.balance, seed)
+    levels = hierarchical_labels(x, labels, centres, n_known, space.geometry, seed)
+    return data.ranks.agree(levels.cpu())  # on GPUs, rounding could part the ranks' labels
+
+# %% ../../nbs/7_more_methods/30_selex.ipynb #750133e1
+def _similarities(z: Tensor, g: Geometry, config: Config, epoch: int) -> list[tuple[float, Tensor]]:
+    """Return each matrix of similarities with its weight in this epoch."""
+    if not isinstance(g, Hyperbolic):
+        return [(1.0, -Euclidean().pairwise(z, z))]
+    w = config.distance_weight * (epoch + 1) / config.epochs
+    if config.angle == "exterior":
+        both = similarities(z, g, ["exterior", "distance"])
+        return [(1 - w, both["exterior"]), (w, both["distance"])]
+    return [(1 - w, -Euclidean().pairwise(z, z)), (w, -g.pairwise(z, z))]
+
+# %% ../../nbs/7_more_methods/30_selex.ipynb #1b34e183
+_LEAST_NORM = 1e-12  # what `torch.nn.functional.normalize` divides a zero vector by
 
 
 @register("selex")
@@ -43,40 +72,26 @@ class SelEx(Method):
 
     def start_epoch(self, data: Data, epoch: int) -> None:
         """Cluster one view of every image into the levels that have joined by now."""
-        config, space, n = self.config, self.predictors()[headline(self)], len(data.y)
+        config, space = self.config, self.predictors()[headline(self)]
         assert isinstance(space, Balanced) and self.k is not None
-        x = embed_views(data, torch.arange(n), draw_views((n,), config)[:n], config, space.embed)
-        seed = int(torch.randint(2**31, ()))
-        labels, centres = balanced_kmeans(
-            x, data.y, self.k, space.geometry, 1, config.balance, seed
-        )
-        levels = hierarchical_labels(x, labels, centres, self.n_known, space.geometry, seed)
-        levels = data.ranks.agree(levels.cpu())  # on GPUs, rounding could part the ranks' labels
+        levels = _pseudo_labels(data, space, self.n_known, self.k)
         joined = 1 + epoch // config.level_epochs if config.level_epochs else len(levels)
         self.levels = levels[: min(joined, self.head.width.bit_length() - 1)].to(data.y.device)
-
-    def _similarities(self, z: Tensor, epoch: int) -> list[tuple[float, Tensor]]:
-        config, g = self.config, self.head.geometry
-        if not isinstance(g, Hyperbolic):
-            return [(1.0, -Euclidean().pairwise(z, z))]
-        w = config.distance_weight * (epoch + 1) / config.epochs
-        if config.angle == "exterior":
-            both = similarities(z, g, ["exterior", "distance"])
-            return [(1 - w, both["exterior"]), (w, both["distance"])]
-        return [(1 - w, -Euclidean().pairwise(z, z)), (w, -g.pairwise(z, z))]
 
     def terms(self, h: Tensor, batch: Batch) -> dict[str, Tensor]:
         """Return all terms; the whole embedding and its prefixes come from one pass of the head."""
         widths = [self.head.width >> level for level in range(len(self.levels), -1, -1)]
         *prefixes, v = self.head.tangents(h, widths)
         z = self.head.place(v)
-        scale = z.norm(dim=1, keepdim=True) / v.norm(dim=1, keepdim=True).clamp(min=1e-12)
+        scale = z.norm(dim=1, keepdim=True) / v.norm(dim=1, keepdim=True).clamp(min=_LEAST_NORM)
         expertise = sum(
             weight
             / 2 ** (level + 1)
             * supervised(s, labels[batch.rows], self.config.tau_supervised)
             for level, (prefix, labels) in enumerate(zip(prefixes[::-1], self.levels, strict=True))
-            for weight, s in self._similarities(scale * prefix, batch.epoch)
+            for weight, s in _similarities(
+                scale * prefix, self.head.geometry, self.config, batch.epoch
+            )
         )
         terms = {"pseudo_labels": self.config.supervised_weight / 2 * torch.as_tensor(expertise)}
         return self.losses(h, z, batch) | terms | self.add_on_terms(h, z, batch)
@@ -85,7 +100,7 @@ class SelEx(Method):
         """Return the two terms on the whole embedding."""
         config, weight = self.config, self.config.supervised_weight
         own = given = z.new_zeros(())
-        for w, s in self._similarities(z, batch.epoch):
+        for w, s in _similarities(z, self.head.geometry, config, batch.epoch):
             own = own + w * self_supervised(s, config.tau_unsupervised, config.smoothing)
             given = given + w * supervised(s, batch.labels, config.tau_supervised)
         return {"self": (1 - weight) * own, "supervised": weight / 2 * given}

@@ -23,7 +23,10 @@ from ..training.optimisation import Scheduled, cosine, main_optimiser, steps_per
 from ..training.parameters import Config
 from ..training.recipes import resolve, stems
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #e022a562
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #7e520b35
+_PATCH, _PICTURE, _FRAME = 16, 224, 30  # the paper's sizes in pixels; its patches have a rim of 1
+
+
 def _rim(side: int, width: int) -> Tensor:
     edge = (torch.arange(side) < width) | (torch.arange(side) >= side - width)
     return edge[:, None] | edge
@@ -31,10 +34,10 @@ def _rim(side: int, width: int) -> Tensor:
 
 def prompt_masks(size: int, patch: int) -> Tensor:
     """Return where the patch prompts and the frame lie, (2, size, size)."""
-    rims = _rim(patch, max(1, round(patch / 16))).repeat(size // patch, size // patch)
-    return torch.stack([rims, _rim(size, max(1, round(size * 30 / 224)))])
+    rims = _rim(patch, max(1, round(patch / _PATCH))).repeat(size // patch, size // patch)
+    return torch.stack([rims, _rim(size, max(1, round(size * _FRAME / _PICTURE)))])
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #55f8fda8
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #90862599
 _CPU_PIXELS = 2**20  # 20 views of 224 px, whose activations in ViT-B take about 3 GB
 _KEPT_BYTES = 64  # for one channel of one token in one block: at most 16 float32 numbers
 
@@ -46,7 +49,93 @@ def _piece_size(backbone: Backbone, device: torch.device) -> int:
     view = _KEPT_BYTES * len(backbone.model.blocks) * math.prod(backbone.cut.shape)
     return max(1, int(torch.cuda.get_device_properties(device).total_memory) // 2 // view)
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #b8e419a7
+
+def _in_pieces(backbone: Backbone, pixels: Tensor, recompute: bool) -> Tensor:
+    """Return the features; with `recompute`, keep the activations of one piece at a time."""
+    pieces = pixels.split(_piece_size(backbone, pixels.device))
+    if recompute and len(pieces) > 1:
+        return torch.cat([checkpoint(backbone, x, use_reentrant=False) for x in pieces])
+    return torch.cat([backbone(x) for x in pieces])
+
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #0e94039f
+_FLOP = 4  # for a weight and a token: a product and a sum, forwards and again backwards
+
+
+def _say(data: Data, text: str) -> None:
+    if data.ranks.rank == 0:
+        print(text)
+
+
+def _state_the_cost(config: Config, backbone: Backbone, data: Data) -> None:
+    steps = config.epochs * steps_per_epoch(len(data.y), config)
+    tokens = 2 * config.batch_size * (1 + (config.image_size // backbone.patch_size) ** 2)
+    passes = _FLOP * steps * tokens * sum(p.numel() for p in backbone.parameters())
+    _say(data, f"SPTNet cannot use the cache: {steps:,} steps, about {passes / 1e12:,.1f} TFLOP.")
+
+
+def _embed_prompted(backbone: Backbone, tokens: TokenSource, prompt: Tensor, views: int) -> Tensor:
+    """Return every image's feature, the mean over its first views with the prompt added."""
+    features, pieces = [], torch.arange(len(tokens)).split(tokens.batch)
+    requests = [[(rows, torch.full_like(rows, view)) for view in range(views)] for rows in pieces]
+    with (
+        Progress(len(tokens), "Embedding") as progress,
+        tokens.expecting(list(chain(*requests)), pixels=True),
+    ):
+        for rows, wanted in zip(pieces, requests, strict=True):
+            each = [backbone(tokens.pixels(*request) + prompt) for request in wanted]
+            features.append(torch.stack(each).mean(0))
+            progress.update(len(rows))
+    return torch.cat(features)
+
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #1f80da10
+_OWN_KEYS = "algorithm lr final_lr_ratio weight_decay teacher_warmup entropy_weight max_steps"
+
+
+def _first_stage(method: SimGCD, data: Data) -> dict[str, Tensor]:
+    """Return the weights of a finished SimGCD with the backbone and classes of `method`."""
+    config = method.config
+    if config.start_from:
+        start = load_model(config.start_from, config.device).method
+    else:
+        scale = [config.scale] if config.scale in stems("scales") else []
+        own = resolve("simgcd-euclidean", *scale, dataset=config.dataset).model_dump()
+        keys = {key: own[key] for key in _OWN_KEYS.split()}
+        first = config.replace(**keys, epochs=config.start_epochs)
+        _say(data, f"Training SimGCD first, for start_epochs={config.start_epochs}.")
+        names, folder = [str(c) for c in range(method.n_known)], data.folder / "start"
+        start = fit(first, data.images, data.y, names, method.k, folder, data.parents).model.method
+    same = (start.config.algorithm, start.n_known, start.k, start.backbone.fingerprint)
+    if same != ("simgcd", method.n_known, method.k, method.backbone.fingerprint):
+        raise UserError("start_from must be a SimGCD run with this backbone and these classes.")
+    return start.trained_state()
+
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #a00414a7
+# A crop is named by a number. Each seed has its own range of numbers, which fits in 32 bits.
+_STEPS_FOR_A_SEED, _SEEDS = 2**20, 1024
+
+
+def _phase(config: Config, batch: Batch, part: slice) -> tuple[bool, Tensor]:
+    """Say whether this step trains the prompts, and which rows of `part` are second views."""
+    second = torch.arange(len(batch.rows)) >= len(batch.rows) // 2
+    return batch.step // config.phase_steps % 2 == 0, second[part]
+
+
+def _crops(config: Config, batch: Batch, part: slice) -> Tensor:
+    """Name fresh crops: two of each image in the prompt phase, and otherwise one twice."""
+    prompting, second = _phase(config, batch, part)
+    return 1 + 2 * (batch.step + _STEPS_FOR_A_SEED * (config.seed % _SEEDS)) + (second & prompting)
+
+
+def _prompt_optimiser(prompts: Tensor, config: Config, total_steps: int) -> Scheduled:
+    def rate(epoch: int, step: int) -> float:
+        if step < config.prompt_warmup:
+            return config.prompt_lr * (step + 1) / config.prompt_warmup
+        progress = (step - config.prompt_warmup) / (total_steps - config.prompt_warmup)
+        return config.prompt_lr * cosine(progress, 0.0)
+
+    return Scheduled(torch.optim.SGD([prompts], config.prompt_lr, config.momentum), rate)
+
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #7dacf98e
 @register("sptnet")
 class SPTNet(SimGCD):
     """SimGCD with spatial prompts, trained by turns."""
@@ -68,72 +157,31 @@ class SPTNet(SimGCD):
 
     def begin(self, data: Data) -> None:
         """State the cost, and take the weights of a finished SimGCD."""
-        config, say = self.config, print if data.ranks.rank == 0 else lambda _: None
-        steps = config.epochs * steps_per_epoch(len(data.y), config)
-        tokens = 2 * config.batch_size * (1 + (config.image_size // self.backbone.patch_size) ** 2)
-        passes = 4 * steps * tokens * sum(p.numel() for p in self.backbone.parameters())
-        say(f"SPTNet cannot use the cache: {steps:,} steps, about {passes / 1e12:,.1f} TFLOP.")
-        if config.start_from:
-            start = load_model(config.start_from, config.device).method
-        else:
-            scale = [config.scale] if config.scale in stems("scales") else []
-            own = resolve("simgcd-euclidean", *scale, dataset=config.dataset).model_dump()
-            keys = (
-                "algorithm lr final_lr_ratio weight_decay teacher_warmup entropy_weight max_steps"
-            )
-            first = config.replace(
-                **{key: own[key] for key in keys.split()}, epochs=config.start_epochs
-            )
-            say(f"Training SimGCD first, for start_epochs={config.start_epochs}.")
-            names, folder = [str(c) for c in range(self.n_known)], data.folder / "start"
-            start = fit(
-                first, data.images, data.y, names, self.k, folder, data.parents
-            ).model.method
-        same = (start.config.algorithm, start.n_known, start.k, start.backbone.fingerprint)
-        if same != ("simgcd", self.n_known, self.k, self.backbone.fingerprint):
-            raise UserError("start_from must be a SimGCD run with this backbone and these classes.")
-        self.load_trained_state(start.trained_state() | {"prompts": self.prompts.detach()})
+        _state_the_cost(self.config, self.backbone, data)
+        self.load_trained_state(_first_stage(self, data) | {"prompts": self.prompts.detach()})
 
     def optimisers(self, steps_per_epoch: int) -> list[Scheduled]:
-        """Give the prompts their own SGD: a linear warm-up, then a cosine by step."""
-        config, total = self.config, self.config.epochs * steps_per_epoch
-
-        def rate(epoch: int, step: int) -> float:
-            if step < config.prompt_warmup:
-                return config.prompt_lr * (step + 1) / config.prompt_warmup
-            progress = (step - config.prompt_warmup) / (total - config.prompt_warmup)
-            return config.prompt_lr * cosine(progress, 0.0)
-
-        prompts = torch.optim.SGD([self.prompts], config.prompt_lr, config.momentum)
-        return [main_optimiser(self._weights, config), Scheduled(prompts, rate)]
+        """Return one optimiser for the weights and one for the prompts."""
+        prompts = _prompt_optimiser(self.prompts, self.config, self.config.epochs * steps_per_epoch)
+        return [main_optimiser(self._weights, self.config), prompts]
 
     def _train_only(self, prompts: bool, weights: bool) -> None:
         self.prompts.requires_grad_(prompts)
         for parameter in self._weights:
             parameter.requires_grad_(weights)
 
-    def _phase(self, batch: Batch, part: slice) -> tuple[bool, Tensor]:
-        """Say whether this step trains the prompts, and which rows of `part` are second views."""
-        second = torch.arange(len(batch.rows)) >= len(batch.rows) // 2
-        return batch.step // self.config.phase_steps % 2 == 0, second[part]
-
     def request(self, batch: Batch, part: slice) -> tuple[Tensor, Tensor]:
-        """Return fresh crops: two of each image in the prompt phase, and otherwise one twice."""
-        prompting, second = self._phase(batch, part)
-        views = 1 + 2 * (batch.step + 2**20 * (self.config.seed % 1024)) + (second & prompting)
-        return batch.rows[part], views
+        """Return the batch's rows with this phase's fresh crops."""
+        return batch.rows[part], _crops(self.config, batch, part)
 
     def features(self, batch: Batch, part: slice) -> Tensor:
         """Run the crops, with this phase's prompts, through the whole backbone."""
-        prompting, second = self._phase(batch, part)
+        prompting, second = _phase(self.config, batch, part)
         self._train_only(prompts=prompting, weights=not prompting)
         pixels = batch.data.tokens.pixels(*self.request(batch, part))
         prompted = (second | prompting).to(pixels)[:, None, None, None]
         pixels = pixels + prompted * (self.prompts * self.masks).sum(0)
-        pieces = pixels.split(_piece_size(self.backbone, pixels.device))
-        if prompting and len(pieces) > 1:
-            return torch.cat([checkpoint(self.backbone, x, use_reentrant=False) for x in pieces])
-        return torch.cat([self.backbone(x) for x in pieces])
+        return _in_pieces(self.backbone, pixels, recompute=prompting)
 
     def end_epoch(self, data: Data, epoch: int) -> dict[str, float]:
         """Leave the phase."""
@@ -142,15 +190,5 @@ class SPTNet(SimGCD):
 
     def embed(self, tokens: TokenSource) -> Tensor:
         """Return the features of the prompted evaluation views."""
-        features, prompt = [], (self.prompts * self.masks).sum(0)
-        pieces, views = torch.arange(len(tokens)).split(tokens.batch), range(self.config.mean_views)
-        requests = [[(rows, torch.full_like(rows, view)) for view in views] for rows in pieces]
-        with (
-            Progress(len(tokens), "Embedding") as progress,
-            tokens.expecting(list(chain(*requests)), pixels=True),
-        ):
-            for rows, wanted in zip(pieces, requests, strict=True):
-                each = [self.backbone(tokens.pixels(*request) + prompt) for request in wanted]
-                features.append(torch.stack(each).mean(0))
-                progress.update(len(rows))
-        return torch.cat(features)
+        prompt = (self.prompts * self.masks).sum(0)
+        return _embed_prompted(self.backbone, tokens, prompt, self.config.mean_views)

@@ -35,7 +35,7 @@ def triplet(
         (geometry.dist(anchor, positive) - geometry.dist(anchor, negative) + margin).relu()
     )
 
-# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #283f4c68
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #1d9ff35b
 def _hyperbolic(geometry: Geometry, what: str) -> Hyperbolic:
     if not isinstance(geometry, Hyperbolic):
         raise UserError(
@@ -56,6 +56,11 @@ def _check_labels(x: Tensor, labels: Tensor, n_classes: int, table: str) -> Tens
         )
     return labels.to(x.device, torch.int64)
 
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #483c486d
+# These reach the known best arrangements, such as the icosahedron, in the check below.
+_STEPS, _FIRST_STEP = 200, 0.3  # of the repulsion; its step falls linearly to zero
+_SHARPNESS = 30  # of the softmax over cosines, so that mostly the nearest neighbours repel
+
 
 def ideal_prototypes(n_classes: int, dim: int, seed: int = 0) -> Tensor:
     """Return (n_classes, dim) unit directions that lie far apart."""
@@ -71,17 +76,16 @@ def ideal_prototypes(n_classes: int, dim: int, seed: int = 0) -> Tensor:
             n_classes, dim, dtype=torch.float64, generator=torch.Generator().manual_seed(seed)
         )
     )
-    if (
-        n_classes <= dim + 1
-    ):  # centred and then whitened, any points in general position are a regular simplex
+    if n_classes <= dim + 1:
+        # Centred and then whitened, any points in general position are a regular simplex.
         left, _, right = torch.linalg.svd(p - p.mean(0), full_matrices=False)
         return unit(left[:, : n_classes - 1] @ right[: n_classes - 1]).float()
-    for step in torch.linspace(0.3, 0, 200).tolist():
-        nearest = (30 * p @ p.T).fill_diagonal_(-math.inf).softmax(1)
+    for step in torch.linspace(_FIRST_STEP, 0, _STEPS).tolist():
+        nearest = (_SHARPNESS * p @ p.T).fill_diagonal_(-math.inf).softmax(1)
         p = unit(p - step * nearest @ p)
     return p.float()
 
-
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #f4439177
 def busemann(x: Tensor, prototypes: Tensor, geometry: Geometry) -> Tensor:
     """Return the (n, K) Busemann functions of (n, d) points for (K, d) directions."""
     g, dtype = _hyperbolic(geometry, "The Busemann function"), pair_dtype(x, prototypes)
@@ -103,13 +107,13 @@ def busemann_loss(
     brake = ((1 + time(g.to_unit(x))) / 2).log() / g.scale
     return _mean(own + penalty * brake.to(own.dtype), labels >= 0)
 
-# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #e2d18c07
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #560fa654
 def entailment(parent: Tensor, child: Tensor, geometry: Geometry, k: float = 0.1) -> Tensor:
     """Return the mean angle by which children miss the cones of their parents, row by row."""
     g = _hyperbolic(geometry, "The entailment loss")
     miss = (g.exterior_angle(parent, child) - g.aperture(parent, k)).relu()
-    twins = rounding_apart(parent, g.dist(parent, child)[..., None], g)
-    return _mean(miss.masked_fill(twins[..., 0], 0))
+    coincide = rounding_apart(parent, g.dist(parent, child)[..., None], g)
+    return _mean(miss.masked_fill(coincide[..., 0], 0))
 
 # %% ../../nbs/7_more_methods/60_hierarchy.ipynb #4f87af62
 def _apexes(x: Tensor, member: Tensor, g: Hyperbolic, depth: float) -> Tensor:
