@@ -6,7 +6,14 @@
 import tempfile
 from pathlib import Path
 
-from hypgcd.training.provenance import _commit, _source_digest, other_code, this_code
+import hypgcd
+from hypgcd.training.provenance import (
+    _COMPUTE_NO_SCORE,
+    _commit,
+    _source_digest,
+    other_code,
+    this_code,
+)
 
 
 def test_the_digest_follows_what_the_code_does_and_nothing_else():
@@ -22,6 +29,7 @@ def test_the_digest_follows_what_the_code_does_and_nothing_else():
     others = [plain.replace("1", value) for value in ("1", "2", "0", "1.0", "''", "None", "True")]
     assert len({digest(text) for text in others}) == len(others)
     assert digest(plain, "cli.py") == digest("", "cli.py")
+    assert all(Path(hypgcd.__file__).with_name(n).exists() for n in _COMPUTE_NO_SCORE - {"_data"})
 
 
 def test_only_a_run_made_wholly_by_this_code_is_current():

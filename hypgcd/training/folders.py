@@ -18,15 +18,17 @@ from typing import Any, Self
 from ..basics import UserError, atomic
 from .parameters import Config
 
-# %% ../../nbs/internals/4_training/10_run_folders.ipynb #1a6d037f
+# %% ../../nbs/internals/4_training/10_run_folders.ipynb #f2b98ced
 _FILES = ("metrics.json", "parameters.json", "history.json", "embeddings.safetensors", "model")
+_DIGITS = 8  # of the digest in a folder's name: 32 bits, ample for the runs of one project
+_MOST_NAMED = 4  # differences that a message lists, so that it stays readable
 
 
 def run_name(config: Config) -> str:
     """Return a folder name that is the same exactly for the same experiment."""
     record, defaults = config.record(), Config().record()
     changed = {key: value for key, value in record.items() if value != defaults[key]}
-    digest = hashlib.sha256(json.dumps(changed, sort_keys=True).encode()).hexdigest()[:8]
+    digest = hashlib.sha256(json.dumps(changed, sort_keys=True).encode()).hexdigest()[:_DIGITS]
     words = [config.method, *config.add_ons, record["dataset"], config.scale, f"s{config.seed}"]
     return "".join(c if c.isalnum() or c in "-_" else "-" for c in "_".join([*words, digest]))
 
@@ -63,7 +65,7 @@ def keep_record(folder: Path) -> None:
             for file in folder.glob("*.json"):
                 shutil.copy(file, new)
 
-# %% ../../nbs/internals/4_training/10_run_folders.ipynb #421bd97e
+# %% ../../nbs/internals/4_training/10_run_folders.ipynb #5e479434
 def is_finished(
     config: Config,
     digest: str | None = None,
@@ -93,7 +95,7 @@ def is_finished(
     if finished or (resumable and any(scratch.rglob("*.safetensors"))):
         kind, found = ("a finished", recorded) if finished else ("an unfinished", resumable)
         raise UserError(
-            f"{out} holds {kind} run of another experiment ({'; '.join(found[:4])}). "
+            f"{out} holds {kind} run of another experiment ({'; '.join(found[:_MOST_NAMED])}). "
             "Choose another folder, or set overwrite=true."
         )
     return False

@@ -26,8 +26,8 @@ from ..data.collection import content_keys
 from ..data.datasets import Dataset, load_dataset, missing_data
 from .parameters import Config
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #26a47981
-def _cut(data: Dataset, n: int | None) -> Dataset:
+# %% ../../nbs/internals/4_training/45_identity.ipynb #5345c646
+def _first_images(data: Dataset, n: int | None) -> Dataset:
     y, truth = data.y[:n], data.truth[:n]
     known = np.unique(y[y >= 0])
     order = np.concatenate([known, np.setdiff1d(np.arange(len(data.class_names)), known)])
@@ -52,7 +52,7 @@ def _cut(data: Dataset, n: int | None) -> Dataset:
 def load_problem(config: Config) -> Dataset:
     """Return the data set as a run sees it: cut to `max_images`, with known classes first."""
     data = load_dataset(config.dataset, config.data_root, known_classes=config.known_classes)
-    return _cut(data, config.max_images)
+    return _first_images(data, config.max_images)
 
 
 def given_k(config: Config, data: Dataset) -> int | None:
@@ -180,7 +180,7 @@ def _local_fingerprint(backbone: str, weights: str | None, image_size: int) -> s
     here = _is_here(backbone, weights)
     return load_backbone(backbone, image_size, 0, weights).fingerprint if here else None
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #999b1cda
+# %% ../../nbs/internals/4_training/45_identity.ipynb #aa744e7c
 def local_identities() -> Callable[[Config], Identity]:
     """Return a function that identifies runs offline, and remembers what it has read."""
     fingerprints: dict[tuple[str, str | None], str | None] = {}
@@ -204,7 +204,7 @@ def local_identities() -> Callable[[Config], Identity]:
                 fingerprints[weights] = _local_fingerprint(*weights, c.image_size)
         except UserError as error:
             return Identity(None, {}, fault=str(error).rstrip("."))
-        return identify(c, data and _cut(data, c.max_images), fingerprints[weights])
+        return identify(c, data and _first_images(data, c.max_images), fingerprints[weights])
 
     def identity(c: Config) -> Identity:
         problem = c.dataset, c.data_root, c.known_classes, c.max_images, c.n_clusters

@@ -33,7 +33,7 @@ from hypgcd.training.optimisation import (
 )
 from .ranks import Ranks
 
-# %% ../../nbs/internals/4_training/35_loop.ipynb #67dcf9cb
+# %% ../../nbs/internals/4_training/35_loop.ipynb #fbd051ad
 History = list[dict[str, float]]
 _SAVE_SECONDS = 60.0  # long beside the time to write, and short enough to lose
 
@@ -77,7 +77,7 @@ def _resume(path: Path, method: Method, optimisers: list[Scheduled]) -> History:
             optimizer.state[parameters[i]]["step"] = count
     return history
 
-
+# %% ../../nbs/internals/4_training/35_loop.ipynb #328a9bcc
 @contextmanager
 def seeded(*numbers: int) -> Iterator[torch.Generator]:
     """Seed PyTorch from some integers inside a block, and restore the caller's state after it."""

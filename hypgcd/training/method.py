@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Data', 'Batch', 'Method', 'embed_views', 'register', 'add_on', 'method_class']
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #43f73f29
+# %% ../../nbs/internals/4_training/25_method.ipynb #76c0101e
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
@@ -17,7 +17,6 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-import hypgcd.methods
 from ..backbone.cache import TokenSource
 from ..backbone.network import Backbone
 from ..basics import UserError
@@ -54,13 +53,13 @@ class Batch:
     epoch: int
     step: int  # counted from the start of the run
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #24429111
-class Method(nn.Module, ABC):
-    """A backbone, a head, and what to do with them."""
+# %% ../../nbs/internals/4_training/25_method.ipynb #2cbaeafa
+_MOST_NAMED = 5  # tensors that a message lists, so that it stays readable
 
-    trains = True  # False if the method only reads the pretrained features; `begin` may say so
-    few_labels = False  # True if it can estimate K from one label a class, or from none
-    needs_k = False  # True if training needs K, which is then estimated first, on frozen features
+
+class _Network(nn.Module):
+    """A backbone and a head: how features are computed, and which weights are saved."""
+
     compact = True  # False if points of different steps meet, so that their basis must stay put
     reads_pixels = False  # True if `features` reads pixels even where tokens are cached
 
@@ -73,13 +72,44 @@ class Method(nn.Module, ABC):
         trained = {name for name, p in backbone.named_parameters() if p.requires_grad}
         self._frozen = {f"backbone.{name}" for name in backbone.state_dict().keys() - trained}
 
-    @abstractmethod
-    def losses(self, h: Tensor, z: Tensor, batch: Batch) -> dict[str, Tensor]:
-        """Return named, weighted terms from the features h and the head's points z."""
+    def request(self, batch: Batch, part: slice) -> tuple[Tensor, Tensor]:
+        """Return the rows and views that `features` will read; it must change nothing."""
+        return batch.rows[part], batch.views[part]
 
-    @abstractmethod
-    def predictors(self) -> dict[str, Predictor]:
-        """Return new, unfitted predictors by name; the first is the default."""
+    def features(self, batch: Batch, part: slice) -> Tensor:
+        """Return the backbone's features of this rank's part of the batch."""
+        return batch.data.tokens.features(*self.request(batch, part))
+
+    def embed(self, tokens: TokenSource) -> Tensor:
+        """Return every image's feature, the mean over its first `mean_views` views; no gradient."""
+        total = tokens.embed()
+        for view in range(1, self.config.mean_views):
+            total += tokens.embed(view)
+        return total.div_(self.config.mean_views)
+
+    def trained_state(self) -> dict[str, Tensor]:
+        """Return every tensor but the backbone's frozen ones."""
+        state = self.state_dict().items()
+        return {k: v.as_subclass(Tensor).contiguous() for k, v in state if k not in self._frozen}
+
+    def load_trained_state(self, state: dict[str, Tensor]) -> None:
+        """Take over what `trained_state` returned; refuse tensors that do not match."""
+        own = self.trained_state()
+        odd = own.keys() ^ state.keys() or {k for k in own if own[k].shape != state[k].shape}
+        if odd:
+            raise UserError(
+                f"The stored weights do not fit the model: {sorted(odd)[:_MOST_NAMED]}."
+            )
+        with torch.no_grad():
+            self.load_state_dict(state, strict=False)
+
+# %% ../../nbs/internals/4_training/25_method.ipynb #94c04768
+class _Hooks(_Network):
+    """What a run calls before, between and after its steps."""
+
+    trains = True  # False if the method only reads the pretrained features; `begin` may say so
+    few_labels = False  # True if it can estimate K from one label a class, or from none
+    needs_k = False  # True if training needs K, which is then estimated first, on frozen features
 
     def count(self, tokens: TokenSource, y: Tensor) -> tuple[int, bool]:
         """Estimate K before training, and say whether the search ended at a bound."""
@@ -108,20 +138,17 @@ class Method(nn.Module, ABC):
         """Return the optimisers, which between them hold every trained parameter."""
         return [main_optimiser(self.parameters(), self.config)]
 
-    def request(self, batch: Batch, part: slice) -> tuple[Tensor, Tensor]:
-        """Return the rows and views that `features` will read; it must change nothing."""
-        return batch.rows[part], batch.views[part]
+# %% ../../nbs/internals/4_training/25_method.ipynb #872152c7
+class Method(_Hooks, ABC):
+    """A backbone, a head, and what to do with them."""
 
-    def features(self, batch: Batch, part: slice) -> Tensor:
-        """Return the backbone's features of this rank's part of the batch."""
-        return batch.data.tokens.features(*self.request(batch, part))
+    @abstractmethod
+    def losses(self, h: Tensor, z: Tensor, batch: Batch) -> dict[str, Tensor]:
+        """Return named, weighted terms from the features h and the head's points z."""
 
-    def embed(self, tokens: TokenSource) -> Tensor:
-        """Return every image's feature, the mean over its first `mean_views` views; no gradient."""
-        total = tokens.embed()
-        for view in range(1, self.config.mean_views):
-            total += tokens.embed(view)
-        return total.div_(self.config.mean_views)
+    @abstractmethod
+    def predictors(self) -> dict[str, Predictor]:
+        """Return new, unfitted predictors by name; the first is the default."""
 
     def terms(self, h: Tensor, batch: Batch) -> dict[str, Tensor]:
         """Return every term of a step; the loop minimises their sum."""
@@ -152,20 +179,6 @@ class Method(nn.Module, ABC):
             angle_temperature=config.angle_temperature,
         )
 
-    def trained_state(self) -> dict[str, Tensor]:
-        """Return every tensor but the backbone's frozen ones."""
-        state = self.state_dict().items()
-        return {k: v.as_subclass(Tensor).contiguous() for k, v in state if k not in self._frozen}
-
-    def load_trained_state(self, state: dict[str, Tensor]) -> None:
-        """Take over what `trained_state` returned; refuse tensors that do not match."""
-        own = self.trained_state()
-        odd = own.keys() ^ state.keys() or {k for k in own if own[k].shape != state[k].shape}
-        if odd:
-            raise UserError(f"The stored weights do not fit the model: {sorted(odd)[:5]}.")
-        with torch.no_grad():
-            self.load_state_dict(state, strict=False)
-
 # %% ../../nbs/internals/4_training/25_method.ipynb #9314f6ae
 _PIECE = 256  # views that a rank embeds at a time: those of a step at the papers' batch size
 
@@ -187,10 +200,11 @@ def embed_views(
             points.append(place(ranks.gather(h.float(), len(piece))))
     return torch.cat(points)
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #1e2e2066
+# %% ../../nbs/internals/4_training/25_method.ipynb #b48fccf4
 _T = TypeVar("_T")
 _Class = TypeVar("_Class", bound=type[Method])
 _AddOn = Callable[[Method, Tensor, Tensor, Batch], Tensor]
+_PACKAGE = "hypgcd.methods"  # searched at run time; training depends on nothing in it
 _METHODS: dict[str, type[Method]] = {}
 _ADD_ONS: dict[str, _AddOn] = {}
 
@@ -212,9 +226,10 @@ def add_on(term: _AddOn) -> _AddOn:
 
 
 def _find(registry: dict[str, _T], name: str) -> _T:
-    modules = [module.name for module in pkgutil.iter_modules(hypgcd.methods.__path__)]
+    folder = importlib.import_module(_PACKAGE).__path__
+    modules = [module.name for module in pkgutil.iter_modules(folder)]
     if name not in registry and name in modules:
-        importlib.import_module(f"hypgcd.methods.{name}")
+        importlib.import_module(f"{_PACKAGE}.{name}")
     if name not in registry:
         hint = suggest(name, [*registry, *modules]) or " Run the code that registers it first."
         raise UserError(f"No algorithm is registered as '{name}'.{hint}")

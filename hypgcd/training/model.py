@@ -31,8 +31,8 @@ from .parameters import Config, validate
 from .predictors import Predictor
 from .ranks import Ranks, pick_device
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #b9034f3e
-FORMAT = 1
+# %% ../../nbs/internals/4_training/40_model.ipynb #951a2f2a
+FORMAT = 1  # of a saved model; a folder of any other format is refused
 
 
 def pretrained(config: Config) -> Backbone:
@@ -84,7 +84,7 @@ def headline(method: Method) -> str:
         raise UserError(f"predictor={name!r}: {method.config.method} offers {', '.join(names)}.")
     return name
 
-
+# %% ../../nbs/internals/4_training/40_model.ipynb #ce39d676
 @dataclass(frozen=True)
 class Model:
     """A trained method with its fitted predictor. Label i is called `names[i]`."""
@@ -137,7 +137,7 @@ class Model:
             }
             write_json(new / "model.json", description)
 
-
+# %% ../../nbs/internals/4_training/40_model.ipynb #f3ebd17f
 def load_model(folder: str | Path, device: str = "auto") -> Model:
     """Open a saved model, given its folder or the run's."""
     folder = Path(folder).expanduser()
@@ -176,7 +176,7 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
     predictor.state, predictor.info = parts["predictor"], info
     return Model(method, predictor, names, tuple(saved.get("group_names", ())))
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #381803a5
+# %% ../../nbs/internals/4_training/40_model.ipynb #c94e5a35
 @dataclass(frozen=True)
 class Fitted:
     """A model, and what fitting it found out about the training images."""
@@ -214,7 +214,7 @@ def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int 
         if start.class_names != list(class_names):
             raise UserError("start_from had other known classes, whose labels would leak in.")
 
-
+# %% ../../nbs/internals/4_training/40_model.ipynb #9840a214
 def fit(
     config: Config,
     images: Images,

@@ -17,7 +17,10 @@ from torch import Tensor
 
 from .parameters import Config
 
-# %% ../../nbs/internals/4_training/15_optimisation.ipynb #31517f5c
+# %% ../../nbs/internals/4_training/15_optimisation.ipynb #3c8ea021
+_LIVE_VIEWS = 2**30  # so many that a crop's seed practically never comes twice
+
+
 def steps_per_epoch(n_images: int, config: Config) -> int:
     """Count the whole batches in an epoch; a collection smaller than a batch makes one."""
     return min(max(1, n_images // config.batch_size), config.max_steps or n_images)
@@ -27,7 +30,7 @@ def draw_views(
     shape: tuple[int, ...], config: Config, generator: torch.Generator | None = None
 ) -> Tensor:
     """Draw two different views for each of `shape` images, joined along the last axis."""
-    lowest, count = (1, 2**30) if config.views == "live" else (0, config.views)
+    lowest, count = (1, _LIVE_VIEWS) if config.views == "live" else (0, config.views)
     first = torch.randint(count, shape, generator=generator)
     second = (first + torch.randint(1, count, shape, generator=generator)) % count
     return lowest + torch.cat([first, second], -1)
@@ -79,9 +82,9 @@ def main_optimiser(parameters: Iterable[Tensor], config: Config) -> Scheduled:
         optimizer, lambda epoch, _: config.lr * cosine(epoch / config.epochs, config.final_lr_ratio)
     )
 
-# %% ../../nbs/internals/4_training/15_optimisation.ipynb #afac14f8
+# %% ../../nbs/internals/4_training/15_optimisation.ipynb #51258ea2
 def apply_gradient_rule(parameters: Iterable[Tensor], config: Config) -> None:
-    """Rescale gradients in place, without a host synchronisation."""
+    """Rescale gradients in place, without waiting for a GPU."""
     gradients = [p.grad for p in parameters if p.grad is not None]
     if config.gradient_rule == "none" or not gradients:
         return

@@ -20,7 +20,10 @@ from ..cluster.metrics import best_matching, contingency
 from ..geometry import Geometry
 from .parameters import Config
 
-# %% ../../nbs/internals/4_training/20_predictors.ipynb #f9f41d1a
+# %% ../../nbs/internals/4_training/20_predictors.ipynb #65072d8e
+_PIECE = 4096  # rows at a time, which bounds the memory that the head and the distances take
+
+
 class Predictor(ABC):
     """Turns features into labels. All that it learns is in `state` and `info`, which are saved."""
 
@@ -52,9 +55,13 @@ class LargestLogit(Predictor):
 
     def probabilities(self, h: Tensor) -> Tensor:
         """Return the softmax of the logits."""
-        return torch.cat([self.logits(piece).softmax(1) for piece in h.split(4096)])
+        return torch.cat([self.logits(piece).softmax(1) for piece in h.split(_PIECE)])
 
-# %% ../../nbs/internals/4_training/20_predictors.ipynb #c0313960
+# %% ../../nbs/internals/4_training/20_predictors.ipynb #73e998a4
+_TYPICAL_LOG_ODDS = 3  # of the nearest centre against the next, for the median point
+_LEAST_TEMPERATURE = 1e-12  # the gap is zero if there is only one centre
+
+
 class NearestCentre(Predictor):
     """Semi-supervised K-Means on `embed(h)` in a geometry."""
 
@@ -77,13 +84,14 @@ class NearestCentre(Predictor):
 
     def fit(self, h: Tensor, y: Tensor, n_clusters: int | None) -> Tensor:
         """Cluster the training features and keep the centres."""
-        x = torch.cat([self.embed(piece) for piece in h.split(4096)])
+        x = torch.cat([self.embed(piece) for piece in h.split(_PIECE)])
         k, at_bound = (n_clusters, False) if n_clusters else self.estimate(x, y)
         labels, centres = self.cluster(x, y, k)
         centres = centres.to(x)
-        nearest = self.geometry.pairwise(x[:4096], centres).square().sort().values[:, :2]
+        nearest = self.geometry.pairwise(x[:_PIECE], centres).square().sort().values[:, :2]
         gap = (nearest[:, -1] - nearest[:, 0]).median()
-        self.state = {"centres": centres, "temperature": (gap / 3).clamp(min=1e-12)}
+        temperature = (gap / _TYPICAL_LOG_ODDS).clamp(min=_LEAST_TEMPERATURE)
+        self.state = {"centres": centres, "temperature": temperature}
         self.info = {"n_clusters": len(centres), "at_bound": at_bound}
         return torch.where(y >= 0, y, labels.to(y))
 
@@ -91,7 +99,7 @@ class NearestCentre(Predictor):
         """Score each feature against all K centres."""
         distances = [
             self.geometry.pairwise(self.embed(piece), self.state["centres"].to(h.device))
-            for piece in h.split(4096)
+            for piece in h.split(_PIECE)
         ]
         return (-torch.cat(distances).square() / self.state["temperature"]).softmax(1)
 

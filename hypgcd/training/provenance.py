@@ -18,8 +18,16 @@ from typing import Any
 
 import hypgcd
 
-# %% ../../nbs/internals/4_training/50_provenance.ipynb #afb93ac1
-_COMPUTE_NO_SCORE = {"use", "bench", "cli.py", "__main__.py", "_modidx.py", "_data"}
+# %% ../../nbs/internals/4_training/50_provenance.ipynb #816eb19a
+_COMPUTE_NO_SCORE = {
+    "photos",
+    "experiments",
+    "bench",
+    "cli.py",
+    "__main__.py",
+    "_modidx.py",
+    "_data",
+}
 _SHOWN = 12  # hex digits of a digest or commit, which is what git needs for a large repository
 
 
@@ -45,7 +53,7 @@ def _source_digest(package: Path) -> str:
             digest.update(ascii((parts, _meaning(tree))).encode())
     return digest.hexdigest()[:_SHOWN]
 
-
+# %% ../../nbs/internals/4_training/50_provenance.ipynb #3904dc78
 def _commit(package: Path) -> str | None:
     if not ((package.parent / ".git").exists() and shutil.which("git")):
         return None

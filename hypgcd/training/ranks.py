@@ -21,8 +21,9 @@ from ..devices import share_cores
 
 _all_ = ["pick_device"]
 
-# %% ../../nbs/internals/4_training/30_ranks.ipynb #6f9ae872
+# %% ../../nbs/internals/4_training/30_ranks.ipynb #ed7cc60d
 _T = TypeVar("_T")
+_PATIENCE = timedelta(hours=12)  # a rank may have to wait while another fills a large cache
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Ranks:
             if device.type == "cuda":
                 torch.cuda.set_device(device)
             backend = "nccl" if device.type == "cuda" else "gloo"
-            dist.init_process_group(backend, timeout=timedelta(hours=12))  # caches take long
+            dist.init_process_group(backend, timeout=_PATIENCE)
         return cls(dist.get_rank(), dist.get_world_size())
 
     @property

@@ -19,7 +19,7 @@ import hypgcd
 from ..basics import UserError
 from .parameters import Config, suggest, validate
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #713566a9
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #40d94b52
 def shipped(name: str) -> Path:
     """Return a file that ships with the package, given its path in the repository."""
     package = Path(hypgcd.__file__).parent
@@ -51,7 +51,7 @@ def compose(*sources: str | Path) -> dict[str, Any]:
     choices = stems("methods", "datasets", "scales")
     return {key: value for source in sources for key, value in read_yaml(source, choices).items()}
 
-
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #430b7859
 @cache
 def _presets() -> Any:
     return yaml.safe_load(shipped("params/presets.yaml").read_bytes())

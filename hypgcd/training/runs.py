@@ -51,7 +51,7 @@ def _parents(config: Config, data: Dataset) -> Tensor | None:
         raise UserError(f"entailment_weight needs a taxonomy level; {data.name} has: {levels}.")
     return torch.as_tensor(data.taxonomy[level][: data.n_known])
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #72cafcf6
+# %% ../../nbs/internals/4_training/55_runs.ipynb #b13811fe
 def _accuracy(data: Dataset, labels: Tensor, protocol: str = "unlabelled") -> dict[str, float]:
     truth = data.test_truth if protocol == "test" else np.where(data.y < 0, data.truth, -1)
     assert truth is not None
@@ -85,25 +85,33 @@ def _score(config: Config, data: Dataset, fitted: Fitted) -> dict[str, Any]:
         "untrained": scores(baseline, labels, frozen_test),
     }
 
+# %% ../../nbs/internals/4_training/55_runs.ipynb #29c1f3df
+_NEARLY_ALL = 0.99  # the share of clipped points above which the radius says nothing
+_FREE_CURVATURE = 0.101, 9.9  # 1% inside the factor of 10 by which a learned curvature may move
+
 
 def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
     last = fitted.history[-1] if fitted.history else {}
     if fitted.clusters["at_bound"]:
         yield "The search for K ended at a bound, so the estimate is doubtful."
     yield from fitted.model.method.notes()
-    if last.get("clipped", 0) > 0.99:
+    if last.get("clipped", 0) > _NEARLY_ALL:
         yield "The embeddings lie on the clipping radius: distance depends on the angle alone."
-    if not 0.101 < last.get("curvature", config.curvature) / config.curvature < 9.9:
+    low, high = _FREE_CURVATURE
+    if not low < last.get("curvature", config.curvature) / config.curvature < high:
         yield "The learned curvature ended at its limit."
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #d5913bab
+# %% ../../nbs/internals/4_training/55_runs.ipynb #026a9d7c
+_LOCK_SECONDS = 5  # a process that was just killed may take a moment to let go
+
+
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Hold a folder for this process alone."""
     lock = FileLock(folder / ".lock")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=5)  # a process that was just killed may take a moment to let go
+        lock.acquire(timeout=_LOCK_SECONDS)
     except Timeout:
         raise UserError(f"Another run is writing to {folder}.") from None
     except OSError as error:
@@ -131,12 +139,15 @@ def _begin(config: Config, identity: Identity, scratch: Path) -> None:
     }
     write_json(file, made_from | {"sources": list(dict.fromkeys([*sources, source]))})
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #a21b69eb
+# %% ../../nbs/internals/4_training/55_runs.ipynb #0b618d29
+_PIECE = 4096  # features that pass through the head at a time, which bounds its memory
+
+
 @torch.no_grad()
 def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: float) -> None:
     out, method, h = out_folder(config), fitted.model.method, fitted.features
     scores, record = _score(config, data, fitted), config.record()
-    tensors = {"features": h, "points": torch.cat([method.head(x) for x in h.split(4096)])}
+    tensors = {"features": h, "points": torch.cat([method.head(x) for x in h.split(_PIECE)])}
     tensors |= {"y": torch.tensor(data.y), "truth": torch.tensor(data.truth)}
     made_from = json.loads((out / "scratch" / "parameters.json").read_bytes())
     earlier = [source for source in made_from.pop("sources") if source != this_code()["source"]]
