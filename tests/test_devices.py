@@ -87,6 +87,8 @@ def test_mps_serves_only_the_frozen_pass():
     with machine(mps=True):
         for name, frozen in [("auto", "mps"), ("mps", "mps"), ("cpu", "cpu")]:
             assert (pick_device(name).type, frozen_device(name).type) == ("cpu", frozen)
+    with machine(error=RuntimeError("MPS backend out of memory"), mps=True) as said:
+        assert frozen_device("auto").type == "cpu" and "out of memory" in str(said[0].message)
     with machine(), pytest.raises(UserError, match="needs a Mac"):
         frozen_device("mps")
     with pytest.raises(UserError, match="should be auto"):

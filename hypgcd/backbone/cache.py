@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['cache_bytes', 'TokenSource', 'open_tokens']
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #934b8d75
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #b068dd98
 import hashlib
 import os
 import shutil
@@ -14,7 +14,7 @@ from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -34,7 +34,7 @@ from ..basics import Progress, UserError, cache_root, write_json
 from ..data.collection import Images
 from ..threads import ahead
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #cd3827ad
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #a32ca57c
 def _record_type(cut: Cut, storage: str) -> np.dtype[np.void]:
     if storage not in ("float16", "int8"):
         raise UserError(f"storage must be 'float16' or 'int8', not {storage!r}.")
@@ -63,7 +63,8 @@ def _pack(backbone: Backbone, tokens: Tensor, kind: np.dtype[np.void]) -> NDArra
         if stored.is_floating_point() and not value.abs().max() <= torch.finfo(stored.dtype).max:
             raise UserError(
                 f"The backbone's tokens reach {value.abs().max():.3g}, which {kind[name].base} "
-                "cannot hold. Check the weights; if they are sound, set views=live."
+                "cannot hold. Check the weights. If they are sound, set frozen_precision=float32, "
+                "and for training also views=live."
             )
         stored.copy_(value)
     return records
@@ -352,7 +353,7 @@ class _Cached(TokenSource):
         centre, step = read("centre")[:, None], read("step")[:, None]
         return self.backbone.last_block(read("first"), lambda u: centre + step * pool(step * u))
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #adc8ad6e
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #ed24cee1
 def _open_store(
     source: TokenSource, transform: Transform, n_views: int, storage: str, root: Path
 ) -> tuple[_Store, list[bytes], dict[str, object]]:
@@ -372,6 +373,9 @@ def _open_store(
     return _Store(root / "tokens" / digest, kind, names), names, key
 
 
+_say_once = cache(print)  # a run opens its tokens several times
+
+
 def _check(backbone: Backbone, transform: Transform, views: object, shard: tuple[int, int]) -> None:
     if transform.size != backbone.image_size:
         raise UserError(f"The backbone takes {backbone.image_size} pixels, not {transform.size}.")
@@ -380,7 +384,7 @@ def _check(backbone: Backbone, transform: Transform, views: object, shard: tuple
     if not 0 <= shard[0] < shard[1]:
         raise UserError(f"shard must be (rank, world) with 0 <= rank < world, not {shard}.")
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #ed9d05c4
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #25b30682
 def open_tokens(
     backbone: Backbone,
     images: Images,
@@ -417,8 +421,8 @@ def open_tokens(
     device = torch.device(device)
     frozen_device = frozen_device or device
     dtype = frozen_type(backbone, precision, frozen_device)
-    if precision == "reduced" and dtype == torch.float32 and shard[0] == 0:
-        print("This processor has no bfloat16 instructions, so the frozen pass stays in float32.")
+    if precision != "float32" and dtype == torch.float32 and shard[0] == 0:
+        _say_once(f"{backbone.spec.architecture} has no {precision} pass here, so it uses float32.")
     pixels = Views(images, transform, backbone.mean, backbone.std)
     if views == "live":
         return TokenSource(backbone.to(device), pixels, device, dtype, frozen_device)

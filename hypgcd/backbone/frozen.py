@@ -36,10 +36,11 @@ def frozen_type(backbone: Backbone, precision: str, device: torch.device) -> tor
     possible = dtype != torch.int8 or (blocks and all(map(suits_int8, blocks)))
     return dtype if possible else torch.float32
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #b3b33dc6
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #9d9a9f5b
 _Result = TypeVar("_Result")
 Request = tuple[Tensor, Tensor]  # rows of images, and a view number for each
-_CPU_BATCH, _INT8_BATCH, _GPU_BATCH = (2**18, 32), (2**16, 32), (2**23, 256)  # most pixels, views
+# The most pixels in a batch, and the most views. Apple's GPU shares a laptop's memory.
+_BATCH = {"int8": (2**16, 32), "cpu": (2**18, 32), "mps": (2**20, 64), "cuda": (2**23, 256)}
 
 
 def load_crops(views: Views, device: torch.device, request: Request) -> Tensor:
@@ -55,7 +56,7 @@ def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextMana
         return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
     return nullcontext()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #10733e6a
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #9819266c
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 
@@ -63,8 +64,7 @@ class FrozenPass:
         self.device, self.dtype, self._home = device, dtype, next(backbone.parameters()).device
         away = device.type != self._home.type
         self._backbone = copy.deepcopy(backbone).to(device) if away else backbone
-        on_cpu = _INT8_BATCH if dtype == torch.int8 else _CPU_BATCH
-        pixels, most = on_cpu if device.type == "cpu" else _GPU_BATCH
+        pixels, most = _BATCH["int8" if dtype == torch.int8 else device.type]
         self.batch = max(1, min(pixels // backbone.image_size**2, most))
         self._graph: Int8Blocks | None = None
         self._building = threading.Lock()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #16892551
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #368efd60
 import csv
 import hashlib
 import json
@@ -25,7 +25,7 @@ from ..basics import UserError, atomic, write_json
 from ..data.collection import Images
 from ..data.sheets import PREDICTION_COLUMNS, ROW_COLUMN
 from ..data.tables import write_table
-from ..devices import announce
+from ..devices import announce, describe_device
 from ..discovery import audit
 from ..methods.discovery import Discovered, Discovery
 from ..methods.rehearsal import rehearsal
@@ -271,7 +271,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #5328f4b2
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #f9758f8a
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -320,7 +320,7 @@ def discover(
         else:
             named_weights = bool(keys.keys() & {"backbone", "backbone_weights"})
             result = _on_frozen(config, embeddings or rows.images, y, known, named_weights)
-        summary = _summary(name, rows, result)
+        summary = _summary(name, rows, result) | {"device": describe_device(config.device)}
         _write(out, rows, result, summary)
         shutil.rmtree(out / ".scratch", ignore_errors=True)
     print(f"Found {summary['new_groups']} candidate groups. {summary['about_k']}\n{result.quality}")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['claim', 'run', 'toy', 'load_problem']
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #f5421360
+# %% ../../nbs/internals/4_training/55_runs.ipynb #e8ebb5d7
 import json
 import platform
 import shutil
@@ -27,7 +27,7 @@ from ..backbone.network import tiny_backbone
 from ..basics import UserError, atomic, write_json
 from ..cluster.metrics import gcd_accuracy
 from ..data.datasets import Dataset
-from ..devices import announce, device_name
+from ..devices import announce, describe_device
 from ..geometry import Euclidean
 from .folders import Run, differences, is_finished, keep_record, out_folder
 from .identity import Identity, given_k, identify, load_problem
@@ -139,7 +139,7 @@ def _begin(config: Config, identity: Identity, scratch: Path) -> None:
     }
     write_json(file, made_from | {"sources": list(dict.fromkeys([*sources, source]))})
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #0b618d29
+# %% ../../nbs/internals/4_training/55_runs.ipynb #c3632bab
 _PIECE = 4096  # features that pass through the head at a time, which bounds its memory
 
 
@@ -175,11 +175,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
         "seconds": time.perf_counter() - start,
         "cache_seconds": fitted.cache_seconds,
         "fit_cpu_seconds": cpu,
-        "device": {
-            "type": h.device.type,
-            "name": device_name(h.device),
-            "threads": torch.get_num_threads(),
-        },
+        "device": describe_device(config.device),
         "code": {**this_code(), "resumed_from": earlier},
         "versions": {"hypgcd": hypgcd.__version__, "python": platform.python_version(), **packages},
     }
