@@ -11,7 +11,6 @@ from torch import nn
 
 from hypgcd.backbone.int8 import (
     _TOKEN_LEVELS,
-    _WEIGHT_LEVELS,
     Int8Blocks,
     _Graph,
     _hadamard,
@@ -22,13 +21,16 @@ from hypgcd.backbone.int8 import (
 )
 
 
+def token_levels(x):
+    step = x.abs().amax(-1, keepdim=True) / _TOKEN_LEVELS
+    return (x / step).round(), step
+
+
 def product_error(x, w, matrix):
-    rounded = [
-        quantise(rotate(x, matrix), _TOKEN_LEVELS),
-        quantise(rotate(w, matrix) / len(matrix), _WEIGHT_LEVELS),
-    ]
-    x_bar, w_bar = (levels * step[:, None] for levels, step in rounded)
-    return float((x_bar @ w_bar.T - x @ w.T).norm() / (x @ w.T).norm())
+    x_bar, x_step = token_levels(rotate(x, matrix))
+    w_bar, w_step = quantise(rotate(w, matrix) / len(matrix))
+    rounded = x_step * w_step * (x_bar @ w_bar.float().T)
+    return float((rounded - x @ w.T).norm() / (x @ w.T).norm())
 
 
 def tokens_with_an_outlier():
@@ -74,10 +76,14 @@ def test_every_accepted_block_agrees_with_timm():
 
 
 def test_no_sum_is_clipped_at_the_extremes():
-    graph, ones = _Graph(2), torch.ones(8, 64)
-    y = graph.product(graph.quantise("x"), ones * torch.tensor([1, -1] * 4)[:, None], torch.eye(1))
-    (found,) = _session(graph, y, (2, 64)).run(None, {"x": np.float32([[1] * 64, [0] * 64])})
-    np.testing.assert_allclose(found, [[64, -64] * 4, [0] * 8], rtol=1e-6)
+    generator = torch.Generator().manual_seed(0)
+    w = torch.cat([torch.randn(62, 64, generator=generator), torch.ones(1, 64), -torch.ones(1, 64)])
+    levels, steps = quantise(w)
+    for x in (torch.cat([w.sign(), -w.sign(), torch.zeros(1, 64)]), torch.ones(1, 64)):
+        graph = _Graph(len(x))
+        y = graph.product(graph.quantise("x"), w, torch.eye(1))
+        (found,) = _session(graph, y, x.shape).run(None, {"x": x.numpy()})
+        np.testing.assert_allclose(found, steps * (x @ levels.float().T), rtol=1e-5, atol=1e-5)
 
 
 def test_an_image_does_not_depend_on_its_neighbours():

@@ -21,15 +21,18 @@ from torch import Tensor, nn
 
 from .attention import is_plain
 
-# %% ../../nbs/internals/3_backbone/30_int8.ipynb #c2f63a12
-_TOKEN_LEVELS, _WEIGHT_LEVELS = 127, 63
+# %% ../../nbs/internals/3_backbone/30_int8.ipynb #955b3eec
+_TOKEN_LEVELS, _WEIGHT_LEVELS = 105, 127
+_PAIR_LEVELS = 32_767 // (2 * _TOKEN_LEVELS) - 1  # less one, which rounding both weights can add
 _SMALLEST_STEP = 1e-20  # added to each step, so that a vector of zeros can be divided by it
 
 
-def quantise(x: Tensor, levels: int) -> tuple[Tensor, Tensor]:
-    """Return each row of `x` as int8 numbers within ±`levels`, and the row's step."""
-    step = x.abs().amax(-1) / levels + _SMALLEST_STEP
-    return (x / step[..., None]).round().to(torch.int8), step
+def quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each row of a layer's weight as int8 numbers, and the row's step."""
+    pairs = weight[:, :-1:2] + weight[:, 1::2]
+    step = torch.maximum(weight.abs().amax(1) / _WEIGHT_LEVELS, pairs.abs().amax(1) / _PAIR_LEVELS)
+    step += _SMALLEST_STEP
+    return (weight / step[:, None]).round().to(torch.int8), step
 
 # %% ../../nbs/internals/3_backbone/30_int8.ipynb #f62f49a5
 _GROUP = 32  # larger groups cost more time, and on DINOv2 gain no more accuracy
@@ -44,9 +47,9 @@ def rotate(x: Tensor, matrix: Tensor) -> Tensor:
     """Multiply each run of channels by `matrix`; float64 rounds alike on every processor."""
     return (x.double().reshape(-1, len(matrix)) @ matrix.double()).reshape(x.shape).float()
 
-# %% ../../nbs/internals/3_backbone/30_int8.ipynb #0dce5ae0
+# %% ../../nbs/internals/3_backbone/30_int8.ipynb #440bc65c
 _OWN = "com.microsoft"  # the domain of the operations that ONNX Runtime adds to the standard's
-_ZERO = np.uint8(128)  # the fast products take unsigned tokens, so their zero is moved up
+_ZERO = np.uint8(_TOKEN_LEVELS)  # the fast products take unsigned tokens, so their zero is moved up
 
 
 class _Graph:
@@ -80,38 +83,43 @@ class _Graph:
 
     def product(self, x: tuple[str, str], weight: Tensor, matrix: Tensor) -> str:
         """Multiply quantised tokens, which `matrix` has rotated, by a layer's weight."""
-        levels, steps = quantise(rotate(weight, matrix) / len(matrix), _WEIGHT_LEVELS)
+        levels, steps = quantise(rotate(weight, matrix) / len(matrix))
         arguments = x[0], levels.T.contiguous(), np.float32(1), steps, _ZERO
         return self("Mul", self("MatMulIntegerToFloat", *arguments, domain=_OWN), x[1])
 
-# %% ../../nbs/internals/3_backbone/30_int8.ipynb #dd8a286e
+# %% ../../nbs/internals/3_backbone/30_int8.ipynb #2d12f280
 def _bias(layer: Any) -> Tensor:
     bias: Tensor = torch.zeros(layer.out_features) if layer.bias is None else layer.bias
     return bias
 
 
-def _add_layer(graph: _Graph, x: str, rotated: str, matrix: Tensor, layer: Any, scale: Any) -> str:
-    """Return `x + scale(layer(input))`, given the input after its rotation by `matrix`."""
-    gain = scale(torch.ones(layer.out_features))
-    y = graph.product(graph.quantise(rotated), gain[:, None] * layer.weight, matrix)
-    return graph("Add", x, graph("Add", y, gain * _bias(layer)))
+def _add(
+    graph: _Graph, x: str, y: str, matrix: Tensor, weight: Tensor, bias: Tensor, scale: Any
+) -> str:
+    """Return `x + scale(linear(input))`, where `y` is the input after its rotation by `matrix`."""
+    gain = scale(torch.ones_like(bias))
+    y = graph.product(graph.quantise(y), gain[:, None] * weight, matrix)
+    return graph("Add", x, graph("Add", y, gain * bias))
 
 
 def _attention(graph: _Graph, x: str, block: Any, shape: Sequence[int]) -> str:
     attn = block.attn
     matrix, in_head = _hadamard(shape[-1]), _hadamard(attn.head_dim)
-    (w_q, w_k, w_v), (b_q, b_k, b_v) = attn.qkv.weight.chunk(3), _bias(attn.qkv).chunk(3)
-    w_v, b_v = rotate(w_v.T, in_head).T, rotate(b_v, in_head)
+    (w_q, w_k, w_v), (b_q, _, b_v) = attn.qkv.weight.chunk(3), _bias(attn.qkv).chunk(3)
     tokens = graph.quantise(graph.rotate(graph.norm(x, block.norm1), matrix))
-    q, k, v = (
-        graph("Reshape", graph.product(tokens, w, matrix), [*shape[:2], -1])
-        for w in (w_q, w_k, w_v)
-    )
-    options = {"num_heads": attn.num_heads, "scale": attn.scale, "domain": _OWN}
-    mixed = graph("MultiHeadAttention", q, k, v, torch.cat([b_q, b_k, b_v]), **options)
-    return _add_layer(graph, x, mixed, in_head, attn.proj, block.ls1)
 
+    def by_head(y: str, order: Sequence[int] = (0, 2, 1, 3)) -> str:
+        return graph("Transpose", graph("Reshape", y, [*shape[:2], attn.num_heads, -1]), perm=order)
 
+    q = by_head(graph("Add", graph.product(tokens, attn.scale * w_q, matrix), attn.scale * b_q))
+    k = by_head(graph.product(tokens, w_k, matrix), (0, 2, 3, 1))
+    v = by_head(graph.product(tokens, rotate(w_v.T, in_head).T, matrix))
+    mixed = graph("MatMul", graph("Softmax", graph("MatMul", q, k)), v)
+    mixed = graph("Transpose", mixed, perm=(0, 2, 1, 3))
+    bias = _bias(attn.proj) + (attn.proj.weight.double() @ b_v.double()).float()
+    return _add(graph, x, mixed, in_head, attn.proj.weight, bias, block.ls1)
+
+# %% ../../nbs/internals/3_backbone/30_int8.ipynb #e7bfecc1
 def _activation(act: nn.Module) -> str | None:
     """Name the operation that computes this activation, if there is one."""
     name = "GELUTanh" if getattr(act, "approximate", "") == "tanh" else type(act).__name__
@@ -126,7 +134,8 @@ def _mlp(graph: _Graph, x: str, block: Any) -> str:
     operation = str(_activation(mlp.act))
     arguments = [graph("Add", hidden, bias)] if operation == "QuickGelu" else [hidden, bias]
     hidden = graph(operation, *arguments, domain=_OWN)
-    return _add_layer(graph, x, graph.rotate(hidden, second), second, mlp.fc2, block.ls2)
+    hidden = graph.rotate(hidden, second)
+    return _add(graph, x, hidden, second, mlp.fc2.weight, _bias(mlp.fc2), block.ls2)
 
 
 def suits_int8(block: Any) -> bool:
