@@ -1,7 +1,7 @@
 """Measure what the 8-bit frozen pass costs `CategoryDiscovery`, on the features of `discover`.
 
 Usage: python tools/measure_precision.py SIZE DATASET [STRIDE], such as `small birds`. A stride of
-2 keeps every second class. The features are cached, so an interrupted run carries on. The record
+4 keeps every fourth class. The features are cached, so an interrupted run carries on. The record
 goes to outputs/precision/.
 """
 
@@ -33,8 +33,10 @@ def measure(size: str, dataset: str, stride: str = "1") -> dict[str, object]:
     }
     embedded = {precision: source.embed() for precision, source in features.items()}
     cosine, k, fits = torch.cosine_similarity(*embedded.values()), len(set(truth)), []
+    # A control for the estimator's own scatter: a change far too small to lose information.
+    embedded["a tenth"] = embedded["float32"].lerp(embedded["int8"], 0.1)
     for precision, x in embedded.items():
-        for clusters in (k, "auto"):
+        for clusters in (k,) if precision == "a tenth" else (k, "auto"):
             for seed in SEEDS:
                 found = CategoryDiscovery(clusters, seed).fit(x.numpy(), y)
                 accuracy = gcd_accuracy(truth[y < 0], found.labels_[y < 0], y[y >= 0])

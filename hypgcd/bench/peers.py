@@ -20,7 +20,7 @@ from ..backbone.int8 import runtime_session
 from ..backbone.network import Backbone
 from ..threads import n_workers, side_by_side
 
-# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #704557fb
+# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #a595a1da
 Peer = Callable[[Tensor], Tensor]
 
 
@@ -45,14 +45,14 @@ def _onnx_runtime(file: Path) -> Iterator[tuple[str, Peer]]:
     yield "ONNX Runtime, float32", peer(runtime_session(str(file)))
     from onnxruntime.quantization import quantize_dynamic
 
-    # With `reduce_range` its weights have 7 bits, like ours; without, AVX2 clips their sums.
+    # With `reduce_range` its weights have 7 bits; without, AVX2 clips their sums.
     options = {"op_types_to_quantize": ["MatMul"], "per_channel": True, "reduce_range": True}
     logging.disable(logging.WARNING)
     quantize_dynamic(file, small := file.with_stem("int8"), **options)
     logging.disable(logging.NOTSET)
     yield "ONNX Runtime, dynamic int8", peer(runtime_session(str(small)))
 
-# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #4e14aac8
+# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #ce624c6c
 def _openvino(file: Path, samples: Tensor) -> Iterator[tuple[str, Peer]]:
     import nncf
     import openvino
@@ -60,7 +60,11 @@ def _openvino(file: Path, samples: Tensor) -> Iterator[tuple[str, Peer]]:
     def peer(model: Any) -> Peer:
         settings = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_NUM_THREADS": n_workers()}
         queue, found = openvino.AsyncInferQueue(core.compile_model(model, "CPU", settings)), {}
-        queue.set_callback(lambda request, i: found.update({i: torch.tensor(request.results[0])}))
+
+        def keep(request: Any, i: int) -> None:
+            found[i] = torch.tensor(request.get_output_tensor().data)
+
+        queue.set_callback(keep)
 
         def run(pixels: Tensor) -> Tensor:
             for i, image in enumerate(pixels.split(1)):

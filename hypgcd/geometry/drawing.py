@@ -32,9 +32,9 @@ def draw_disc(ax: Axes) -> None:
     ax.set(xlim=(-1.04, 1.04), ylim=(-1.04, 1.04), aspect="equal")
     ax.set_axis_off()
 
-# %% ../../nbs/2_geometry/60_drawing.ipynb #cc381bd2
+# %% ../../nbs/2_geometry/60_drawing.ipynb #3b52ab6b
 def to_disc(x: Tensor, geometry: Geometry, keep_radius: bool = True) -> NDArray[np.float64]:
-    """Return (n, 2) positions in the unit disc for (n, d) points.
+    """Return (N, 2) positions in the unit disc for (N, n) points.
 
     Hyperbolic points are shown in the Poincare model; others are scaled so that the farthest is
     at 0.95. More than two dimensions are projected onto the principal plane, and then restored to

@@ -40,7 +40,7 @@ def centroid_from_mean(mean: Tensor) -> Tensor:
     t, u = mean[..., :1], mean[..., 1:]
     return u / (t.square() - norm(u).square()).clamp_min(1).sqrt()
 
-# %% ../../nbs/2_geometry/30_hyperboloid.ipynb #d1b3e14d
+# %% ../../nbs/2_geometry/30_hyperboloid.ipynb #390cf47c
 _ORIGIN = 1e-15  # nearer than this, a few float64 roundings of 1, two points give no direction
 
 
@@ -53,6 +53,6 @@ def exterior_angle(u: Tensor, z: Tensor) -> Tensor:
     length, t, step = norm(u), time(u), z - u
     direction = u / length.clamp_min(_ORIGIN)
     across = length * norm(step - direction * (step * direction).sum(-1, keepdim=True))
-    rise = (step * (z + u)).sum(-1, keepdim=True) / (t + time(z))  # s - t, without subtracting them
+    rise = (step * (z + u)).sum(-1, keepdim=True) / (t + time(z))  # time(z) - t, kept exact
     ahead = rise - 2 * t * _half_chord(u, z).square()
     return _turn(across, ahead, (length > _ORIGIN) & (norm(step) > _ORIGIN)).squeeze(-1)
