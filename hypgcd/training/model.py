@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['FORMAT', 'pretrained', 'effective', 'tokens_for', 'headline', 'Model', 'load_model', 'Fitted', 'fit']
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #2665b114
+# %% ../../nbs/internals/4_training/40_model.ipynb #44798c33
+import hashlib
 import json
 import time
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from typing import Literal
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor
 
 from ..backbone.cache import TokenSource, open_tokens
@@ -84,7 +85,7 @@ def headline(method: Method) -> str:
         raise UserError(f"predictor={name!r}: {method.config.method} offers {', '.join(names)}.")
     return name
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #ce39d676
+# %% ../../nbs/internals/4_training/40_model.ipynb #b0a7c382
 @dataclass(frozen=True)
 class Model:
     """A trained method with its fitted predictor. Label i is called `names[i]`."""
@@ -122,7 +123,7 @@ class Model:
         with atomic(folder) as new:
             new.mkdir()
             # Not `save_file`, which ignores the umask.
-            (new / "weights.safetensors").write_bytes(save(tensors))
+            (new / "weights.safetensors").write_bytes(weights := save(tensors))
             if config.backbone_weights or is_path(config.backbone):
                 # As it was read, with any classifier, since the fingerprint covers every tensor.
                 write(new / "backbone.safetensors", *find(config.backbone, config.backbone_weights))
@@ -134,10 +135,11 @@ class Model:
                 "k": method.k,
                 "fingerprint": method.backbone.fingerprint,
                 "predictor": self.predictor.info,
+                "weights_sha256": hashlib.sha256(weights).hexdigest(),
             }
             write_json(new / "model.json", description)
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #f3ebd17f
+# %% ../../nbs/internals/4_training/40_model.ipynb #b28209ba
 def load_model(folder: str | Path, device: str = "auto") -> Model:
     """Open a saved model, given its folder or the run's."""
     folder = Path(folder).expanduser()
@@ -151,7 +153,10 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
         saved = json.loads((folder / "model.json").read_bytes())
         if saved["format"] != FORMAT:
             raise UserError(f"it has format {saved['format']}; upgrade hypgcd")
-        tensors = load_file(folder / "weights.safetensors")
+        weights = (folder / "weights.safetensors").read_bytes()
+        if saved.get("weights_sha256") not in (None, hashlib.sha256(weights).hexdigest()):
+            raise UserError("weights.safetensors is damaged (its checksum differs). Copy it again.")
+        tensors = load(weights)
         values, names = saved["parameters"] | {"device": device}, saved["class_names"]
         k, fingerprint, info = saved["k"], saved["fingerprint"], saved["predictor"]
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
