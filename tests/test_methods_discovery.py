@@ -35,7 +35,7 @@ def test_without_tuning_it_is_the_estimator_on_the_mean_of_two_views():
             run(toy(folder, "discovery", fine_tune=True, trained_blocks=0, overwrite=True))
 
 
-def test_the_rehearsal_decides_and_leaves_the_backbone_alone():
+def test_the_held_out_run_decides_and_leaves_the_backbone_alone():
     for perfect in (True, False):
         with (
             tempfile.TemporaryDirectory() as folder,

@@ -98,12 +98,12 @@ def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
         return False
     ranks, k = data.ranks, len(method.prototypes)
     say = print if ranks.rank == 0 else lambda _: None
-    say("Rehearsing with some labels hidden, to see whether fine-tuning helps.")
+    say("Training with some labels held out, to see whether fine-tuning helps.")
     config = method.config.replace(fine_tune=True, start_from=None)
     frozen = plan.score(Discovered(config.seed).fit(h, plan.shown, k)).all
     tuned = plan.score(plan.train(config, data.images, k, data.folder / "rehearsal")).all
     frozen, tuned = ranks.agree((frozen, tuned))
-    say(f"The rehearsal found {frozen:.1%} of the hidden labels frozen, and {tuned:.1%} tuned.")
+    say(f"Accuracy on the held-out labels: {frozen:.1%} frozen, {tuned:.1%} fine-tuned.")
     method.rehearsed.copy_(torch.tensor([frozen, tuned]))
     rows, classes = int(plan.hidden.sum()), max(method.n_known - len(plan.kept), 1)
     return bool(tuned - frozen > max(_ROW_ERROR / rows**0.5, _CLASS_ERROR / classes**0.5))
@@ -131,7 +131,7 @@ class Discovery(_Tuning):
             assert k is not None
             self.prototypes = nn.Parameter(_UNSET_SCALE * torch.randn(k, backbone.dim))
             self.register_buffer("whiten", torch.eye(backbone.dim))
-            self.register_buffer("rehearsed", -torch.ones(2))  # frozen, tuned; -1 if not rehearsed
+            self.register_buffer("rehearsed", -torch.ones(2))  # frozen, tuned; -1 if not measured
 
     def count(self, tokens: TokenSource, y: Tensor) -> tuple[int, bool]:
         """Let the estimator count the groups."""
@@ -150,11 +150,11 @@ class Discovery(_Tuning):
         """Say why nothing was trained, if the choice was left to the method."""
         if self.trains or not self.needs_k:
             return []
-        why = "showed no clear gain from" if self.figures() else "were too few to rehearse"
+        why = "showed no clear gain from" if self.figures() else "were too few to test"
         return [f"The labels {why} fine-tuning, so nothing was trained."]
 
     def figures(self) -> dict[str, float]:
-        """Return the rehearsal's two accuracies, if there was one."""
+        """Return the held-out run's two accuracies, if there was one."""
         scores = self.rehearsed.tolist() if self.needs_k else []
         names = "rehearsal_frozen", "rehearsal_tuned"
         return {name: score for name, score in zip(names, scores, strict=False) if score >= 0}

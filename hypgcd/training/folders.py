@@ -136,9 +136,9 @@ class Run:
             raise UserError(f"{folder} holds no finished run: {error}") from None
 
     def rows(self) -> dict[str, dict[str, Any]]:
-        """Return the scores of the headline predictor, the others and the untrained baseline."""
+        """Return the scores of the reported predictor, the others and the untrained baseline."""
         metrics = self.metrics
-        rows = {f"{metrics['method']}: {metrics['predictor']} (headline)": metrics}
+        rows = {f"{metrics['method']}: {metrics['predictor']} (reported)": metrics}
         rows |= {f"{metrics['method']}: {name}": s for name, s in metrics["predictors"].items()}
         return rows | {"untrained backbone: K-Means": metrics["untrained"]}
 

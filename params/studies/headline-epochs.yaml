@@ -1,4 +1,4 @@
-# The headline's Lorentz run beside one of a tenth of its length.
+# Lorentz GCD at the thesis's size, beside a run of a tenth of its length.
 title: 'Lorentz GCD at the full size, short and long'
 scales: [paper-cached]
 datasets: [birds]

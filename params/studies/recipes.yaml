@@ -1,4 +1,4 @@
-# Each recipe with its own headline predictor. SPTNet cannot use the token cache; add it on a GPU.
+# Each recipe with its own default predictor. SPTNet cannot use the token cache; add it on a GPU.
 title: 'Every recipe'
 scales: [laptop]
 datasets: [birds, cars-small, cifar100-small]
