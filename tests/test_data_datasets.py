@@ -67,6 +67,10 @@ def test_own_data_does_not_depend_on_names_or_order():
 
         paint(folder, ["two/train/a/1.png", "two/train/b/2.png", "two/val/b/3.png"])
         assert load_dataset("two", folder).test_truth.tolist() == [1]
+        paint(folder, ["two/test/a/4.png", "two/valid/a/5.png"])
+        three = load_dataset("two", folder)
+        assert len(three.train) == 2 and three.test_truth.tolist() == [0]
+        assert "under val, valid, which are neither" in three.notes[0]
 
 
 def test_a_benchmark_is_renumbered_marked_and_checked():

@@ -135,8 +135,9 @@ def _benchmark(name: str, root: Path) -> Dataset:
             notes.append("Not the benchmark: its known classes differ from the published list.")
     return _assemble(name, replace(listing, notes=notes), known, novel)
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #24efe9c2
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #16a0a309
 _Rows = list[tuple[Path, str | None]]
+_HELD_OUT = ("test", "val", "valid", "validation")  # beside train/, the first is the test split
 
 
 def _own_rows(path: Path) -> tuple[_Rows, _Rows, list[str]]:
@@ -157,14 +158,16 @@ def _own_rows(path: Path) -> tuple[_Rows, _Rows, list[str]]:
     files, _ = find_images(path)
     names = [relative_name(file, path) for file in files]
     rows = list(zip(files, labels_from_folders(names, notes), strict=True))
-    tops = [name.split("/")[0] if name.count("/") > 1 else "" for name in names]
-    held = next((top for top in ("test", "val") if top in tops and "train" in tops), None)
-    train = [row for row, top in zip(rows, tops, strict=True) if top != held]
-    return (
-        train,
-        [row for row, top in zip(rows, tops, strict=True) if top == held and row[1]],
-        notes,
-    )
+    tops = [name.split("/")[0].lower() if name.count("/") > 1 else "" for name in names]
+    held = [top for top in _HELD_OUT if top in tops and "train" in tops]
+    if unused := sum(top in held[1:] for top in tops):
+        notes.append(
+            f"Images under {some(held[1:])}, which are neither trained on nor scored, since "
+            f"{held[0]} is the test split: {unused:,}."
+        )
+    train = [row for row, top in zip(rows, tops, strict=True) if top not in held]
+    test = [row for row, top in zip(rows, tops, strict=True) if top in held[:1] and row[1]]
+    return train, test, notes
 
 
 def _own_part(rows: _Rows, notes: list[str]) -> tuple[Images, list[str | None]]:
