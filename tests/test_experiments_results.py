@@ -56,13 +56,15 @@ def test_a_table_reads_each_row_by_its_own_predictor():
             spread(plain),
             "not run",
         ]
-        assert table.columns.name is None and not any(found.notes.values())
+        assert not table.attrs and not any(found.notes.values())
         write_json(
             done[0].folder / "metrics.json",
             done[0].metrics | {"code": {**done[0].metrics["code"], "source": "abc"}},
         )
         mixed = results(study, "digits", "smoke", folder)
-        assert mixed.table().columns.name.startswith("partly") and "abc" in mixed.notes["plain"][0]
+        shown = mixed.table().iloc[:2].assign(more=1)
+        assert "Partly recorded" in repr(shown) and "Partly recorded" in shown._repr_html_()
+        assert "abc" in mixed.notes["plain"][0]
         tiny_backbone(small["backbone"], seed=1)
         assert results(study, "digits", "smoke", folder).table().n.tolist() == [0, 0, 0]
 

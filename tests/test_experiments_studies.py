@@ -38,6 +38,27 @@ def test_cases_beat_presets_and_the_command_line_beats_both():
     assert forced.overrides == {"backbone": "other"} and forced.overruled == ["backbone"]
 
 
+def test_any_key_is_an_axis():
+    keys = {"scale": "laptop", "mtmc_weight": "0,0.0,2e-3", "clip_radius": "1, none"}
+    typed = load_study("gcd-lorentz", keys)
+    assert [point.row for point in typed.points] == [
+        f"gcd-lorentz, mtmc_weight={weight}, clip_radius={radius}"
+        for weight in (0, 0.002)
+        for radius in (1, None)
+    ]
+    assert run_name(resolve("gcd-lorentz", "digits", "laptop", clip_radius=1)) in typed.runs
+    with tempfile.TemporaryDirectory() as folder:
+        row = {"method": "gcd-lorentz", "axes": {"clip_radius": [1, None]}}
+        grid = {"rows": [row], "datasets": "digits", "axes": {"mtmc_weight": [0, 0.002]}}
+        (file := Path(folder, "study.yaml")).write_text(yaml.safe_dump(grid))
+        assert load_study(file, {"scale": "laptop"}).runs == typed.runs
+        fixed = load_study(file, {"mtmc_weight": "1", "clip_radius": "3,4"})
+        assert [point.place for point in fixed.points] == [{"clip_radius": 3}, {"clip_radius": 4}]
+    for text, lists in [("a,b", [["a", "b"]]), ("a,b;c", [["a", "b"], ["c"]]), ("2;3", [2, 3])]:
+        runs = load_study("cms", {"dataset": "photos", "known_classes": text}).runs
+        assert [config.known_classes for config in runs.values()] == lists
+
+
 def test_a_faulty_study_names_the_place():
     row = {"method": "gcd-lorentz"}
     for change, keys, message in [
@@ -55,6 +76,14 @@ def test_a_faulty_study_names_the_place():
         ({}, {"seed": "0", "seeds": "1"}, "not both"),
         ({}, {"dataset": "/a/photos,/b/photos"}, "its own name"),
         ({}, {"method": "cms"}, "No row has method=cms"),
+        ({}, {"lr": "0.1,-1"}, "lr='-1'"),
+        ({}, {"lr": "0.1,"}, "lr=''"),
+        ({}, {"epoch": "1,2"}, "Did you mean 'epochs'"),
+        ({}, {"device": "cpu,auto"}, "device changes no result"),
+        ({"axes": {"seed": [0, 1]}}, {}, "cannot hold 'seed'"),
+        ({"axes": {"lr": []}}, {}, "axes > lr: .* at least 1"),
+        ({"published": {"A": {"cubs": 50}}}, {}, "names 'cubs'"),
+        ({"published": {"A": {"cub": [50, 101]}}}, {}, "published > A > cub > 2"),
     ]:
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "study.yaml")

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['mean_and_deviation', 'spread', 'published', 'Results', 'record_of', 'collect', 'recorded_study', 'results']
 
-# %% ../../nbs/internals/6_experiments/12_results.ipynb #b263addb
+# %% ../../nbs/internals/6_experiments/12_results.ipynb #72258a19
+import html
 import json
 import math
 import statistics
@@ -17,15 +18,16 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ..basics import UserError
-from .studies import Point, Study, load_study
+from .studies import Point, Study, load_study, read_study
 from ..training.folders import Run, differences, out_folder
-from ..training.identity import Identity, local_identities
 from ..training.parameters import Config
 from ..training.provenance import other_code
-from ..training.recipes import read_yaml, shipped, stems
+from ..training.recipes import shipped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from hypgcd.training.identity import Identity
 
 # %% ../../nbs/internals/6_experiments/12_results.ipynb #2f30e105
 def mean_and_deviation(values: Iterable[float]) -> tuple[float | None, float | None]:
@@ -75,7 +77,20 @@ def published(study: str, dataset: str) -> dict[str, str]:
     table = table[table.study == study]
     return dict(zip(table.row, table.get(_BENCHMARKS.get(dataset, dataset), ()), strict=False))
 
-# %% ../../nbs/internals/6_experiments/12_results.ipynb #4407f601
+# %% ../../nbs/internals/6_experiments/12_results.ipynb #b365e51f
+class _Table(pd.DataFrame):  # type: ignore[misc]
+    @property
+    def _constructor(self) -> type["_Table"]:
+        return _Table
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n{self.attrs.get('note', '')}".rstrip()
+
+    def _repr_html_(self) -> str | None:
+        table, note = super()._repr_html_(), self.attrs.get("note")
+        return f"{table}<p><small>{html.escape(note)}</small></p>" if table and note else table
+
+# %% ../../nbs/internals/6_experiments/12_results.ipynb #ac8b457d
 @dataclass(frozen=True)
 class Results:
     """For each row of a study on one data set: its finished runs, predictor and warnings."""
@@ -96,14 +111,15 @@ class Results:
 
     def table(self, columns: Mapping[str, _Measure] | None = None, digits: int = 1) -> pd.DataFrame:
         """Return mean ± deviation and n; by default All, Old, New and any published All."""
-        table = pd.DataFrame(index=list(self.runs))
+        table = _Table(index=list(self.runs))
         for name, measure in (columns or {"All": "all", "Old": "old", "New": "new"}).items():
             table[name] = [spread(self.values(row, measure), digits) for row in self.runs]
         table["n"] = list(map(len, self.runs.values()))
         if not columns and (known := published(self.study, self.dataset)):
             table["All, published (other data)"] = [known.get(row, "") for row in self.runs]
         if any(other := [other_code(run.metrics) for runs in self.runs.values() for run in runs]):
-            table.columns.name = f"{'' if all(other) else 'partly '}recorded by other code"
+            share = "Recorded" if all(other) else "Partly recorded"
+            table.attrs["note"] = f"{share} by another version of the code."
         return table
 
     def plot(self, ax: "Axes", measures: Mapping[str, str]) -> None:
@@ -117,7 +133,7 @@ class Results:
         ax.grid(color="0.92")
         ax.set_axisbelow(True)
 
-# %% ../../nbs/internals/6_experiments/12_results.ipynb #2155f514
+# %% ../../nbs/internals/6_experiments/12_results.ipynb #c3a07b13
 def record_of(point: Point) -> Run | None:
     """Return the finished run that has exactly this point's parameters, if there is one."""
     folder = out_folder(point.config)
@@ -128,7 +144,7 @@ def record_of(point: Point) -> Run | None:
 
 
 def collect(
-    study: str, points: Sequence[Point], identities: Callable[[Config], Identity] | None
+    study: str, points: Sequence[Point], identities: Callable[[Config], "Identity"] | None
 ) -> Results:
     """Gather the finished runs of a study's points; without `identities`, trust their inputs."""
     runs: dict[str, list[Run]] = {point.row: [] for point in points}
@@ -153,14 +169,14 @@ def collect(
     predictors = {point.row: point.predictor for point in points}
     return Results(study, points[0].config.record()["dataset"], runs, predictors, notes)
 
-# %% ../../nbs/internals/6_experiments/12_results.ipynb #e1be597f
+# %% ../../nbs/internals/6_experiments/12_results.ipynb #6dae081c
 def recorded_study(
     study: str | Path, keys: Mapping[str, str], out: str | Path | None = None
 ) -> Study:
     """Expand a study in the precision in which `out`, by default the book, has recorded it."""
     folder = out or shipped("outputs")
     written = load_study(study, keys, folder)
-    if "frozen_precision" in keys or "frozen_precision" in str(read_yaml(study, stems("studies"))):
+    if "frozen_precision" in keys or "frozen_precision" in str(read_study(study)):
         return written  # the caller or the study has chosen
     exact = load_study(study, {**keys, "frozen_precision": "float32"}, folder)
     plans = (written, exact) if out else (exact, written)
@@ -179,4 +195,8 @@ def results(
     keys = {"dataset": dataset, "scale": scale}
     keys |= {"frozen_precision": frozen_precision} if frozen_precision else {}
     plan = recorded_study(study, keys, out)
-    return collect(plan.name, plan.points, local_identities() if out else None)
+    if not out:
+        return collect(plan.name, plan.points, None)
+    from hypgcd.training.identity import local_identities  # imports PyTorch
+
+    return collect(plan.name, plan.points, local_identities())
