@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['relative_name', 'find_images', 'usable', 'labels_from_folders']
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #402a43e7
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #561e6558
 import os
 import stat
 import time
@@ -26,7 +26,6 @@ from hypgcd.data.collection import (
     write_notes,
 )
 from .sheets import UNLABELLED, label_key, merge_labels, some
-from ..devices import usable_cores
 
 # %% ../../nbs/internals/2_data/40_photo_folders.ipynb #980bb418
 _SYSTEM_NAMES = frozenset(
@@ -105,7 +104,7 @@ def find_images(
                 skipped.append((path, "it is not named as a JPEG, PNG, WebP, TIFF or BMP image"))
     return files, skipped
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #6a49a1f2
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #1ed95f60
 _BLOCK = 64  # files handed to the threads at once; an interruption waits for no more than these
 _SAVE_EVERY = 20.0  # seconds of checking that a killed process can lose
 _MOST_THREADS = 8  # each may hold a whole decoded picture in memory
@@ -124,6 +123,8 @@ def usable(paths: Sequence[Path]) -> tuple[Images, dict[int, str]]:
         while learnt:
             digit, news = learnt.popitem()
             write_notes(store / f"{digit}.json", read_notes(store / f"{digit}.json") | news)
+
+    from hypgcd.devices import usable_cores  # imports PyTorch, which listing a data set can spare
 
     saved = time.monotonic()
     workers = min(_MOST_THREADS, usable_cores())
