@@ -214,13 +214,14 @@ def _recognise(path: Path, state: State, description: str | None) -> Spec:
         f"Name it too: backbone=TIMM_NAME backbone_weights={path}"
     )
 
-# %% ../../nbs/internals/3_backbone/15_weights.ipynb #3b94d53c
+# %% ../../nbs/internals/3_backbone/15_weights.ipynb #3eabfc2a
 def is_path(name: str | Path) -> bool:
     """Tell whether a backbone is given as a file or folder, and not by name."""
     suffixes = (".safetensors", ".pt", ".pth", ".bin", ".ckpt")
     path = Path(name).expanduser()
-    named = timm.is_model(path.stem) and path.name in timm.list_pretrained()  # BEiT-3's tag is pt
-    return _weights_file(path).is_file() or (path.suffix in suffixes and not named)
+    return _weights_file(path).is_file() or (
+        path.suffix in suffixes and path.name not in timm.list_pretrained()  # BEiT-3's tag is pt
+    )
 
 
 def describe(name: str | Path) -> Spec:
