@@ -4,6 +4,7 @@
 # File to edit: ../nbs/internals/1_basics/05_basics.ipynb.
 
 import contextlib
+import errno
 import io
 import json
 import math
@@ -16,10 +17,26 @@ import pytest
 
 from hypgcd.basics import (
     Progress,
+    UserError,
     atomic,
     clock,
     write_json,
+    writing,
 )
+
+
+def test_the_advice_follows_from_the_cause():
+    for system, error, said in [
+        ("posix", OSError(errno.ENOSPC, "No space left"), "No space left. The disk is full"),
+        ("nt", OSError(errno.ENOSPC, "No space left"), "No space left. The disk is full"),
+        ("posix", OSError(errno.EACCES, "Denied"), "Denied. Check the permissions"),
+        ("nt", OSError(errno.EACCES, "Denied"), "Denied. If another program"),
+        ("posix", OSError("9 requested and 3 written"), "9 requested and 3 written."),
+    ]:
+        with pytest.raises(UserError) as refusal, mock.patch("os.name", system), writing("a.csv"):
+            raise error
+        assert str(refusal.value).startswith(f"Cannot write a.csv: {said}")
+        assert ("open" in str(refusal.value)) == ("another program" in said)
 
 
 def test_a_failed_write_leaves_the_old_contents():

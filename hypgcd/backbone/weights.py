@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['State', 'Spec', 'patch_size', 'is_path', 'describe', 'find', 'write', 'assemble']
 
-# %% ../../nbs/internals/3_backbone/15_weights.ipynb #b86724af
+# %% ../../nbs/internals/3_backbone/15_weights.ipynb #47288946
 import difflib
 import json
 import math
@@ -19,7 +19,7 @@ from typing import Any
 import timm
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from timm.layers.norm import LayerNorm
 from timm.layers.pos_embed import resample_abs_pos_embed
 from torch import Tensor
@@ -214,7 +214,7 @@ def _recognise(path: Path, state: State, description: str | None) -> Spec:
         f"Name it too: backbone=TIMM_NAME backbone_weights={path}"
     )
 
-# %% ../../nbs/internals/3_backbone/15_weights.ipynb #3eabfc2a
+# %% ../../nbs/internals/3_backbone/15_weights.ipynb #cca35c11
 def is_path(name: str | Path) -> bool:
     """Tell whether a backbone is given as a file or folder, and not by name."""
     suffixes = (".safetensors", ".pt", ".pth", ".bin", ".ckpt")
@@ -247,8 +247,10 @@ def find(name: str | Path, weights: str | Path | None = None) -> tuple[Spec, Sta
 def write(path: str | Path, spec: Spec, state: State) -> None:
     """Write one safetensors file from which `find` recovers `spec` and `state`."""
     tensors = {key: value.detach().cpu().contiguous().clone() for key, value in state.items()}
+    description = {"hypgcd": json.dumps({"format": _FORMAT, **asdict(spec)})}
     with atomic(path) as new:
-        save_file(tensors, new, {"hypgcd": json.dumps({"format": _FORMAT, **asdict(spec)})})
+        # Not `save_file`, whose files only their owner can read, and which raises no `OSError`.
+        new.write_bytes(save(tensors, description))
 
 # %% ../../nbs/internals/3_backbone/15_weights.ipynb #ba9fafc6
 def assemble(spec: Spec, state: State, image_size: int) -> Any:
