@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['usable_cores', 'share_cores', 'pick_device', 'frozen_device', 'device_name', 'describe_device', 'announce']
 
-# %% ../nbs/internals/1_basics/10_devices.ipynb #f4774d10
+# %% ../nbs/internals/1_basics/10_devices.ipynb #dba14859
 import os
 import platform
 import re
@@ -14,7 +14,6 @@ import subprocess
 import warnings
 from functools import cache
 from pathlib import Path
-from typing import TextIO
 
 import joblib
 import psutil
@@ -105,7 +104,7 @@ def frozen_device(name: str) -> torch.device:
         raise UserError("device=mps needs a Mac whose GPU PyTorch can use. Try device=cpu.")
     return device
 
-# %% ../nbs/internals/1_basics/10_devices.ipynb #1b944e55
+# %% ../nbs/internals/1_basics/10_devices.ipynb #9115fa08
 def device_name(device: torch.device) -> str:
     """Return the maker's name for a GPU or processor; Apple's GPU is named after its chip."""
     if device.type == "cuda":
@@ -121,7 +120,7 @@ def describe_device(name: str) -> dict[str, str | int]:
     return {**kinds, "name": device_name(device), "threads": torch.get_num_threads()}
 
 
-def announce(name: str, file: TextIO | None = None) -> None:
+def announce(name: str) -> None:
     """Print the devices that the key `device` resolves to; among ranks, only the first prints."""
     device, frozen = pick_device(name), frozen_device(name)
     cores = usable_cores()
@@ -131,4 +130,4 @@ def announce(name: str, file: TextIO | None = None) -> None:
     if name == "auto" and device.type == "cpu" and _card_is_present():
         line += f". Warning, the GPU cannot be used: {_fault(0)}."
     if os.environ.get("RANK", "0") == "0":
-        print(f"Device: {line}", file=file, flush=True)
+        print(f"Device: {line}", flush=True)

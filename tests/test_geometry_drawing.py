@@ -38,6 +38,7 @@ def test_the_drawing_keeps_the_radius():
     v = normal(30, 8)
     radii = np.linalg.norm(to_disc(Lorentz(0.1).expmap0(v), Lorentz(0.1)), axis=1)
     np.testing.assert_allclose(radii, (0.1**0.5 * v.norm(dim=1) / 2).tanh())
+    assert not to_disc(0 * v, Euclidean()).any()
     for g in (Euclidean(), Sphere()):
         assert np.linalg.norm(to_disc(v, g), axis=1).max() == pytest.approx(0.95)
         assert np.linalg.norm(to_disc(v, g, keep_radius=False), axis=1).max() < 0.95

@@ -8,7 +8,7 @@ import torch
 from hypgcd.methods.rehearsal import rehearsal
 
 
-def test_a_rehearsal_hides_classes_and_labels():
+def test_a_held_out_run_hides_classes_and_labels():
     y = torch.cat([torch.arange(96) % 8, torch.full((20,), -1)])
     plan = rehearsal(y, seed=0)
     assert len(plan.kept) == 6 and plan.hidden.sum() == 2 * 12 + 6 * 3

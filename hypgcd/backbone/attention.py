@@ -30,7 +30,7 @@ def attend(u: Tensor, standardised: Tensor) -> Tensor:
     """Average `(n, tokens, dim)` by the attention of each of the `(n, heads, dim)` probes `u`."""
     return (u @ standardised.mT).softmax(-1) @ standardised
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #3449c1da
+# %% ../../nbs/5_methods/60_fast_path.ipynb #94ebe054
 def _mlp(mlp: Any, x: Tensor) -> Tensor:
     if type(mlp) is not Mlp:
         out: Tensor = mlp(x)
@@ -40,7 +40,7 @@ def _mlp(mlp: Any, x: Tensor) -> Tensor:
 
 
 def class_token(block: Any, first: Tensor, pool: Callable[[Tensor], Tensor]) -> Tensor:
-    """Return `block(tokens)[:, 0]` from `first = tokens[:, 0]` and `pool(u) = attend(u, x̂)`."""
+    """Return `block(tokens)[:, 0]` from `first = tokens[:, 0]` and `pool`, which maps u to m."""
     attn, gain, bias = block.attn, block.norm1.weight, block.norm1.bias
     (n, dim), heads = first.shape, attn.num_heads
     w_q, w_k, w_v = attn.qkv.weight.chunk(3)
@@ -70,7 +70,7 @@ def is_plain(block: nn.Module) -> bool:
         and getattr(attn, "gate", None) is None
     )
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #5ce581e1
+# %% ../../nbs/5_methods/60_fast_path.ipynb #e1238580
 _PIECE = 2**20  # floats widened at a time: 4 MB, which stays in the CPU's last cache
 
 
@@ -89,20 +89,20 @@ def _pieces(views: list[Tensor], *others: Tensor) -> Iterator[tuple[Tensor, ...]
 class _AttendStored(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, u: Tensor, views: list[Tensor]) -> Tensor:
-        a, z = u.new_empty(*u.shape[:2], len(views[0])), u.new_empty(u.shape)
-        for x, u_i, a_i, z_i in _pieces(views, u, a, z):
+        a, m = u.new_empty(*u.shape[:2], len(views[0])), u.new_empty(u.shape)
+        for x, u_i, a_i, m_i in _pieces(views, u, a, m):
             torch.softmax(torch.bmm(u_i, x.mT), -1, out=a_i)
-            torch.bmm(a_i, x, out=z_i)
+            torch.bmm(a_i, x, out=m_i)
         ctx.save_for_backward(a)
         ctx.views = views
-        return z
+        return m
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, dz: Tensor) -> tuple[Tensor, None]:
-        du = dz.new_empty(dz.shape)
-        for x, a_i, dz_i, du_i in _pieces(ctx.views, *ctx.saved_tensors, dz, du):
-            ds = torch._softmax_backward_data(torch.bmm(dz_i, x.mT), a_i, -1, a_i.dtype)
+    def backward(ctx: Any, dm: Tensor) -> tuple[Tensor, None]:
+        du = dm.new_empty(dm.shape)
+        for x, a_i, dm_i, du_i in _pieces(ctx.views, *ctx.saved_tensors, dm, du):
+            ds = torch._softmax_backward_data(torch.bmm(dm_i, x.mT), a_i, -1, a_i.dtype)
             torch.bmm(ds, x, out=du_i)
         return du, None
 
@@ -111,5 +111,5 @@ def attend_stored(u: Tensor, store: Tensor, slots: Tensor) -> Tensor:
     """Return `attend(u, store[slots])` in the precision of `u`; on a CPU, without that copy."""
     if not u.is_cpu or len(u) == 0 or torch.is_autocast_enabled("cpu"):
         return attend(u, store[slots].to(u.device).to(u.dtype))
-    z: Tensor = _AttendStored.apply(u, [store[slot] for slot in slots.tolist()])
-    return z
+    m: Tensor = _AttendStored.apply(u, [store[slot] for slot in slots.tolist()])
+    return m

@@ -22,8 +22,8 @@ from .harness import PeakMemory, Row, race
 from ..cluster.kmeans import KMeans, as_points
 from ..geometry import Euclidean, Geometry, Lorentz, Poincare
 
-# %% ../../nbs/internals/7_bench/10_bench_maths.ipynb #ab80438b
-_KAPPA, _RADIUS = 0.05, 2.3
+# %% ../../nbs/internals/7_bench/10_bench_maths.ipynb #18394ddd
+_KAPPA, _RADIUS = 0.05, 2.3  # the thesis's curvature and clipping radius
 Race = Callable[..., list[float]]
 
 

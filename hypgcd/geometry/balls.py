@@ -30,7 +30,7 @@ from .lorentz import Hyperbolic, Lorentz
 _RIM_ROUNDINGS = 16  # roundings that a point may suffer, when stored and summed, and stay inside
 _MARGIN = 1e-3  # the boundary clip of Eq. 2.58: training keeps sqrt(kappa) |x| below 1 - _MARGIN
 
-# %% ../../nbs/2_geometry/50_balls.ipynb #1e74bf94
+# %% ../../nbs/2_geometry/50_balls.ipynb #b876b6d1
 _ROWS_AT_ONCE = 4096  # `check` takes norms in float64, and must not copy a large array whole
 
 
@@ -39,19 +39,47 @@ def _rim(dtype: torch.dtype) -> float:
     return 1 - _RIM_ROUNDINGS * torch.finfo(dtype).eps
 
 
-class _Bounded(Hyperbolic):
-    """What keeps points inside a ball: one on or past the boundary is read as the last inside."""
+def _edge(x: Tensor) -> float:
+    """Return the scaled norm at which a point on or past the boundary is read."""
+    return 1 - torch.finfo(working_dtype(x)).eps
 
-    def _pull(self, x: Tensor, limit: float) -> tuple[Tensor, Tensor]:
+
+class _Bounded(Hyperbolic):
+    """A ball's maps to and from the hyperboloid, and what keeps its points inside."""
+
+    @abstractmethod
+    def _outward(self, room: Tensor) -> Tensor:
+        """Return the ratio of a point's Lorentz space part to the point, from 1 - kappa |x|^2."""
+
+    @abstractmethod
+    def _inward(self, t: Tensor) -> Tensor:
+        """Return the inverse ratio, from the time part on the unit hyperboloid."""
+
+    def _length(self, x: Tensor) -> Tensor:
+        """Return the scaled norm of `x`, kept above zero so that it can divide."""
+        working_dtype(x)
+        return (self.scale * norm(x)).clamp_min(TINY)
+
+    def _pull(self, limit: float, x: Tensor) -> tuple[Tensor, Tensor]:
         """Return the factor that clips the scaled norm of `x` to `limit`, and the clipped norm."""
-        length = self.scale * norm(x)
+        length = self._length(x)
         return limit / length.clamp_min(limit), length.clamp_max(limit)
 
-    def _inside(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        return self._pull(x, 1 - torch.finfo(working_dtype(x)).eps)
+    def _with_room(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Return `x`, pulled inside the ball if it has strayed, and 1 - kappa |x|^2."""
+        pull, length = self._pull(_edge(x), x)
+        return x * pull, 1 - length * length
 
     def _round(self, x: Tensor, dtype: torch.dtype) -> Tensor:
-        return (x * self._pull(x, _rim(dtype))[0]).to(dtype)
+        return (x * self._pull(_rim(dtype), x)[0]).to(dtype)
+
+    def _stretch(self, x: Tensor) -> Tensor:
+        pull, length = self._pull(_edge(x), x)
+        return self.scale * pull * self._outward((1 - length) * (1 + length))
+
+    def from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
+        """Invert `to_unit`, rounding the result to `dtype` inside the ball."""
+        return self._round(u * (self._inward(time(u)) / self.scale), dtype)
 
     def project(self, x: Tensor, margin: float = _MARGIN) -> Tensor:
         """Clip points to the norm (1 - margin) / sqrt(kappa)."""
@@ -59,7 +87,7 @@ class _Bounded(Hyperbolic):
             raise UserError(
                 f"The margin from the boundary must lie between 0 and 1; got {margin!r}."
             )
-        return rescale(x, self._pull(x, min(1 - margin, _rim(working_dtype(x))))[0])
+        return rescale(x, self._pull(min(1 - margin, _rim(working_dtype(x))), x)[0])
 
     def check(self, x: Tensor) -> None:
         """Refuse rows that are not finite or not inside the ball."""
@@ -75,37 +103,19 @@ class _Bounded(Hyperbolic):
                 "or map raw features into the ball with its embed method."
             )
 
-# %% ../../nbs/2_geometry/50_balls.ipynb #a472921e
+# %% ../../nbs/2_geometry/50_balls.ipynb #8a6b3e62
 class Ball(_Bounded):
     """A model whose points fill the open ball of radius 1 / sqrt(kappa)."""
 
-    @abstractmethod
-    def _outward(self, room: Tensor) -> Tensor:
-        """Return the ratio of a point's Lorentz space part to the point, from 1 - kappa |x|^2."""
-
-    @abstractmethod
-    def _inward(self, t: Tensor) -> Tensor:
-        """Return the inverse ratio, from the time part on the unit hyperboloid."""
-
-    def _stretch(self, x: Tensor) -> Tensor:
-        pull, length = self._inside(x)
-        return self.scale * pull * self._outward((1 - length) * (1 + length))
-
-    def from_unit(self, u: Tensor, dtype: torch.dtype) -> Tensor:
-        """Invert `to_unit`, rounding the result to `dtype` inside the ball."""
-        return self._round(u * (self._inward(time(u)) / self.scale), dtype)
-
     def expmap0(self, v: Tensor) -> Tensor:
         """Map tangent vectors at the origin to points strictly inside the ball."""
-        rim = _rim(working_dtype(v))
-        length = (self.scale * norm(v)).clamp_min(TINY)
-        return rescale(v, length.tanh().clamp_max(rim) / length)
+        length = self._length(v)
+        return rescale(v, length.tanh().clamp_max(_rim(working_dtype(v))) / length)
 
     def logmap0(self, x: Tensor) -> Tensor:
         """Invert `expmap0`."""
-        pull, length = self._inside(x)
-        length = length.clamp_min(TINY)
-        return rescale(x, pull * length.atanh() / length)
+        length = self._length(x)
+        return rescale(x, length.clamp_max(_edge(x)).atanh() / length)
 
     def embed(self, v: Tensor, radius: float | None = None) -> Tensor:
         """Clip `v` to `radius`, map it, and apply the boundary clip of `project`."""
@@ -121,7 +131,7 @@ class Klein(Ball):
     def _inward(self, t: Tensor) -> Tensor:
         return 1 / t
 
-# %% ../../nbs/2_geometry/50_balls.ipynb #bd5f89f2
+# %% ../../nbs/2_geometry/50_balls.ipynb #118f4631
 class Poincare(Ball):
     """The Poincare ball, which keeps angles. `expmap0(v)` lies 2 |v| from the origin."""
 
@@ -134,9 +144,8 @@ class Poincare(Ball):
     def mobius_add(self, x: Tensor, y: Tensor) -> Tensor:
         """Return the Mobius sum row by row, with broadcasting. It is not commutative."""
         dtype = pair_dtype(x, y)
-        (pull_x, a), (pull_y, b) = self._inside(x), self._inside(y)
-        x, y = x * pull_x, y * pull_y
-        both, room_x, room_y = self.kappa * norm(x + y).square(), 1 - a * a, 1 - b * b
+        (x, room_x), (y, room_y) = self._with_room(x), self._with_room(y)
+        both = self.kappa * norm(x + y).square()
         return self._round((both * x + room_x * (x + y)) / (both + room_x * room_y), dtype)
 
     def mobius_matvec(self, weight: Tensor, x: Tensor) -> Tensor:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['geodesic', 'draw_disc', 'to_disc']
 
-# %% ../../nbs/2_geometry/60_drawing.ipynb #8ae3c150
+# %% ../../nbs/2_geometry/60_drawing.ipynb #11cd072d
 import numpy as np
 import torch
 from matplotlib.axes import Axes
@@ -15,12 +15,17 @@ from torch import Tensor
 
 from ..basics import UserError
 from . import Geometry, Hyperbolic, Poincare
-from .base import norm, unit, working_dtype
+from .base import TINY, norm, unit, working_dtype
 
-# %% ../../nbs/2_geometry/60_drawing.ipynb #d83332fe
-def geodesic(x: Tensor, y: Tensor, geometry: Hyperbolic, steps: int = 50) -> Tensor:
+# %% ../../nbs/2_geometry/60_drawing.ipynb #c548ea56
+_STEPS = 50  # points on a geodesic: enough for an arc across the whole disc to look smooth
+_FRAME = 1.04  # the picture's half-width, so that the line of the unit circle is not cut off
+_GREY = "0.4"  # of that line: plain to see, but fainter than the points
+
+
+def geodesic(x: Tensor, y: Tensor, geometry: Hyperbolic, steps: int = _STEPS) -> Tensor:
     """Return (steps, d) evenly spaced points on the geodesic between two (d,) points."""
-    delta = (geometry.dist(x.double(), y.double()) * geometry.scale).clamp_min(1e-20)
+    delta = (geometry.dist(x.double(), y.double()) * geometry.scale).clamp_min(TINY)
     f = torch.linspace(0, 1, steps, dtype=torch.float64, device=x.device)[:, None]
     u = ((1 - f) * delta).sinh() * geometry.to_unit(x) + (f * delta).sinh() * geometry.to_unit(y)
     return geometry.from_unit(u / delta.sinh(), working_dtype(x, y))
@@ -28,11 +33,14 @@ def geodesic(x: Tensor, y: Tensor, geometry: Hyperbolic, steps: int = 50) -> Ten
 
 def draw_disc(ax: Axes) -> None:
     """Draw the unit circle on `ax`, with equal scales and no axes."""
-    ax.add_patch(Circle((0, 0), 1, fill=False, edgecolor="0.4", linewidth=1))
-    ax.set(xlim=(-1.04, 1.04), ylim=(-1.04, 1.04), aspect="equal")
+    ax.add_patch(Circle((0, 0), 1, fill=False, edgecolor=_GREY, linewidth=1))
+    ax.set(xlim=(-_FRAME, _FRAME), ylim=(-_FRAME, _FRAME), aspect="equal")
     ax.set_axis_off()
 
-# %% ../../nbs/2_geometry/60_drawing.ipynb #3b52ab6b
+# %% ../../nbs/2_geometry/60_drawing.ipynb #415abf58
+_FARTHEST = 0.95  # the radius of the farthest flat point, whose marker then clears the circle
+
+
 def to_disc(x: Tensor, geometry: Geometry, keep_radius: bool = True) -> NDArray[np.float64]:
     """Return (N, 2) positions in the unit disc for (N, n) points.
 
@@ -48,7 +56,7 @@ def to_disc(x: Tensor, geometry: Geometry, keep_radius: bool = True) -> NDArray[
         full = Poincare().from_unit(geometry.to_unit(x).detach(), torch.float64).cpu()
     else:
         full = geometry.lift(x).cpu()
-        full = 0.95 * full / norm(full).max().clamp_min(1e-300)
+        full = _FARTHEST * full / (norm(full).max() or 1)  # all the points may be zero
     if full.shape[1] <= 2:
         return torch.nn.functional.pad(full, (0, 2 - full.shape[1])).numpy()
     if full.shape[1] <= len(full):

@@ -16,11 +16,11 @@ def time(u: Tensor) -> Tensor:
     """Return the float64 time part of points with space part `u`, as a last axis of length 1."""
     return (1 + norm(u).square()).sqrt()
 
-# %% ../../nbs/2_geometry/30_hyperboloid.ipynb #2e404eb0
+# %% ../../nbs/2_geometry/30_hyperboloid.ipynb #b3c942f7
 def _half_chord(u: Tensor, z: Tensor) -> Tensor:
     """sinh(d / 2), as a last axis of length 1."""
-    a, b = 1 + time(u), 1 + time(z)
-    return norm(u / a - z / b) * (a * b).sqrt() / 2
+    shrink_u, shrink_z = 1 + time(u), 1 + time(z)
+    return norm(u / shrink_u - z / shrink_z) * (shrink_u * shrink_z).sqrt() / 2
 
 
 def distance(u: Tensor, z: Tensor) -> Tensor:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['rounding', 'root', 'products', 'flat_pairs', 'sphere_pairs', 'compare']
 
-# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #505da923
+# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #49886007
 import math
 from collections.abc import Collection
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .base import full_precision, norm, working_dtype
+from .base import NO_DIRECTION, full_precision, norm, working_dtype
 from .hyperboloid import _ORIGIN, _turn
 
 # %% ../../nbs/internals/8_maths/10_floating_point.ipynb #1533f994
@@ -69,16 +69,10 @@ def products(x: Tensor, y: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor, 
     found: tuple[Tensor, Tensor, Tensor] = _Products.apply(x, None if y is x else y, dtype)
     return found
 
-# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #e58b7bb1
-_NO_DIRECTION_SQUARED = 1e-24  # the square of NO_DIRECTION: a zero vector gets cosines of zero
-
-
+# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #30a3602b
 def _cosine(gram: Tensor, a: Tensor, b: Tensor) -> Tensor:
-    return (
-        gram
-        * a.clamp_min(_NO_DIRECTION_SQUARED).rsqrt()
-        * b.clamp_min(_NO_DIRECTION_SQUARED).rsqrt()
-    )
+    """Divide by the roots of the squared norms; a zero vector gets cosines of zero."""
+    return gram * a.clamp_min(NO_DIRECTION**2).rsqrt() * b.clamp_min(NO_DIRECTION**2).rsqrt()
 
 
 def flat_pairs(x: Tensor, y: Tensor, kinds: Collection[str]) -> dict[str, Tensor]:
