@@ -4,23 +4,29 @@
 # File to edit: ../nbs/internals/2_data/05_collection.ipynb.
 
 import hashlib
+import io
 import os
 import struct
+import sys
 import tempfile
 import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
 from hypgcd.basics import UserError
 from hypgcd.data.collection import (
+    _ALLOWANCE,
     _END,
     _SCAN,
     Images,
+    _Memory,
     _without_scan,
     content_keys,
     why_unreadable,
@@ -34,6 +40,7 @@ def scene():
 
 
 def round_trip(image, path, **options):
+    pillow_heif.register_heif_opener()
     image.save(path, **options)
     return np.asarray(Images.from_files([path]).open(0), dtype=int)
 
@@ -41,7 +48,7 @@ def round_trip(image, path, **options):
 def oriented(tag):
     exif = Image.Exif()
     exif[0x0112] = tag
-    return exif
+    return exif.tobytes()
 
 
 def test_every_form_decodes_to_the_same_picture():
@@ -54,6 +61,8 @@ def test_every_form_decodes_to_the_same_picture():
         ("a.tif", rgb, rgb, 0),
         ("a.JPG", rgb, rgb, 3),
         ("a.webp", rgb, rgb, 3),
+        ("a.avif", rgb, rgb, 3),
+        ("a.HEIC", rgb, rgb, 3),
         ("cmyk.jpg", rgb.convert("CMYK"), rgb, 3),
         ("cmyk.tif", rgb.convert("CMYK"), rgb, 0),
         ("alpha.png", rgb.convert("RGBA"), rgb, 0),
@@ -79,10 +88,41 @@ def test_all_eight_orientations_come_back_upright():
     stored = [upright[flip] for flip in flips] + [across[flips[i]] for i in (0, 3, 2, 1)]
     with tempfile.TemporaryDirectory() as folder:
         for tag, pixels in enumerate(stored, start=1):
-            for suffix in ("jpg", "png", "webp", "tif"):
+            for suffix in ("jpg", "png", "webp", "tif", "avif", "heic"):
                 path = Path(folder, f"{tag}.{suffix}")
                 back = round_trip(Image.fromarray(pixels), path, exif=oriented(tag))
                 assert np.abs(back - upright).mean() < 3, path.name
+
+
+def tiff(*pages):
+    """Join (tags, data) pairs into one file; every value is written as one 32-bit number."""
+    file = b"II*\0" + struct.pack("<I", 8)
+    for number, (tags, data) in enumerate(pages, 1):
+        start = len(file) + 6 + 12 * (len(tags) + 2)
+        tags = sorted((tags | {273: start, 279: len(data)}).items())
+        file += struct.pack("<H", len(tags))
+        file += b"".join(struct.pack("<2H2I", tag, 4, 1, value) for tag, value in tags)
+        file += struct.pack("<I", (start + len(data)) * (number < len(pages))) + data
+    return file
+
+
+def test_raw_previews_and_doubles_are_read():
+    Image.fromarray(np.rot90(scene())).save(jpeg := io.BytesIO(), "JPEG")
+    camera = {274: 6, 50706: 0x0401}  # the orientation, and DNG's version
+    preview = {254: 1, 256: 48, 257: 64, 258: 8, 259: 7, 262: 6, 277: 3} | camera, jpeg.getvalue()
+    sensor = {254: 0, 256: 96, 257: 128, 258: 16, 259: 1, 262: 32803, 277: 1}, bytes(2 * 96 * 128)
+    grey = np.arange(256).reshape(16, 16)
+    doubles = {256: 16, 257: 16, 258: 64, 262: 1, 339: 3}, (grey / 7 - 5).astype("<f8").tobytes()
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "a.tif")).write_bytes(tiff(doubles))
+        assert np.array_equal(Images.from_files([path]).open(0).convert("L"), grey)
+        (path := Path(folder, "a.DNG")).write_bytes(tiff(preview, sensor))
+        assert np.abs(np.asarray(Images.from_files([path]).open(0), int) - scene()).mean() < 3
+        path.write_bytes(tiff((sensor[0] | camera, sensor[1])))
+        assert "no preview" in why_unreadable(path)
+        round_trip(Image.fromarray(scene()), phone := Path(folder, "a.heic"))
+        with mock.patch.dict(sys.modules, rawpy=None, pillow_heif=None):
+            assert all("hypgcd[cameras]" in why_unreadable(file) for file in (path, phone))
 
 
 def test_large_jpegs_decode_at_reduced_size():
@@ -169,3 +209,36 @@ def test_arrays_are_copied_and_keyed_by_shape_and_value():
     assert np.array_equal(images.take(np.array([1, 0])).open(1), scene())
     with pytest.raises(UserError, match="uint8"):
         Images.from_arrays([scene() / 255])
+
+
+def test_pixels_always_belong_to_their_key():
+    grey, shape = scene()[..., 0].astype(np.uint16), np.zeros((8, 8, 4), np.uint8)
+    shape[2:6, 2:6] = 255
+    kept = {"a.jpg": scene(), "a.png": scene(), "16.png": grey * 257, "dark.png": shape // 2}
+    adjusted = {"12.tif": grey * 16, "white.png": shape}
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, HYPGCD_CACHE=folder):
+        paths = [Path(folder, name) for name in kept | adjusted]
+        for path, pixels in zip(paths, (kept | adjusted).values(), strict=True):
+            Image.fromarray(pixels).save(path, compression="tiff_lzw")
+        images = Images.from_files(paths)
+        assert images.pixel_keys[:4] == images.keys[:4]
+        assert not {*images.pixel_keys[4:]} & {*images.keys}
+        with mock.patch("PIL.ImageFile.ImageFile.load", side_effect=MemoryError):
+            assert Images.from_files(paths).pixel_keys == images.pixel_keys
+        Image.fromarray(scene()[::-1]).save(paths[0])
+        with pytest.raises(UserError, match=r"a\.jpg: it changed during this run\. Run again"):
+            images.open(0)
+        assert "changed" in why_unreadable(paths[0], images.keys[0])
+
+
+def test_threads_wait_for_memory():
+    memory, seen = _Memory(), []
+
+    def work(size):
+        with memory.reserved(size):
+            time.sleep(0.005)
+            seen.append((size, memory.held))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, [_ALLOWANCE // 3] * 12 + [2 * _ALLOWANCE] * 3))
+    assert len(seen) == 15 and all(held <= max(size, _ALLOWANCE) for size, held in seen)

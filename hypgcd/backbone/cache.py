@@ -353,7 +353,7 @@ class _Cached(TokenSource):
         centre, step = read("centre")[:, None], read("step")[:, None]
         return self.backbone.last_block(read("first"), lambda u: centre + step * pool(step * u))
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #ed24cee1
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #f74ca94d
 def _open_store(
     source: TokenSource, transform: Transform, n_views: int, storage: str, root: Path
 ) -> tuple[_Store, list[bytes], dict[str, object]]:
@@ -368,7 +368,8 @@ def _open_store(
         "storage": kind["tokens"].base.name,
     }
     digest = hashlib.sha256(repr(key).encode()).hexdigest()[:20]
-    pairs = (f"{image}:{view}" for image in source._views.images.keys for view in range(n_views))
+    images = source._views.images.pixel_keys
+    pairs = (f"{image}:{view}" for image in images for view in range(n_views))
     names = [hashlib.sha256(pair.encode()).digest()[:16] for pair in pairs]
     return _Store(root / "tokens" / digest, kind, names), names, key
 

@@ -71,7 +71,7 @@ class Transform:
         mirror = self.flip and view != 0 and coin < _FLIP_CHANCE
         return out.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if mirror else out
 
-# %% ../../nbs/internals/3_backbone/05_views.ipynb #ce67e556
+# %% ../../nbs/internals/3_backbone/05_views.ipynb #9b2ca833
 @dataclass(frozen=True)
 class Views:
     """All views of a collection, normalised by a backbone's `mean` and `std`."""
@@ -90,9 +90,9 @@ class Views:
         out = np.empty((len(rows), size, size, 3), np.uint8)
 
         def fill(row: int) -> None:
-            picture = self.images.open(row, min_side=self.transform.short_side)
-            for place, view in wanted[row]:
-                out[place] = np.asarray(self.transform(picture, keys[row], view))
+            with self.images.opened(row, min_side=self.transform.short_side) as picture:
+                for place, view in wanted[row]:
+                    out[place] = np.asarray(self.transform(picture, keys[row], view))
 
         with ThreadPoolExecutor(workers := n_workers()) as pool:
             list((pool.map if workers > 1 else map)(fill, wanted))

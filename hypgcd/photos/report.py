@@ -26,7 +26,7 @@ from .findings import Findings
 from .folder import Photos
 from .page import PAGE
 
-# %% ../../nbs/internals/5_photos/40_report.ipynb #4ef10d45
+# %% ../../nbs/internals/5_photos/40_report.ipynb #77f60d5c
 _SIDE = 112  # of a thumbnail in pixels, as `page.css` shows it
 _BUDGET = 4000  # thumbnails on a page, which bounds its size
 
@@ -43,16 +43,16 @@ def _key_now(images: Images, row: int) -> str:
 def _thumbnail(images: Images, row: int) -> str:
     if not (key := images.keys[row] or _key_now(images, row)):  # another tool's rows have no key
         return ""
-    path = cache_root() / "thumbnails" / key[:2] / f"{key}.jpg"
+    path = cache_root() / "thumbnails" / key[:2] / f"{images.pixel_keys[row] or key}.jpg"
     if path.exists():
         return base64.b64encode(path.read_bytes()).decode()
     if _key_now(images, row) != key:  # it has gone or changed since it was embedded
         return ""
     try:
-        picture = images.open(row, _SIDE)
+        with images.opened(row, _SIDE) as picture:
+            picture.thumbnail((_SIDE, _SIDE), Image.Resampling.LANCZOS)
     except UserError:
         return ""
-    picture.thumbnail((_SIDE, _SIDE), Image.Resampling.LANCZOS)
     picture.save(buffer := io.BytesIO(), "JPEG", quality=70, optimize=True)
     with contextlib.suppress(OSError), atomic(path) as new:
         new.write_bytes(buffer.getvalue())

@@ -62,7 +62,7 @@ def given_k(config: Config, data: Dataset) -> int | None:
     counted = config.n_clusters == "given" and bool((data.truth >= 0).all())
     return len(data.class_names) if counted else None
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #ffb5ce2d
+# %% ../../nbs/internals/4_training/45_identity.ipynb #89e6ff27
 _CHANGED = {
     "images": "the training images have changed",
     "labels": "the given labels have changed",
@@ -83,7 +83,7 @@ def _data_digests(data: Dataset) -> dict[str, str]:
     if data.test is not None and data.test_truth is not None:
         held_out = data.test.keys, data.test_truth.tolist()
     return {
-        "images": _digest(data.train.keys),
+        "images": _digest(data.train.pixel_keys),
         "labels": _digest((data.y.tolist(), [str(n) for n in data.class_names[: data.n_known]])),
         "truth": _digest((data.truth.tolist(), len(data.class_names))),
         "test": _digest(held_out),
