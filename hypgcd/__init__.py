@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hypgcd.cluster.kmeans import KMeans
     from hypgcd.cluster.metrics import gcd_accuracy
     from hypgcd.discovery import CategoryDiscovery
+    from hypgcd.experiments.comparison import compare
     from hypgcd.photos.discover import discover, predict
     from hypgcd.photos.embed import embed
     from hypgcd.training.model import load_model
@@ -20,6 +21,7 @@ __all__ = [
     "CategoryDiscovery",
     "KMeans",
     "UserError",
+    "compare",
     "discover",
     "embed",
     "gcd_accuracy",
@@ -32,6 +34,7 @@ _HOMES = {
     "CategoryDiscovery": "discovery",
     "KMeans": "cluster.kmeans",
     "UserError": "basics",
+    "compare": "experiments.comparison",
     "discover": "photos.discover",
     "embed": "photos.embed",
     "gcd_accuracy": "cluster.metrics",

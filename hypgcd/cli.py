@@ -18,7 +18,7 @@ from .basics import UserError
 from .training.folders import accuracy_table
 from .training.recipes import resolve, stems
 
-# %% ../nbs/reference/30_commands.ipynb #eeebb489
+# %% ../nbs/reference/30_commands.ipynb #777e9853
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
@@ -73,6 +73,12 @@ def _sweep(args: argparse.Namespace) -> int:
         redo_stale=args.redo_stale,
     )
 
+
+def _compare(args: argparse.Namespace) -> None:
+    from hypgcd.experiments.comparison import print_comparison
+
+    print_comparison(args.words, args.baseline, args.protocol, args.out)
+
 # %% ../nbs/reference/30_commands.ipynb #2c850e0b
 def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> dict[str, Any]:
     """Return the options `names` and the `key=value` pairs, as the arguments of one call."""
@@ -110,7 +116,7 @@ def _bench(args: argparse.Namespace) -> None:
 
     bench(args.parts, args.out, args.quick, device=args.device)
 
-# %% ../nbs/reference/30_commands.ipynb #36cda0e5
+# %% ../nbs/reference/30_commands.ipynb #7f557e1e
 _Command = Callable[[object, str, str], argparse.ArgumentParser]
 _IMAGES = "a folder of photos, or an .npz or .npy file of embeddings"
 _DEVICES = "auto, cpu, mps, cuda or cuda:N"
@@ -125,8 +131,9 @@ def _add_experiments(command: _Command) -> None:
     train.add_argument("--out", metavar="DIR", help="the run's folder")
 
     sweep = command(_sweep, "sweep", "Run a study and write its tables.")
-    sweep.add_argument("study", metavar="STUDY", help=f"a file, or {', '.join(stems('studies'))}")
-    axes = "scale=, dataset= and seed= replace an axis; method= picks rows; others override"
+    studies = f"a file; recipes, with commas between them; or {', '.join(stems('studies'))}"
+    sweep.add_argument("study", metavar="STUDY", help=studies)
+    axes = "key=A,B,C is an axis; method= picks rows; a single value holds for every run"
     sweep.add_argument("words", nargs="*", metavar="key=value", help=axes)
     sweep.add_argument("--out", metavar="DIR", help="holds runs/ and tables/ (default: outputs)")
     sweep.add_argument("--dry-run", action="store_true", help="list the runs and their disk")
@@ -137,6 +144,12 @@ def _add_experiments(command: _Command) -> None:
     sweep.add_argument(
         "--slurm", action="append", nargs="?", const="", metavar="OPTION=VALUE", help=slurm
     )
+
+    compare = command(_compare, "compare", "Compare finished runs with a baseline.")
+    compare.add_argument("words", nargs="+", metavar="RUNS", help="runs, or folders that hold runs")
+    compare.add_argument("--baseline", metavar="RUN", help="or a row's label (default: the first)")
+    compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
+    compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
 # %% ../nbs/reference/30_commands.ipynb #851aa2d0
 def _add_photos(command: _Command) -> None:

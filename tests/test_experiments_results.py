@@ -10,12 +10,15 @@ import math
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_rel
 
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.basics import write_json
 from hypgcd.experiments.results import (
+    interval,
     published,
     recorded_study,
     results,
@@ -29,6 +32,14 @@ from hypgcd.training.runs import run, toy
 def test_a_spread_says_no_more_than_is_known():
     assert spread([1, 2, 3]) == "2.0 ± 1.0" and spread([0.25], 2) == "0.25"
     assert spread([]) == "not run" and spread([math.nan, math.nan]) == "–"
+
+
+def test_the_interval_is_that_of_a_paired_t_test():
+    for n in (2, 3, 10):
+        a, b = np.random.default_rng(n).normal(size=(2, n))
+        expected = (a - b).mean(), *ttest_rel(a, b).confidence_interval(0.95)
+        assert interval(list(a - b)) == pytest.approx(expected)
+    assert interval([2.0])[0] == 2 and np.isnan([*interval([2.0])[1:], *interval([])]).all()
 
 
 def test_a_table_reads_each_row_by_its_own_predictor():

@@ -11,7 +11,13 @@ import pytest
 
 from hypgcd.backbone.cache import cache_bytes
 from hypgcd.basics import UserError
-from hypgcd.experiments.sweeps import disk_needed, sweep
+from hypgcd.experiments.sweeps import (
+    _VITS,
+    _built_sizes,
+    _listed_sizes,
+    disk_needed,
+    sweep,
+)
 from hypgcd.training.recipes import resolve
 
 
@@ -25,6 +31,13 @@ def test_each_cache_is_counted_once():
     assert caches(plain, other.replace(views=8)) == (8 * 5994 + 5794) * view
     assert caches(plain, other.replace(flip=False)) == 2 * caches(plain)
     assert caches(plain.replace(views="live")) == 0
+
+
+def test_the_listed_sizes_are_those_of_the_built_models():
+    cases = [(1, "float16"), (1, "int8"), (2, "float16"), (0, "float16")] * 2
+    for name, case in zip(_VITS, cases, strict=True):
+        listed, built = (sizes(name, 112, *case) for sizes in (_listed_sizes, _built_sizes))
+        assert listed[:2] == built[:2] and listed[2] == pytest.approx(built[2], rel=0.01)
 
 
 def test_mistakes_stop_a_sweep_before_it_writes():

@@ -5,6 +5,8 @@
 
 import csv
 import io
+import shutil
+import subprocess
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +18,7 @@ import yaml
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.basics import UserError, write_json
 from hypgcd.experiments.studies import load_study
-from hypgcd.experiments.tables import as_latex, as_markdown, tabulate, write_tables
+from hypgcd.experiments.tables import as_latex, as_markdown, plot_axis, tabulate, write_tables
 from hypgcd.training.folders import out_folder
 from hypgcd.training.provenance import this_code
 
@@ -26,6 +28,7 @@ def invented_study(folder, label="Lorentz", predictor="backbone", **keys):
     rows = [{"label": label, "method": "gcd-lorentz"}]
     rows += [{"label": "Euclidean", "method": "gcd-lorentz", "predictor": predictor}]
     grid = {"rows": rows, "datasets": ["cub", "digits"], "seeds": [0, 1, 2], "protocol": "test"}
+    grid["published"] = {"Theirs & co.": {"cub": [99.5, None, 70]}}
     weights = tiny_backbone(Path(folder, "vit.safetensors"))
     grid["set"] = {"backbone": str(weights), "data_root": folder}
     Path(folder, "invented.yaml").write_text(yaml.safe_dump(grid))
@@ -37,7 +40,7 @@ def invented_study(folder, label="Lorentz", predictor="backbone", **keys):
 
     for config in study.runs.values():
         if (config.dataset, config.seed) != ("cub", 2):
-            value, out = [0.2, 0.4, 0.9][config.seed], out_folder(config)
+            value, out = [0.2, 0.4, 0.9][config.seed] + config.mtmc_weight, out_folder(config)
             metrics = {"predictor": "manifold", **scores(config, value), "notes": ["Invented."]}
             metrics |= {"predictors": {"backbone": scores(config, 0.1)}}
             metrics |= {"untrained": scores(config, 0.0), "clusters": {"n": 7, "source": "given"}}
@@ -76,12 +79,47 @@ def test_text_stays_text_and_a_trial_gets_its_own_files():
         first = next(csv.DictReader(io.StringIO(table)))
         assert (first["row"], first["all_mean"]) == ('\'=1|<b> 50%_\\x{"y"}', "15.000")
         assert r"| =1\|&lt;b&gt; 50%\_\\x\{" in markdown
-        assert r"50\%\_\textbackslash{}x\{" in latex and r"15.0 $\pm$ 7.1" in latex
+        assert r"50\%\_\textbackslash{}x\{" in latex
         odd = replace(study, title=r"\end{table} 5%")
-        latex = as_latex(odd, [replace(tabulate(study)[0], row="[a]*")])
-        assert r"\caption{\textbackslash{}end\{table\} 5\%." in latex and "\n{[}a{]}{*} &" in latex
-        assert latex.count(r"\footnotesize") == 1 and latex.count(r"\hline") == 3
+        latex = as_latex(odd, [replace(tabulate(study)[0], row="[a]* λ≤Δ")])
+        assert r"\caption{\textbackslash{}end\{table\} 5\%." in latex
+        assert r"{[}a{]}{*} $\lambda$$\leq$$\Delta$ &" in latex
         trial = invented_study(folder, epochs="3")
         others = write_tables(trial, tabulate(trial))
         assert not {*paths} & {*others}
         assert all("epochs=3" in path.read_text(encoding="utf-8") for path in others)
+
+
+def test_the_latex_is_a_papers_table():
+    with tempfile.TemporaryDirectory() as folder:
+        study = invented_study(folder, label="[*] é κ≈1 ~^#$%&_{\\}<|>")
+        latex = as_latex(study, entries := tabulate(study))
+        ours, other, theirs = (row.split(" & ")[1:] for row in latex.split("\n") if "& -" in row)
+        assert ours[0] == r"\textbf{15.0}{\scriptsize$\pm$7.1}" and other[0].startswith("5.0")
+        assert all(r"\textbf{100.0}" in row[1] for row in (ours, other))  # a tie
+        assert theirs[:4] == ["99.5", "--", "70.0", "--"] and r"Theirs \& co.$^\dagger$" in latex
+        assert r"\multicolumn{3}{c}{digits\textsuperscript{1,2}}" in latex
+        assert "Number of seeds: 3." in latex and "\n% Not checked" in latex
+        row = "Lorentz, Lorentz K-Means"
+        entry = replace(entries[0], row=row, dataset="birds")
+        thesis = as_latex(load_study("table-5-1"), [entry])
+        assert rf"{row}$^\dagger$ & 73.04 &" in thesis and "are for CUB-200-2011" in thesis
+        assert r"\textbf" not in thesis
+        if shutil.which("pdflatex") and subprocess.getoutput("kpsewhich booktabs.sty"):
+            paper = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+            Path(folder, "a.tex").write_text(rf"{paper}{latex}{thesis}\end{{document}}", "utf-8")
+            command = ["pdflatex", "-interaction=nonstopmode", "a.tex"]
+            done = subprocess.run(command, cwd=folder, capture_output=True)
+            assert not done.returncode and b"Overfull" not in done.stdout
+
+
+def test_a_numeric_axis_is_plotted():
+    with tempfile.TemporaryDirectory() as folder:
+        keys = {"mtmc_weight": "0.1,0,0.001", "mtmc_input": "projector,backbone"}
+        study = invented_study(folder, dataset="digits", **keys)
+        entries = tabulate(study)
+        assert plot_axis(study, entries, "mtmc_input") is None
+        ax = plot_axis(study, entries, "mtmc_weight").axes[0]
+        assert len(ax.containers) == 4 and ax.get_xscale() == "symlog"
+        drawn = ax.containers[0].lines[0].get_xydata()
+        assert drawn == pytest.approx(np.array([[0, 50], [0.001, 50.1], [0.1, 60]]))

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from hypgcd.training import identity, loop
 from hypgcd.training.folders import Run
 from hypgcd.training.method import method_class
 from hypgcd.training.provenance import this_code
-from hypgcd.training.recipes import read_yaml, resolve, stems
+from hypgcd.training.recipes import read_yaml, resolve, shipped, stems
 from hypgcd.training.runs import run
 
 ROWS = [
@@ -154,9 +155,10 @@ def test_a_changed_input_is_named_and_no_record_is_lost(photos, executed, capsys
     assert sweep(photos) == 0 and table("own")["on the manifold"]["n"] == "1"
     CHANGES[what]()
     capsys.readouterr()
-    assert sweep(photos, dry_run=True) == 0
-    out, errors = capsys.readouterr()
-    assert "  changed " in out and " 0 finished" in out and what in errors
+    assert sweep(photos, dry_run=True) == 0 and "not checked for changes" in capsys.readouterr().out
+    assert sweep(photos, dry_run=True, redo_stale=True) == 0
+    out = capsys.readouterr().out
+    assert "  redo " in out and " 0 finished" in out and what in out
     assert sweep(photos) == 1 and len(executed) == 1 and Run.load(folder) == first
     assert table("own")["on the manifold"]["all_mean"] == ""
     assert [what in text for text in texts("own")] == [True] * 3
@@ -283,6 +285,15 @@ def test_a_dry_run_needs_nothing_and_writes_nothing(tmp_path, monkeypatch, capsy
     out, errors = capsys.readouterr()
     assert out.count("  new ") == 4 * 3 * 3 and " GB in " in out
     assert "The data set cub is not in" in errors and not list(tmp_path.iterdir())
+
+
+def test_a_dry_run_and_a_comparison_import_no_pytorch(tmp_path):
+    """Importing it takes longer than all the rest."""
+    record = next(shipped("outputs/runs").glob("gcd-lorentz_birds_*"))
+    commands = [["sweep", "recipes", "lr=0.1,0.01", "--dry-run"], ["compare", str(record)]]
+    code = f"import sys; from hypgcd.cli import main; assert not any(map(main, {commands}))"
+    code += "; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize("name", stems("studies"))

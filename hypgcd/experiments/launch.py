@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['execute', 'run_on_ranks']
 
-# %% ../../nbs/internals/6_experiments/05_launch.ipynb #df8a0cc1
+# %% ../../nbs/internals/6_experiments/05_launch.ipynb #8e32177f
 import logging
 import os
 import subprocess
@@ -18,7 +18,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from traitlets.config import Config as Settings
 
-from ..basics import UserError
+from ..basics import UserError, writing
 from ..devices import usable_cores
 from ..training.folders import Run, is_finished, out_folder
 from ..training.parameters import Config
@@ -63,7 +63,7 @@ def _papermill(config: Config, out: Path, running: Path) -> None:
     except DeadKernelError:
         raise UserError("The kernel died, perhaps short of memory. Run again to resume.") from None
 
-# %% ../../nbs/internals/6_experiments/05_launch.ipynb #82c9da68
+# %% ../../nbs/internals/6_experiments/05_launch.ipynb #3edff894
 def execute(config: Config) -> Run:
     """Run the training notebook on these parameters, leaving it as `train.ipynb` in the folder."""
     out = out_folder(config)
@@ -76,11 +76,9 @@ def execute(config: Config) -> Run:
         print(done := run(config))  # which also checks that the data are still the same
         return done
     running = out / f".hypgcd-{os.getpid()}.ipynb"
-    try:
+    with writing(f"to {out}"):
         out.mkdir(parents=True, exist_ok=True)
         running.touch()
-    except OSError as error:
-        raise UserError(f"Cannot write to {out}: {error.strerror}.") from None
     succeeded = False
     try:
         _papermill(config, out, running)

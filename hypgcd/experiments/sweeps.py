@@ -5,36 +5,58 @@
 # %% auto #0
 __all__ = ['disk_needed', 'sweep']
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #a7be3261
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #5b0b7286
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..basics import UserError, cache_root
+from ..basics import UserError, cache_root, writing
+from ..data.datasets import DATASETS, dataset_size, missing_data
 from .studies import load_study
-from .tables import as_markdown, tabulate, write_tables
-from hypgcd.experiments.workers import (
-    Outcomes,
-    in_turn,
-    on_slurm,
-    side_by_side,
-    worker_environments,
-)
 from ..training.folders import Run, is_finished, out_folder, run_name
-from ..training.identity import Identity, local_identities
 from ..training.parameters import Config
 from ..training.provenance import other_code
 from ..training.recipes import stems
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #361bb644
+if TYPE_CHECKING:
+    from hypgcd.experiments.workers import Outcomes
+    from hypgcd.training.identity import Identity
+
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #4464ea93
 _CACHE_KEYS = "dataset backbone image_size image_fit flip trained_blocks frozen_precision"
 
 
-@cache
-def _backbone_sizes(name: str, image_size: int, blocks: int, storage: str) -> tuple[int, int, int]:
+_FLOAT_BYTES = 4  # weights and embeddings are stored in float32
+_INDEX_BYTES = 24  # of a view's entry in the cache's index
+_VITS = {  # the width, the side of a patch, and the number of tokens that are no patch
+    name: (width, patch, others)
+    for size, width in (("small", 384), ("base", 768))
+    for name, patch, others in (
+        (f"facebook/dinov2-{size}", 14, 1),
+        (f"facebook/dinov2-with-registers-{size}", 14, 5),
+        (f"vit_{size}_patch14_reg4_dinov2.lvd142m", 14, 5),
+        (f"vit_{size}_patch16_224.dino", 16, 1),
+    )
+}
+_DEPTH = 12  # blocks in each of those
+
+
+def _listed_sizes(name: str, image_size: int, blocks: int, storage: str) -> tuple[int, int, int]:
     """Return the bytes of a cached view, the width of a feature, and the trained weights."""
+    width, patch, others = _VITS[name]
+    if image_size % patch or blocks > _DEPTH or (blocks > 1 and storage == "int8"):
+        return _built_sizes(name, image_size, blocks, storage)  # which says what is wrong
+    tokens = others + (image_size // patch) ** 2
+    per_token, vectors = (1, 3) if storage == "int8" else (2, blocks == 1)
+    view = per_token * tokens + _FLOAT_BYTES * vectors if blocks else _FLOAT_BYTES
+    return view * width + _INDEX_BYTES, width, blocks * 12 * width**2
+
+
+@cache
+def _built_sizes(name: str, image_size: int, blocks: int, storage: str) -> tuple[int, int, int]:
     from hypgcd.backbone.cache import cache_bytes
     from hypgcd.backbone.network import plan_cut
     from hypgcd.backbone.weights import describe
@@ -48,31 +70,23 @@ def _backbone_sizes(name: str, image_size: int, blocks: int, storage: str) -> tu
 
 def _head_sizes(config: Config, dim: int) -> tuple[int, int]:
     """Return the width of a stored point and the number of the projector's weights."""
-    from hypgcd.training.method import method_class
-
     hidden, wide, narrow = config.hidden_dim, config.embedding_dim, config.bottleneck_dim
     if config.projector == "none":
         return dim, 0
     if config.projector == "mlp":
         return wide, hidden * (dim + hidden + wide)
-    width = min(wide, narrow) if method_class(config.algorithm).compact else wide
+    width = wide if config.algorithm == "cms" else min(wide, narrow)  # see `Method.compact`
     return width, hidden * (dim + hidden + narrow) + narrow * wide
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #896b7fb1
-_FLOAT_BYTES = 4  # weights and embeddings are stored in float32
-
-
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #c4b556ab
 def disk_needed(runs: Iterable[Config]) -> tuple[int, int]:
     """Return the bytes of the distinct token caches and, roughly, of the finished runs' folders."""
-    from hypgcd.data.datasets import dataset_size
-
     size_of, folders = cache(dataset_size), 0
     caches: dict[tuple[object, ...], int] = {}
     for c in runs:
         train, test = (min(n, c.max_images or n) for n in size_of(c.dataset, c.data_root))
-        view, dim, trained = _backbone_sizes(
-            c.backbone, c.image_size, c.trained_blocks, c.cache_storage
-        )
+        sizes = _listed_sizes if c.backbone in _VITS else _built_sizes
+        view, dim, trained = sizes(c.backbone, c.image_size, c.trained_blocks, c.cache_storage)
         width, head = _head_sizes(c, dim)
         folders += _FLOAT_BYTES * (trained + head + train * (dim + width))
         if c.views != "live":
@@ -81,7 +95,7 @@ def disk_needed(runs: Iterable[Config]) -> tuple[int, int]:
             caches[key] = max(caches.get(key, 0), views * view)
     return sum(caches.values()), folders
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #fbf216d2
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #def70bf7
 _TO_DO = ("new", "resume", "redo")
 _REMEDY = "--redo-stale repeats the run and keeps its record; --out starts afresh elsewhere."
 
@@ -96,8 +110,6 @@ def _size(n_bytes: int) -> str:
 
 def _survey(runs: list[Config], out: Path, dry_run: bool) -> None:
     """Say what the runs need, and what this machine lacks of it."""
-    from hypgcd.data.datasets import DATASETS, missing_data
-
     for dataset, root in dict.fromkeys((c.dataset, c.data_root) for c in runs):
         if lack := missing_data(dataset, root):
             if dataset not in DATASETS and not dry_run:
@@ -109,20 +121,26 @@ def _survey(runs: list[Config], out: Path, dry_run: bool) -> None:
     for file in absent:
         if not dry_run:
             raise UserError(f"There is no weights file at {file}.")
-        _warn(f"There is no weights file at {file}; the disk count may lack its runs.")
+        _warn(f"There is no weights file at {file}.")
     if named := sorted({c.backbone for c in runs if not c.backbone_weights} - files):
         print(f"Backbones, downloaded when first needed: {', '.join(named)}.")
-    caches, folders = disk_needed(c for c in runs if c.backbone not in absent)
+    unopened = sorted({c.backbone for c in runs} - _VITS.keys()) if dry_run else []
+    if unopened:
+        print(f"A dry run neither checks nor counts the disk of: {', '.join(unopened)}.")
+    if not (counted := [c for c in runs if c.backbone not in unopened]):
+        return
+    caches, folders = disk_needed(counted)
     for what, needed, where in ("token caches", caches, cache_root()), ("runs", folders, out):
         print(f"Disk for {what}: {_size(needed)} in {where}")
         existing = next(p for p in (where.absolute(), *where.absolute().parents) if p.exists())
         if needed > (free := shutil.disk_usage(existing).free):
             _warn(f"{where} has only {_size(free)} free; what is already there needs no more.")
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #c086b98e
-def _state(
-    config: Config, identities: Callable[[Config], Identity], redo_stale: bool
-) -> tuple[str, str | None]:
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #f7e4225c
+_Identities = Callable[[Config], "Identity"] | None
+
+
+def _state(config: Config, identities: _Identities, redo_stale: bool) -> tuple[str, str | None]:
     """Return a run's state, and the reason if it is blocked, changed, or made by other code."""
     out = out_folder(config)
     try:
@@ -131,7 +149,7 @@ def _state(
         return "blocked", str(error)
     if not record and not any(out.glob("scratch/**/*.safetensors")):
         return "new", None
-    if not config.overwrite:
+    if identities and not config.overwrite:
         if changes := identities(config).changes(out if record else out / "scratch"):
             return "redo" if redo_stale else "changed", " and ".join(changes)
     if not record:
@@ -144,7 +162,7 @@ def _state(
 def _summarise(
     runs: dict[str, Config],
     states: dict[str, tuple[str, str | None]],
-    identities: Callable[[Config], Identity],
+    identities: _Identities,
 ) -> None:
     """Count the runs, and say what is doubtful about those that have a record."""
     finished = [name for name, (state, _) in states.items() if state == "finished"]
@@ -152,7 +170,10 @@ def _summarise(
     print(f"Runs: {len(runs)} in all, {len(finished)} finished, {n_todo} to do.")
     if n := sum(states[name][1] is not None for name in finished):
         print(f"Finished by other code: {n}. --redo-stale repeats them.")
-    if absent := [lack for name in finished if (lack := identities(runs[name]).absent)]:
+    if not identities:
+        if finished:
+            print("Their images and weights were not checked for changes; --redo-stale adds that.")
+    elif absent := [lack for name in finished if (lack := identities(runs[name]).absent)]:
         lacks = " and the ".join(dict.fromkeys(word for lack in absent for word in lack))
         print(f"Finished but not fully checked, as this machine lacks the {lacks}: {len(absent)}.")
     exact = (
@@ -163,24 +184,24 @@ def _summarise(
     if n := sum((folder / "metrics.json").exists() for folder in exact):
         print(f"New, but recorded in float32: {n}. Add frozen_precision=float32 to use those.")
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #e7116754
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #b847c47f
 def _schedule(
     runs: dict[str, Config], out: Path, workers: int | None, slurm: Mapping[str, object] | None
-) -> Outcomes:
-    logs = out / "scratch" / "logs"
-    try:
-        logs.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"Cannot write to {out}: {error.strerror}.") from None
-    if slurm is not None:
-        return on_slurm(runs, ({"array_parallelism": workers} if workers else {}) | {**slurm}, logs)
+) -> "Outcomes":
     import torch
 
+    from hypgcd.experiments.workers import in_turn, on_slurm, side_by_side, worker_environments
+
+    logs = out / "scratch" / "logs"
+    with writing(f"to {out}"):
+        logs.mkdir(parents=True, exist_ok=True)
+    if slurm is not None:
+        return on_slurm(runs, ({"array_parallelism": workers} if workers else {}) | {**slurm}, logs)
     placed = any(c.device not in ("auto", "cuda") or c.processes > 1 for c in runs.values())
     places = worker_environments(workers, 0 if placed else torch.cuda.device_count())
     return in_turn(runs) if min(len(places), len(runs)) == 1 else side_by_side(runs, places, logs)
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #733c6527
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #803ab25d
 def _with_words(keys: Mapping[str, str] | None, words: Iterable[str]) -> dict[str, str]:
     keys = dict(keys or {})
     for word in words:
@@ -192,7 +213,7 @@ def _with_words(keys: Mapping[str, str] | None, words: Iterable[str]) -> dict[st
 
 
 def _plan(
-    runs: dict[str, Config], identities: Callable[[Config], Identity], redo_stale: bool, show: bool
+    runs: dict[str, Config], identities: _Identities, redo_stale: bool, show: bool
 ) -> tuple[dict[str, Config], dict[str, str]]:
     """Return the runs to execute, and the fault of each that cannot be."""
     states = {name: _state(config, identities, redo_stale) for name, config in runs.items()}
@@ -207,7 +228,7 @@ def _plan(
     _summarise(runs, states, identities)
     return todo, faults
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #aa83a181
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #20009432
 def sweep(
     study: str | Path,
     keys: Mapping[str, str] | None = None,
@@ -238,7 +259,11 @@ def sweep(
     """
     if workers is not None and workers < 1:
         raise UserError(f"workers={workers}: should be at least 1.")
-    plan, identities = load_study(study, _with_words(keys, words), out), local_identities()
+    plan, identities = load_study(study, _with_words(keys, words), out), None
+    if redo_stale or not dry_run:
+        from hypgcd.training.identity import local_identities
+
+        identities = local_identities()
     if any(path.is_file() for path in (plan.out, *plan.out.parents)):
         raise UserError(f"{plan.out} cannot be made a folder: a file is in the way.")
     print(plan.title)
@@ -251,6 +276,8 @@ def sweep(
         for name, message in faults.items():
             _warn(f"{name}: {message}")
         return 0
+    from hypgcd.experiments.tables import as_markdown, tabulate, write_tables
+
     outcomes = _schedule(todo, plan.out, workers, slurm) if todo else iter(())
     for count, (name, fault) in enumerate(outcomes, 1):
         print(f"[{count}/{len(todo)}] {name} {f'failed: {fault}' if fault else 'done'}", flush=True)
@@ -258,7 +285,7 @@ def sweep(
             faults[name] = fault
     entries = tabulate(plan, None if todo else identities)  # files may change while runs last
     print(f"\n{as_markdown(plan, entries)}")
-    print("Tables:", *write_tables(plan, entries), sep="\n  ", flush=True)
+    print("Files:", *write_tables(plan, entries), sep="\n  ", flush=True)
     if faults:
         lines = [f"  {name}: {fault.splitlines()[0]}" for name, fault in faults.items()]
         failed = f"hypgcd: {len(faults)} of {len(plan.runs)} runs failed."
