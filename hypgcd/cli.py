@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/reference/30_commands.ipynb #c155a9d2
+# %% ../nbs/reference/30_commands.ipynb #6eea9dbc
 import argparse
 import os
 import re
@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import hypgcd
-from .basics import UserError
+from .basics import UserError, cause, escape_unprintable
 from .training.folders import accuracy_table
 from .training.recipes import resolve, stems
 
@@ -79,7 +79,7 @@ def _compare(args: argparse.Namespace) -> None:
 
     print_comparison(args.words, args.baseline, args.protocol, args.out)
 
-# %% ../nbs/reference/30_commands.ipynb #2c850e0b
+# %% ../nbs/reference/30_commands.ipynb #21f5fff5
 def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> dict[str, Any]:
     """Return the options `names` and the `key=value` pairs, as the arguments of one call."""
     stray, keys = _split(args.words)
@@ -92,7 +92,7 @@ def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> di
 
 def _discover(args: argparse.Namespace) -> None:
     names = "images", "labels", "out", "clusters", "path_column", "label_column", "photos"
-    arguments = _options_and_keys(args, "discover", *names)
+    arguments = _options_and_keys(args, "discover", "fresh", *names)
     from hypgcd.photos.discover import discover
 
     discover(**arguments)
@@ -109,6 +109,15 @@ def _predict(args: argparse.Namespace) -> None:
     from hypgcd.photos.discover import predict
 
     predict(args.model, args.images, out=args.out, device=args.device)
+
+
+def _cache(args: argparse.Namespace) -> None:
+    from hypgcd.backbone.pruning import list_cache, prune_cache
+
+    if "names" in args:
+        prune_cache(args.names, args.older_than, args.keep)
+    else:
+        list_cache()
 
 
 def _bench(args: argparse.Namespace) -> None:
@@ -151,7 +160,7 @@ def _add_experiments(command: _Command) -> None:
     compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
     compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
-# %% ../nbs/reference/30_commands.ipynb #851aa2d0
+# %% ../nbs/reference/30_commands.ipynb #7975fba2
 def _add_photos(command: _Command) -> None:
     discover = command(_discover, "discover", "Find the categories in a folder of photos.")
     discover.add_argument("images", metavar="IMAGES", help=_IMAGES)
@@ -163,6 +172,8 @@ def _add_photos(command: _Command) -> None:
     for column in ("path", "label"):
         discover.add_argument(f"--{column}-column", metavar="NAME", help="a heading, or a number")
     discover.add_argument("--photos", metavar="DIR", help="with embeddings: for the thumbnails")
+    fresh = "set aside the corrections that were made in DIR"
+    discover.add_argument("--fresh", action="store_true", help=fresh)
     discover.add_argument("--out", required=True, metavar="DIR")
 
     embed = command(_embed, "embed", "Write the embeddings of a folder of photos to a file.")
@@ -179,7 +190,17 @@ def _add_photos(command: _Command) -> None:
     predict.add_argument("--out", required=True, metavar="FILE.csv")
     predict.add_argument("--device", default="auto", help=_DEVICES)
 
-# %% ../nbs/reference/30_commands.ipynb #4e3b66e3
+# %% ../nbs/reference/30_commands.ipynb #cd405554
+def _add_cache(command: _Command) -> None:
+    cache = command(_cache, "cache", "List the cache by backbone and size, or prune it.")
+    text = "Delete the parts that meet every condition given, unless a run is using them."
+    prune = cache.add_subparsers().add_parser("prune", help=text, description=text)
+    prune.add_argument("names", nargs="*", metavar="NAME", help="from the list, a backbone, or all")
+    prune.add_argument("--older-than", type=float, metavar="DAYS", help="unused for so long")
+    keep = "stop at this size, taking the longest unused first"
+    prune.add_argument("--keep", type=float, metavar="GB", help=keep)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hypgcd", description=hypgcd.__doc__)
     parser.add_argument("--version", action="version", version=hypgcd.__version__)
@@ -192,6 +213,7 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_experiments(command)
     _add_photos(command)
+    _add_cache(command)
     bench = command(_bench, "bench", "Measure speed and memory against peers (about ten minutes).")
     parts = "frozen maths small base memory accuracy"
     bench.add_argument("parts", nargs="*", metavar="PART", help=parts)
@@ -203,6 +225,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    escape_unprintable()
     parser = _parser()
     args, rest = parser.parse_known_args(argv)
     if rest:  # key=value pairs may also follow the options
@@ -217,6 +240,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has left
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:
+        if error.errno is None:  # not the system's refusal, so perhaps a fault of ours
+            raise
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"hypgcd: {place}{cause(error)}", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print("hypgcd: interrupted. Run the same command to carry on.", file=sys.stderr)
         return 130

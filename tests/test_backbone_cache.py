@@ -5,6 +5,7 @@
 
 import contextlib
 import io
+import os
 import shutil
 import tempfile
 import threading
@@ -21,10 +22,12 @@ import torch
 from filelock import FileLock
 
 from hypgcd.backbone.cache import (
+    _Store,
     cache_bytes,
     open_tokens,
 )
 from hypgcd.backbone.network import load_backbone, tiny_backbone
+from hypgcd.backbone.pruning import prune_cache
 from hypgcd.backbone.views import Transform, Views
 from hypgcd.basics import UserError
 from hypgcd.data.collection import Images
@@ -157,6 +160,18 @@ def test_a_few_new_images_cost_one_batch_and_copies_stay_equal():
         assert torch.equal(first, copy) and not torch.equal(first, other)
 
 
+def test_pruning_spares_a_cache_that_is_being_filled_or_read():
+    with workshop() as (_, root, _, tokens), mock.patch.dict(os.environ, HYPGCD_CACHE=str(root)):
+        expected, append = tokens(pictures(40), root=root / "apart").embed(1), _Store.append
+        with mock.patch.object(_Store, "append", lambda *a: prune_cache(["all"]) or append(*a)):
+            source = tokens(pictures(40))
+        prune_cache(["all"])
+        assert torch.equal(source.embed(1), expected) and list(root.glob("tokens/*/records.bin"))
+        del source
+        prune_cache(["all"])
+        assert not list(root.glob("tokens/*"))
+
+
 def test_what_cannot_be_cached_is_refused():
     images, zero = pictures(2), torch.tensor([0])
     with workshop(2) as (backbone, root, _, tokens):
@@ -169,7 +184,7 @@ def test_what_cannot_be_cached_is_refused():
             ({"storage": "int8"}, "needs trained_blocks=1"),
             ({"storage": "int4"}, "storage must be"),
             ({"shard": (2, 2)}, "rank < world"),
-            ({"root": root / "tiny.safetensors"}, "Could not write"),
+            ({"root": root / "tiny.safetensors"}, "Cannot write the token cache"),
         ]:
             with pytest.raises(UserError, match=message):
                 tokens(images, **options)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['cache_bytes', 'TokenSource', 'open_tokens']
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #b068dd98
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #75bb42ff
 import hashlib
 import os
 import shutil
@@ -28,9 +28,10 @@ from torch import Tensor
 from .attention import attend_stored
 from .frozen import FrozenPass, Request, frozen_type, load_crops
 from .network import Backbone, Cut, plan_cut
+from .pruning import hold
 from .views import Transform, Views
 from .weights import describe
-from ..basics import Progress, UserError, cache_root, write_json
+from ..basics import Progress, UserError, cache_root, write_json, writing
 from ..data.collection import Images
 from ..threads import ahead
 
@@ -221,14 +222,15 @@ def _whole_set(n_images: int, view: int, size: int) -> Iterator[Request]:
         rows = torch.arange(start, min(start + size, n_images))
         yield rows, torch.full_like(rows, view)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #8bf874ac
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #a72ad247
 def _announce(store: _Store, n_records: int, quiet: bool) -> None:
     needed, free = n_records * store.kind.itemsize, shutil.disk_usage(store.folder).free
     size = f"{needed / 1e9:.1f} GB" if needed >= 1e9 else f"{-(-needed // 10**6)} MB"
     if needed > free:
         raise UserError(
             f"The token cache needs {size}, but {store.folder} has {free / 1e9:.1f} GB free. "
-            "Point HYPGCD_CACHE at a larger disk, lower views or image_size, or set views=live."
+            "Prune it (see `hypgcd cache`), point HYPGCD_CACHE at a larger disk, lower views or "
+            "image_size, or set views=live."
         )
     place = f" in {store.folder}" if needed >= 1e9 else ""
     damage = f", {len(store.damaged):,} of them found damaged" if store.damaged else ""
@@ -385,7 +387,7 @@ def _check(backbone: Backbone, transform: Transform, views: object, shard: tuple
     if not 0 <= shard[0] < shard[1]:
         raise UserError(f"shard must be (rank, world) with 0 <= rank < world, not {shard}.")
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #25b30682
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #9f96b646
 def open_tokens(
     backbone: Backbone,
     images: Images,
@@ -429,15 +431,12 @@ def open_tokens(
         return TokenSource(backbone.to(device), pixels, device, dtype, frozen_device)
     source = _Cached(backbone.to(device), pixels, device, dtype, frozen_device)
     store, names, key = _open_store(source, transform, views, storage, Path(root or cache_root()))
-    try:
+    hold(store.folder, source)
+    afterword = "Finished views are kept. HYPGCD_CACHE chooses the cache's folder."
+    with writing(f"the token cache in {store.folder}", afterword):
         if not (store.folder / "about.json").exists():
             write_json(store.folder / "about.json", key)
         _fill(source, store, names, views, shard)
-    except OSError as error:
-        raise UserError(
-            f"Could not write the token cache in {store.folder}: {error.strerror}. Finished views "
-            "are kept. Free some space, or point HYPGCD_CACHE at another folder."
-        ) from error
     slots = torch.tensor([store.slots[name] for name in names], dtype=torch.int64)
     source.attach(store.records(), slots.view(len(images), views))
     return source

@@ -5,23 +5,22 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #368efd60
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #073165d7
 import csv
 import hashlib
+import io
 import json
 import math
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from ..basics import UserError, atomic, write_json
+from ..basics import UserError, escape_unprintable, write_json, writing
 from ..data.collection import Images
 from ..data.sheets import PREDICTION_COLUMNS, ROW_COLUMN
 from ..data.tables import write_table
@@ -29,6 +28,7 @@ from ..devices import announce, describe_device
 from ..discovery import audit
 from ..methods.discovery import Discovered, Discovery
 from ..methods.rehearsal import rehearsal
+from .corrections import ROWS_FILE, TABLE, correct, digest, keep_table
 from .embed import frozen_backbone, frozen_features
 from .embeddings import FEATURE_KEYS, Embeddings
 from .findings import Findings, Verdicts, find, gather, judge
@@ -40,6 +40,7 @@ from hypgcd.photos.folder import (
     tell_skipped,
     write_skipped_list,
 )
+from .replacing import replacing, settle
 from .report import render
 from .rows import read_rows
 from hypgcd.photos.without_pixels import (
@@ -199,51 +200,36 @@ def _tell(photos: Photos) -> None:
     for note in photos.notes:
         print(note)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #d564141f
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #55611ebd
+_ONLY_OURS = ("model", "report.html", "embeddings.npy", "skipped.csv")
 
 
 def _check_ours(out: Path) -> None:
     if not (out / "discover.json").exists():
-        for name in ("model", "report.html", "embeddings.npy", "skipped.csv", "metrics.json"):
+        for name in (*_ONLY_OURS, "metrics.json"):
             if (out / name).exists():
                 raise UserError(
                     f"{out} already holds a '{name}' that is not ours. Choose another --out."
                 )
 
 
-def _keep_edits(out: Path) -> None:
-    table = out / "predictions.csv"
-    try:
-        written = json.loads((out / "discover.json").read_bytes())["predictions_sha256"]
-    except (OSError, ValueError, KeyError):
-        written = None
-    if table.exists() and _digest(table) != written:
-        copy = next(p for n in count(1) if not (p := out / f"predictions.edited-{n}.csv").exists())
-        shutil.copy(table, copy)
-        print(f"Your edited table is kept as {copy}")
-
-
-def _write(out: Path, photos: Photos, result: _Result, summary: dict[str, Any]) -> None:
+def _write(
+    out: Path, photos: Photos, result: _Result, summary: dict[str, Any], rows: dict[str, Any]
+) -> None:
     found = result.found
     page = render(photos, found, summary, result.quality.suspects)
-    try:
-        with ExitStack() as stack:  # renames run last to first, so the summary marks the folder
-            names = "report.html model embeddings.npy skipped.csv predictions.csv discover.json"
-            new = {name: stack.enter_context(atomic(out / name)) for name in names.split()}
-            new["report.html"].write_text(page, encoding="utf-8", errors="replace")
-            replace(result.model, group_names=tuple(found.names[found.n_known :])).save(
-                new["model"]
-            )
-            np.save(new["embeddings.npy"], result.features.cpu().numpy()[_table_order(photos)])
-            write_table(new["skipped.csv"], ["path", "reason"], photos.skipped)
-            table = new["predictions.csv"]
-            _write_predictions(table, photos, found.verdicts, found.names, found.n_known)
-            write_json(new["discover.json"], summary | {"predictions_sha256": _digest(table)})
-            _keep_edits(out)
-    except OSError as error:
-        raise UserError(f"Cannot write to {out}: {error.strerror}. Is a file open?") from None
+    # In memory first: on a full disk, NumPy's own writing raises an error that names no cause.
+    np.save(features := io.BytesIO(), result.features.cpu().numpy()[_table_order(photos)])
+    names = (TABLE, *_ONLY_OURS, ROWS_FILE, "discover.json")
+    with writing(f"to {out}"), replacing(out, names) as new:
+        (new / "report.html").write_text(page, encoding="utf-8", errors="replace")
+        replace(result.model, group_names=tuple(found.names[found.n_known :])).save(new / "model")
+        (new / "embeddings.npy").write_bytes(features.getbuffer())
+        write_table(new / "skipped.csv", ["path", "reason"], photos.skipped)
+        _write_predictions(new / TABLE, photos, found.verdicts, found.names, found.n_known)
+        (new / ROWS_FILE).write_text(json.dumps(rows), encoding="ascii")
+        write_json(new / "discover.json", summary | {"predictions_sha256": digest(new / TABLE)})
+        keep_table(out)
 
 # %% ../../nbs/internals/5_photos/50_discover.ipynb #9a05699d
 def _summary(name: str, photos: Photos, result: _Result) -> dict[str, Any]:
@@ -271,7 +257,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #f9758f8a
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #37c1205c
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -281,17 +267,22 @@ def discover(
     path_column: str | None = None,
     label_column: str | None = None,
     photos: str | Path | None = None,
+    fresh: bool = False,
     **keys: object,
 ) -> dict[str, Any]:
     """Name the known classes and find new groups among images; write to `out`; return the summary.
 
     `images` is a folder, or an .npz or .npy file of embeddings; `photos` is then the folder for
     the report's thumbnails, if it has moved. Without `labels`, subfolders' names are the labels.
-    `keys` are parameters of training.
+    Corrections made in `out` win over those labels, unless `fresh` sets them aside. `keys` are
+    parameters of training.
     """
+    escape_unprintable()
     config, out = photo_config(clusters, dict(keys)), Path(out).expanduser()
     source, embeddings = Path(images).expanduser(), None
     name = source.resolve().name
+    table, folder = (None if p is None else Path(p).expanduser() for p in (labels, photos))
+    settle(out)
     _check_ours(out)
     if _is_folder(source):
         if photos is not None:
@@ -300,34 +291,33 @@ def discover(
             source, labels, exclude=[out], path_column=path_column, label_column=label_column
         )
     else:
-        table, folder = (None if p is None else Path(p).expanduser() for p in (labels, photos))
         rows, embeddings = read_rows(
             source, table, folder=folder, path_column=path_column, label_column=label_column
         )
         config = embeddings_config(source, embeddings.about, clusters, keys)
         name = embeddings.about.get("folder_name", name)
     announce(config.device)
-    _tell(rows)
-    known = sorted({label for label in rows.labels if label is not None})
-    number = {label: i for i, label in enumerate(known)}
-    y = torch.tensor([-1 if label is None else number[label] for label in rows.labels])
-    unit = "rows" if labels or embeddings else "images in named folders"
-    print(f"Took {rows.n_label_rows:,} {unit} as labels, of {len(known):,} known classes.")
-
     with claim(out):
+        rows, written = correct(out, rows, embeddings, table, name, fresh)
+        _tell(rows)
+        known = sorted({label for label in rows.labels if label is not None})
+        number = {label: i for i, label in enumerate(known)}
+        y = torch.tensor([-1 if label is None else number[label] for label in rows.labels])
+        unit = "rows" if labels or embeddings else "images in named folders"
+        print(f"Took {rows.n_label_rows:,} {unit} as labels, of {len(known):,} known classes.")
         if embeddings is None and _needs_trainer(config, keys):
             result = _through_trainer(config, rows, y, known, out)
         else:
             named_weights = bool(keys.keys() & {"backbone", "backbone_weights"})
             result = _on_frozen(config, embeddings or rows.images, y, known, named_weights)
         summary = _summary(name, rows, result) | {"device": describe_device(config.device)}
-        _write(out, rows, result, summary)
+        _write(out, rows, result, summary, written)
         shutil.rmtree(out / ".scratch", ignore_errors=True)
     print(f"Found {summary['new_groups']} candidate groups. {summary['about_k']}\n{result.quality}")
     print(f"Open {out / 'report.html'}; the table is {out / 'predictions.csv'}")
     return summary
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #4b048728
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #78aef464
 def _only_predictions(table: Path) -> bool:
     with open(table, encoding="utf-8-sig", errors="replace", newline="") as file:
         rows = csv.DictReader(file)
@@ -339,6 +329,7 @@ def predict(
     model: str | Path, images: str | Path, *, out: str | Path, device: str = "auto"
 ) -> None:
     """Label a folder of images, or a file of embeddings, with a saved model; write to `out`."""
+    escape_unprintable()
     out = Path(out).expanduser()
     if out.is_dir() or out.suffix.lower() != ".csv":
         raise UserError(f"--out should name a .csv file, not {out}.")
@@ -361,9 +352,7 @@ def predict(
         _tell(photos)
         scores = loaded.predict_proba(photos.images)
     verdicts = judge(scores.numpy())
-    try:
+    with writing(out):
         _write_predictions(out, photos, verdicts, loaded.names, len(loaded.class_names))
         write_skipped_list(out, photos.skipped)
-    except OSError as error:
-        raise UserError(f"Cannot write {out}: {error.strerror}. Is it open?") from None
     print(f"The table is {out}")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['frozen_backbone', 'frozen_features', 'embed']
 
-# %% ../../nbs/internals/5_photos/25_embed.ipynb #a287699f
+# %% ../../nbs/internals/5_photos/25_embed.ipynb #792d878f
 import hashlib
 import os
 import tempfile
@@ -22,7 +22,7 @@ import hypgcd
 from ..backbone.embedding import embed_images
 from ..backbone.network import Backbone, load_backbone
 from ..backbone.weights import is_path
-from ..basics import UserError
+from ..basics import UserError, escape_unprintable, writing
 from ..data.collection import Images, content_keys
 from ..data.folders import find_images, relative_name, usable
 from ..devices import announce, share_cores
@@ -62,7 +62,7 @@ def frozen_features(
         processes=processes,
     ).numpy()
 
-# %% ../../nbs/internals/5_photos/25_embed.ipynb #9dca3b83
+# %% ../../nbs/internals/5_photos/25_embed.ipynb #a5942263
 def _config(keys: dict[str, object]) -> Config:
     useful = (*FEATURE_KEYS, "device")
     if stray := (keys.keys() & Config.model_fields.keys()) - set(useful):
@@ -77,7 +77,7 @@ def _is_ours(file: Path) -> bool:
 
 
 def _check_out(out: Path) -> None:
-    try:
+    with writing(out):
         if out.suffix.lower() != ".npz" or out.is_dir():
             raise UserError(f"--out should name an .npz file, not {out}.")
         if out.exists() and not (out.is_file() and _is_ours(out)):
@@ -88,8 +88,6 @@ def _check_out(out: Path) -> None:
             raise UserError(f"{out} is write-protected. Choose another --out.")
         check_skipped_list(out)
         tempfile.TemporaryFile(dir=next(p for p in out.absolute().parents if p.exists())).close()
-    except OSError as error:
-        raise UserError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from None
 
 # %% ../../nbs/internals/5_photos/25_embed.ipynb #97e8e9ad
 def _way(place: str | Path, out: Path) -> str:
@@ -150,7 +148,7 @@ def _tell_unfinished(missing: int, parts: Parts) -> None:
             "with this one. If the folder changed while the tasks ran, submit them all again."
         )
 
-# %% ../../nbs/internals/5_photos/25_embed.ipynb #f350c829
+# %% ../../nbs/internals/5_photos/25_embed.ipynb #e33365dd
 def embed(
     images: str | Path, *, out: str | Path, split: bool = True, **keys: object
 ) -> dict[str, NDArray[Any]] | None:
@@ -159,6 +157,7 @@ def embed(
     `keys` choose the features as for `discover`. Under torchrun or in a Slurm array, unless `split`
     is False, each process embeds a share, and those that finish before the last return None.
     """
+    escape_unprintable()
     config, folder, out = _config(keys), Path(images).expanduser(), Path(out).expanduser()
     rank, world = my_share() if split else (0, 1)
     _check_out(out)
@@ -174,7 +173,7 @@ def embed(
     parts, mine = Parts(out, about["plan"]), names[rank::world]
     if world > 1:
         print(f"Share {rank + 1} of {world}: {len(mine):,} of {len(names):,} files.", flush=True)
-    try:
+    with writing(out, "The cache keeps the work."):
         out.parent.mkdir(parents=True, exist_ok=True)
         share = _embed_files(config, backbone, _still_to_do(mine, files, parts), world)
         with parts.lock():
@@ -190,10 +189,6 @@ def embed(
             write_embeddings(out, whole)
             write_skipped_list(out, whole.skipped)
             parts.clear()
-    except OSError as error:
-        raise UserError(
-            f"Cannot write {out}: {error.strerror}. The cache keeps the work."
-        ) from None
     tell_skipped(len(whole.X), whole.skipped)
     print(f"The embeddings, of {whole.X.shape[1]:,} features each, are in {out}")
     return {"X": whole.X, "paths": np.array(whole.paths)}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEATURE_KEYS', 'Embeddings', 'write_embeddings', 'open_arrays', 'about_of', 'as_texts', 'read_embeddings']
 
-# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #a13dc973
+# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #c2b7b837
 import json
 import zipfile
 import zlib
@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..basics import UserError, atomic
+from ..basics import UserError, atomic, cause
 from ..data.sheets import some
 
 # %% ../../nbs/internals/5_photos/10_embeddings.ipynb #e107aa61
@@ -53,7 +53,7 @@ def write_embeddings(path: Path, embeddings: Embeddings) -> None:
             about=json.dumps({"hypgcd_embeddings": _FORMAT} | embeddings.about),
         )
 
-# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #9ac82652
+# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #caff243f
 _PLAINLY = "Save plain arrays, as with numpy.savez(FILE, X=numpy.stack(rows), paths=list(paths))"
 _FROM_TORCH = "Save it again with numpy.save(FILE, tensor.float().cpu().numpy())"
 _SIGNATURES = (b"\x93NUMPY", b"PK")  # how an .npy and an .npz begin
@@ -77,7 +77,7 @@ def open_arrays(path: Path) -> Iterator[Mapping[str, Any]]:
     except UserError:
         raise
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+        raise UserError(f"Cannot read {path}: {cause(error)}") from None
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         if "pickle" in str(error):
             raise UserError(

@@ -26,9 +26,10 @@ from .findings import Findings
 from .folder import Photos
 from .page import PAGE
 
-# %% ../../nbs/internals/5_photos/40_report.ipynb #77f60d5c
+# %% ../../nbs/internals/5_photos/40_report.ipynb #1afbf849
 _SIDE = 112  # of a thumbnail in pixels, as `page.css` shows it
 _BUDGET = 4000  # thumbnails on a page, which bounds its size
+_CHECKSUM = hashlib.sha256().digest_size
 
 
 def _key_now(images: Images, row: int) -> str:
@@ -44,8 +45,10 @@ def _thumbnail(images: Images, row: int) -> str:
     if not (key := images.keys[row] or _key_now(images, row)):  # another tool's rows have no key
         return ""
     path = cache_root() / "thumbnails" / key[:2] / f"{images.pixel_keys[row] or key}.jpg"
-    if path.exists():
-        return base64.b64encode(path.read_bytes()).decode()
+    with contextlib.suppress(OSError):
+        jpeg = (stored := path.read_bytes())[:-_CHECKSUM]
+        if hashlib.sha256(jpeg).digest() == stored[-_CHECKSUM:]:
+            return base64.b64encode(jpeg).decode()
     if _key_now(images, row) != key:  # it has gone or changed since it was embedded
         return ""
     try:
@@ -55,7 +58,7 @@ def _thumbnail(images: Images, row: int) -> str:
         return ""
     picture.save(buffer := io.BytesIO(), "JPEG", quality=70, optimize=True)
     with contextlib.suppress(OSError), atomic(path) as new:
-        new.write_bytes(buffer.getvalue())
+        new.write_bytes(buffer.getvalue() + hashlib.sha256(buffer.getvalue()).digest())
     return base64.b64encode(buffer.getvalue()).decode()
 
 # %% ../../nbs/internals/5_photos/40_report.ipynb #0fe4eb6c

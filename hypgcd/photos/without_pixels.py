@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['RUN_KEYS', 'embeddings_config', 'Groups', 'open_model', 'model_for', 'score_embeddings']
 
-# %% ../../nbs/internals/5_photos/45_without_pixels.ipynb #48b0b8b8
+# %% ../../nbs/internals/5_photos/45_without_pixels.ipynb #b5b15aa0
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,13 +15,14 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 
 from ..basics import UserError, atomic, write_json
 from ..methods.discovery import Discovered, Discovery
 from .embed import frozen_backbone
 from .embeddings import Embeddings
 from .folder import photo_config
+from .replacing import settle
 from ..training.model import Model, load_model
 from ..training.parameters import Config
 
@@ -50,7 +52,7 @@ def embeddings_config(
     files = {key: (file.resolve().parent / way).resolve() for key, way in ways.items()}
     return photo_config(clusters, made | files | dict(keys))
 
-# %% ../../nbs/internals/5_photos/45_without_pixels.ipynb #ea1cc0e9
+# %% ../../nbs/internals/5_photos/45_without_pixels.ipynb #7be4e5e8
 _FORMAT = 1
 
 
@@ -77,13 +79,16 @@ class Groups:
         """Write the model, replacing `folder` atomically."""
         described = {name: getattr(self, name) for name in ("class_names", "recipe", "group_names")}
         described |= {"format": _FORMAT, "predictor": self.predictor.info}
+        weights = save(self.predictor.state)
+        described["weights_sha256"] = hashlib.sha256(weights).hexdigest()
         with atomic(folder) as new:
             write_json(new / "groups.json", described)
-            (new / "groups.safetensors").write_bytes(save(self.predictor.state))
+            (new / "groups.safetensors").write_bytes(weights)
 
 
 def open_model(folder: Path, device: str) -> Model | Groups:
     """Open whichever kind of model `discover` saved, given its folder or the run's."""
+    settle(folder.parent if folder.name == "model" else folder)
     folder = folder / "model" if (folder / "model").is_dir() else folder
     if not (folder / "groups.json").exists():
         return load_model(folder, device)
@@ -91,10 +96,10 @@ def open_model(folder: Path, device: str) -> Model | Groups:
         saved, predictor = json.loads((folder / "groups.json").read_bytes()), Discovered(0)
         if saved["format"] != _FORMAT:
             raise UserError(f"it has format {saved['format']}; upgrade hypgcd")
-        predictor.state, predictor.info = (
-            load_file(folder / "groups.safetensors"),
-            saved["predictor"],
-        )
+        weights = (folder / "groups.safetensors").read_bytes()
+        if saved.get("weights_sha256") not in (None, hashlib.sha256(weights).hexdigest()):
+            raise UserError("groups.safetensors is damaged (its checksum differs). Copy it again.")
+        predictor.state, predictor.info = load(weights), saved["predictor"]
         return Groups(predictor, saved["class_names"], saved["recipe"], tuple(saved["group_names"]))
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
         raise UserError(f"{folder} holds no readable model: {error}") from None
