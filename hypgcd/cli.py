@@ -79,7 +79,7 @@ def _compare(args: argparse.Namespace) -> None:
 
     print_comparison(args.words, args.baseline, args.protocol, args.out)
 
-# %% ../nbs/reference/30_commands.ipynb #21f5fff5
+# %% ../nbs/reference/30_commands.ipynb #5c3849d4
 def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> dict[str, Any]:
     """Return the options `names` and the `key=value` pairs, as the arguments of one call."""
     stray, keys = _split(args.words)
@@ -92,7 +92,7 @@ def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> di
 
 def _discover(args: argparse.Namespace) -> None:
     names = "images", "labels", "out", "clusters", "path_column", "label_column", "photos"
-    arguments = _options_and_keys(args, "discover", "fresh", *names)
+    arguments = _options_and_keys(args, "discover", "fresh", *names, "label_level", "no_label")
     from hypgcd.photos.discover import discover
 
     discover(**arguments)
@@ -160,17 +160,21 @@ def _add_experiments(command: _Command) -> None:
     compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
     compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
-# %% ../nbs/reference/30_commands.ipynb #7975fba2
+# %% ../nbs/reference/30_commands.ipynb #18f76466
 def _add_photos(command: _Command) -> None:
     discover = command(_discover, "discover", "Find the categories in a folder of photos.")
     discover.add_argument("images", metavar="IMAGES", help=_IMAGES)
     discover.add_argument(
         "words", nargs="*", metavar="key=value", help="such as method=selex or device=mps"
     )
-    discover.add_argument("--labels", metavar="FILE", help="CSV, TSV or xlsx; else subfolder names")
+    discover.add_argument("--labels", metavar="FILE", help="a table or an export; else subfolders")
     discover.add_argument("--clusters", default="auto", metavar="N", help="known and new together")
     for column in ("path", "label"):
         discover.add_argument(f"--{column}-column", metavar="NAME", help="a heading, or a number")
+    level = "which subfolder is the class: 1 is the outermost, -1 the innermost"
+    discover.add_argument("--label-level", type=int, metavar="N", help=level)
+    none = "a name that means no label, such as NA; may be repeated"
+    discover.add_argument("--no-label", action="append", default=[], metavar="NAME", help=none)
     discover.add_argument("--photos", metavar="DIR", help="with embeddings: for the thumbnails")
     fresh = "set aside the corrections that were made in DIR"
     discover.add_argument("--fresh", action="store_true", help=fresh)

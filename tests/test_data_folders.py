@@ -21,12 +21,12 @@ from hypgcd.data.folders import (
 
 
 def test_the_walk_takes_images_lists_the_rest_and_ends():
-    taken = ["a.JPG", "fox/b.webp", "model/c.png"]
+    taken = ["a.JPG", "z.NEF", "fox/b.webp", "model/c.png"]
     passed_over = [".d.jpg", ".cache/e.jpg", "@eaDir/f.jpg", "labels.csv", "new-out/g.jpg"]
     passed_over += [f"out/{name}" for name in ("predictions.csv", "report.html", "model/h.png")]
     with tempfile.TemporaryDirectory() as folder:
         top = Path(folder, "photos")
-        for name in [*taken, *passed_over, "clip.mp4", "../beside.jpg", "../far/i.jpg"]:
+        for name in [*taken, *passed_over, "a.nef", "clip.mp4", "../beside.jpg", "../far/i.jpg"]:
             (top / name).parent.mkdir(parents=True, exist_ok=True)
             (top / name).touch()
         for link, target in {
@@ -38,7 +38,7 @@ def test_the_walk_takes_images_lists_the_rest_and_ends():
             (top / link).symlink_to(target)
         files, skipped = find_images(top, exclude=[top / "new-out", top])
     assert [relative_name(file, top) for file in files] == [*taken, "more/i.jpg"]
-    assert [path.name for path, _ in skipped] == ["clip.mp4", "new-out"]
+    assert [path.name for path, _ in skipped] == ["a.nef", "clip.mp4", "new-out"]
 
 
 def test_a_file_that_passed_is_not_decoded_again():
@@ -65,3 +65,26 @@ def test_folder_names_become_labels():
         {"unlabelled/cam1/a": None, "unlabelled/cam2/b": None},
     ]:
         assert labels_from_folders(list(tree), []) == list(tree.values())
+
+
+def test_splits_and_stations_are_no_classes():
+    for tree in [
+        {"train/cat/a": "cat", "train/dog/b": "dog", "test/c": None},
+        {"Train/Train/cat/a": "cat", "test1/test1/b": None, "val_set/cat/c": "cat"},
+        {"train/a": None, "test/b": None},
+        {"train/a": "train", "bus/b": "bus", "camel/c": "camel"},
+        {"StationA/civet/a": "civet", "StationB/deer/b": "deer", "StationA/c": None},
+        {"Ridge/fox/a": "fox", "Ridge/owl/b": "owl", "Creek/Fox/c": "fox", "Creek/d": None},
+        {"Ridge/cam1/fox/a": "fox", "Creek/cam2/fox/b": "fox", "Creek/unlabelled/c": None},
+        {"cam1/a": None, "cam2/b": None},
+        {"fox/2023/a": "fox", "owl/2023/b": "owl", "fox/night/c": "fox", "owl/night/d": "owl"},
+        {"fox/train/a": "fox", "owl/train/b": "owl", "fox/images/c": "fox"},
+    ]:
+        labels = labels_from_folders(list(tree), [], stations=True)
+        assert [label and label.lower() for label in labels] == list(tree.values())
+    fruit = ["apple/ripe/a", "pear/ripe/b", "pear/green/x/c", "d"]
+    assert labels_from_folders(fruit, notes := [], stations=True) == ["ripe", "ripe", "green", None]
+    assert "stations, with the classes in their subfolders: apple, pear" in notes[0]
+    assert labels_from_folders(fruit, [], 1) == ["apple", "pear", "pear", None]
+    assert labels_from_folders(fruit, [], -1) == ["ripe", "ripe", "x", None]
+    assert labels_from_folders(fruit, [], 0) == [None] * 4

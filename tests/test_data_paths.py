@@ -27,6 +27,7 @@ def test_every_spelling_of_a_path_finds_its_file():
         '"C:\\Users\\Ana\\Survey\\Cam1\\Café 7.JPG"',
         "/Volumes/card/cam1/Café 7.JPG",
         "file:///D:/cam1/Caf%C3%A9%207.JPG",
+        "/data/upload/3/9a41c07e-Café_7.JPG",
     ]
     assert matched(spellings, names) == [names[:1]] * len(spellings)
 
@@ -42,6 +43,8 @@ def test_a_label_never_lands_on_a_namesake():
         "D:/x/C.jpg": ["C.jpg"],
         "c.JPG": ["c.jpg", "C.jpg"],
         "e.jpg": [],
+        "/data/upload/3/9a41c07e-b.jpg": ["cam1/b.jpg", "cam2/b.jpg"],
+        "20240501-a.jpg": [],
         "": [],
     }.items():
         assert matched([written], names) == [expected], written

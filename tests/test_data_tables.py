@@ -50,6 +50,13 @@ def test_every_way_of_saving_reads_the_same():
     assert read_back(b'\n,,\na.jpg,"Big" bird\n') == [(3, ["a.jpg", "Big bird"])]
 
 
+def test_only_a_bare_na_among_quoted_text_is_missing():
+    text = '"","file","label"\n"1","a.jpg",NA\n"2","b.jpg","NA"\n"3","c.jpg","x,NA,y"\n"4",NA,NA'
+    for separator in ",;\t":
+        rows = cells(text.replace(",", separator).encode())
+        assert [row[2] for row in rows] == ["label", "", "NA", f"x{separator}NA{separator}y", ""]
+
+
 def test_a_workbook_reads_as_it_looks():
     book = openpyxl.Workbook()
     book.active.append(["About this survey"])

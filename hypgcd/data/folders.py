@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['relative_name', 'find_images', 'usable', 'labels_from_folders']
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #561e6558
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #d3e98958
 import os
+import re
 import stat
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +19,8 @@ import PIL
 
 from ..basics import Progress, UserError, cache_root
 from hypgcd.data.collection import (
+    KINDS,
+    RAW_SUFFIXES,
     SUFFIXES,
     Images,
     content_keys,
@@ -27,11 +30,11 @@ from hypgcd.data.collection import (
 )
 from .sheets import UNLABELLED, label_key, merge_labels, some
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #980bb418
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #4d06d55c
 _SYSTEM_NAMES = frozenset(
     {"__macosx", "@eadir", "$recycle.bin", "system volume information", "thumbs.db", "desktop.ini"}
 )
-_TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx"})
+_TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".json", ".jsonl"})
 _OUR_NAMES = frozenset({"predictions.csv", "report.html", "model"})
 
 
@@ -66,7 +69,7 @@ def relative_name(path: Path, folder: Path) -> str:
     name = "/".join(path.parts[len(folder.parts) :])
     return os.fsencode(name).decode(errors="backslashreplace")  # UTF-8 in any locale
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #b8cb05fe
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #0f47fd3e
 def find_images(
     folder: Path, exclude: Iterable[str | Path] = ()
 ) -> tuple[list[Path], list[tuple[Path, str]]]:
@@ -91,6 +94,8 @@ def find_images(
             if any(os.path.isdir(e) or Path(e.name).suffix.lower() in SUFFIXES for e in entries):
                 skipped.append((current, "it is a folder for results, so no image in it was read"))
             continue
+        parted = (os.path.splitext(entry.name.lower()) for entry in entries)
+        developed = {stem for stem, end in parted if end in SUFFIXES and end not in RAW_SUFFIXES}
         for entry in entries:
             path = current / entry.name
             suffix = path.suffix.lower()
@@ -98,16 +103,18 @@ def find_images(
                 (linked if entry.is_symlink() else real).append(path)
             elif suffix in _TABLE_SUFFIXES or (excluded and _identity(path) in excluded):
                 continue
+            elif suffix in RAW_SUFFIXES and path.stem.lower() in developed:
+                skipped.append((path, "it is the RAW copy of a photo beside it"))
             elif suffix in SUFFIXES:
                 files.append(path)
             else:
-                skipped.append((path, "it is not named as a JPEG, PNG, WebP, TIFF or BMP image"))
+                skipped.append((path, f"it is not named as a {KINDS} image"))
     return files, skipped
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #1ed95f60
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #81c7a989
 _BLOCK = 64  # files handed to the threads at once; an interruption waits for no more than these
 _SAVE_EVERY = 20.0  # seconds of checking that a killed process can lose
-_MOST_THREADS = 8  # each may hold a whole decoded picture in memory
+_MOST_THREADS = 8  # more would only wait for the disk, or for memory
 
 
 def usable(paths: Sequence[Path]) -> tuple[Images, dict[int, str]]:
@@ -132,7 +139,7 @@ def usable(paths: Sequence[Path]) -> tuple[Images, dict[int, str]]:
         try:
             for start in range(0, len(unseen), _BLOCK):
                 block = unseen[start : start + _BLOCK]
-                verdicts = pool.map(why_unreadable, [paths[i] for i, _ in block])
+                verdicts = pool.map(lambda file: why_unreadable(paths[file[0]], file[1]), block)
                 for (i, key), reason in zip(block, verdicts, strict=True):
                     if reason is None:
                         learnt[key[0]][key] = 1
@@ -148,25 +155,83 @@ def usable(paths: Sequence[Path]) -> tuple[Images, dict[int, str]]:
     files = tuple(paths[i].absolute() for i in good)
     return Images(files, tuple(str(keys[i]) for i in good), tuple(map(str, files))), reasons
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #8f5cd32c
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #b7cafb53
 _WRAPPERS = frozenset({"labelled", "labeled", "images", "photos"})
-_SPLITS = frozenset({"train", "test", "val", "valid", "validation"})
+_SPLIT = re.compile(r"(train(ing)?|test(ing)?|val(id|idation)?)([ _-]?(set|data|images|\d+))?")
+_STATION = re.compile(
+    r"(station|site|cam|camera|trap|plot|location|deployment)[ _-]?([a-z]{0,2}\d\w*|[a-z])"
+    r"|\d{4}[_-]\d\d[_-]\d\d|dcim"
+)
+_PART_OF_A_CLASS = re.compile(r".*\d.*|day|night|adult|juvenile|male|female")
+_Ways = dict[str, list[str]]  # for each folder that holds images, the names that may be its class
 
 
-def labels_from_folders(names: Sequence[str], notes: list[str]) -> list[str | None]:
-    """Read a label, or None, from each relative path; say in `notes` what was done."""
+def _splits(ways: _Ways, outermost: bool) -> set[str]:
+    tops = {way[0] for way in ways.values() if way}
+    splits = {top for top in tops if _SPLIT.fullmatch(top.lower())}
+    flat = tops - {way[0] for way in ways.values() if way[1:]}
+    if tops - splits and not (outermost and len(splits) > 1):
+        return {top for top in splits if top.lower() != "train" or top not in flat}
+    return splits
+
+
+def _passed_through(ways: _Ways, in_survey: bool, notes: list[str]) -> _Ways:
+    """Drop the wrappers, splits and named stations."""
+    outermost, flat = True, set[str]()
+    while True:
+        tops, splits = {way[0] for way in ways.values() if way}, _splits(ways, outermost)
+        named = in_survey and all(_STATION.fullmatch(top.lower()) for top in tops)
+        stations = tops if named else set()
+        if not (passed := splits | stations | {top for top in tops if top.lower() in _WRAPPERS}):
+            break
+        flat |= {way[0] for way in ways.values() if len(way) == 1 and way[0] in splits | stations}
+        ways = {home: way[1:] if way and way[0] in passed else way for home, way in ways.items()}
+        outermost = outermost and not splits
+    if flat:
+        notes.append(f"Read as a split or a station, and not as a class: {some(sorted(flat))}.")
+    return {
+        h: [p for p in way if p in way[:1] or not _STATION.fullmatch(p.lower())]
+        for h, way in ways.items()
+    }
+
+
+def _inner_is_class(ways: _Ways) -> bool:
+    pairs = {(way[0], label_key(way[1])) for way in ways.values() if way[1:]}
+    inner = Counter(name for _, name in pairs)
+    most_are_split = 2 * len({top for top, _ in pairs}) > len({w[0] for w in ways.values() if w})
+    parts = [n in _WRAPPERS or _SPLIT.fullmatch(n) or _PART_OF_A_CLASS.fullmatch(n) for n in inner]
+    return most_are_split and len(inner) < len(pairs) and 2 * sum(map(bool, parts)) < len(inner)
+
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #1bafbd0c
+def _classes(ways: _Ways, in_survey: bool, notes: list[str]) -> dict[str, str]:
+    ways = _passed_through(ways, in_survey, notes)
+    if in_survey and _inner_is_class(ways):
+        outer = some(sorted({way[0] for way in ways.values() if way}))
+        notes.append(f"Read as stations, with the classes in their subfolders: {outer}.")
+        ways = {home: way[1:] for home, way in ways.items()}
+    if deep := {way[0] for way in ways.values() if way[1:]}:
+        notes.append(f"Each of these is one class, with all its subfolders: {some(sorted(deep))}.")
+    return {home: way[0] for home, way in ways.items() if way}
+
+
+def labels_from_folders(
+    names: Sequence[str], notes: list[str], level: int | None = None, stations: bool = False
+) -> list[str | None]:
+    """Read a label, or None, from each relative path; say in `notes` what was done.
+
+    `level` names the class's folder: 1 is the outermost, -1 the innermost, and 0 none. Without it,
+    `stations` says whether the outer folders may be camera stations.
+    """
     homes = [name.rpartition("/")[0] for name in names]
     ways = {home: home.split("/") if home else [] for home in set(homes)}
     hidden = {h for h, way in ways.items() if UNLABELLED & {label_key(p).strip("_") for p in way}}
-    while len({tuple(way[:1]) for way in ways.values()}) == 1 and max(map(len, ways.values())) > 1:
-        ways = {home: way[1:] for home, way in ways.items()}
-    labels, deep = {}, set()
-    for home, way in ways.items():
-        while way and (way[0].lower() in _WRAPPERS or (way[0].lower() in _SPLITS and way[1:])):
-            way = way[1:]
-        labels[home] = way[0] if way and home not in hidden else ""
-        if labels[home] and way[1:]:
-            deep.add(way[0])
-    if deep:
-        notes.append(f"Each of these is one class, with all its subfolders: {some(sorted(deep))}.")
-    return merge_labels([labels[home] for home in homes], notes)
+    if level is None:
+        while len({tuple(w[:1]) for w in ways.values()}) == 1 and max(map(len, ways.values())) > 1:
+            ways = {home: way[1:] for home, way in ways.items()}
+        labels = _classes({h: way for h, way in ways.items() if h not in hidden}, stations, notes)
+    else:
+        deep_enough = [h for h, way in ways.items() if 0 < abs(level) <= len(way)]
+        labels = {h: ways[h][level - (level > 0)] for h in deep_enough if h not in hidden}
+        if level and not deep_enough:
+            raise UserError(f"--label-level is {level}, but no image lies that many folders deep.")
+    return merge_labels([labels.get(home, "") for home in homes], notes)

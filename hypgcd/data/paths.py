@@ -67,7 +67,22 @@ class _Index:
             found = [self.exact[written[cut:]]]
         return found, parts[:cut]
 
-# %% ../../nbs/internals/2_data/50_paths.ipynb #002d272e
+# %% ../../nbs/internals/2_data/50_paths.ipynb #7eb7d765
+_UPLOAD = re.compile(r"(?:^|/)upload/(?:\d+/)?[0-9a-f]{8}-([^/]+)$")
+
+
+def _as_uploaded(name: str) -> str:
+    return re.sub(r"[^-\w.]", "", tidy(name.replace(" ", "_"))).casefold()
+
+
+def _uploads(written: Sequence[str], names: Sequence[str]) -> dict[str, list[int]]:
+    wanted = {text: _as_uploaded(found[1]) for text in written if (found := _UPLOAD.search(text))}
+    files = defaultdict(list)
+    for i, name in enumerate(names if wanted else []):
+        files[_as_uploaded(name.rpartition("/")[2])].append(i)
+    return {text: files[name] for text, name in wanted.items()}
+
+# %% ../../nbs/internals/2_data/50_paths.ipynb #2dc2296b
 def _is_another_file(written: Path, matched: Path) -> bool:
     with suppress(OSError, ValueError):
         return not written.samefile(matched) and not filecmp.cmp(written, matched, shallow=False)
@@ -86,6 +101,7 @@ def match_paths(
     loose = {text: parts for text in written if text not in exact and (parts := _split(text))}
     index = _Index(names if loose else [])
     fits = {text: index.look_up(parts) for text, parts in loose.items()}
+    uploads = _uploads(written, names)
     ours = _fold((folder.resolve().name,))
     parents = {dropped[:-1] for found, dropped in fits.values() if found and dropped[-1:] == ours}
 
@@ -98,6 +114,6 @@ def match_paths(
             there = sheet_folder / text.strip().replace("\\", "/")
             if sibling or _is_another_file(there, folder / names[found[0]]):
                 return []
-        return found
+        return found or uploads.get(text, [])
 
     return [match(text) for text in written]

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #073165d7
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #781138ac
 import csv
 import hashlib
 import io
 import json
 import math
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,7 @@ from hypgcd.photos.folder import (
     check_skipped_list,
     photo_config,
     read_photos,
+    tell_labels,
     tell_skipped,
     write_skipped_list,
 )
@@ -257,7 +258,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #37c1205c
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #8b5ac4ee
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -266,6 +267,8 @@ def discover(
     clusters: int | str = "auto",
     path_column: str | None = None,
     label_column: str | None = None,
+    label_level: int | None = None,
+    no_label: str | Iterable[str] = (),
     photos: str | Path | None = None,
     fresh: bool = False,
     **keys: object,
@@ -275,25 +278,24 @@ def discover(
     `images` is a folder, or an .npz or .npy file of embeddings; `photos` is then the folder for
     the report's thumbnails, if it has moved. Without `labels`, subfolders' names are the labels.
     Corrections made in `out` win over those labels, unless `fresh` sets them aside. `keys` are
-    parameters of training.
+    parameters of training. `label_level` says which subfolder is the class, and `no_label` which
+    names mean no label.
     """
     escape_unprintable()
     config, out = photo_config(clusters, dict(keys)), Path(out).expanduser()
     source, embeddings = Path(images).expanduser(), None
     name = source.resolve().name
     table, folder = (None if p is None else Path(p).expanduser() for p in (labels, photos))
+    reading: dict[str, Any] = {"path_column": path_column, "label_column": label_column}
+    reading |= {"label_level": label_level, "no_label": no_label}
     settle(out)
     _check_ours(out)
     if _is_folder(source):
         if photos is not None:
             raise UserError(f"--photos goes with a file of embeddings, but {source} is a folder.")
-        rows = read_photos(
-            source, labels, exclude=[out], path_column=path_column, label_column=label_column
-        )
+        rows = read_photos(source, labels, exclude=[out], **reading)
     else:
-        rows, embeddings = read_rows(
-            source, table, folder=folder, path_column=path_column, label_column=label_column
-        )
+        rows, embeddings = read_rows(source, table, folder=folder, **reading)
         config = embeddings_config(source, embeddings.about, clusters, keys)
         name = embeddings.about.get("folder_name", name)
     announce(config.device)
@@ -305,6 +307,7 @@ def discover(
         y = torch.tensor([-1 if label is None else number[label] for label in rows.labels])
         unit = "rows" if labels or embeddings else "images in named folders"
         print(f"Took {rows.n_label_rows:,} {unit} as labels, of {len(known):,} known classes.")
+        tell_labels(rows)
         if embeddings is None and _needs_trainer(config, keys):
             result = _through_trainer(config, rows, y, known, out)
         else:

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['plain_label', 'read_rows']
 
-# %% ../../nbs/internals/5_photos/15_rows.ipynb #d6111386
+# %% ../../nbs/internals/5_photos/15_rows.ipynb #55edf568
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 
 from ..basics import UserError
 from ..data.collection import Images
-from ..data.sheets import ROW_COLUMN, Sheet, merge_labels, read_row_sheet, read_sheet
+from ..data.exports import read_labels
+from ..data.sheets import ROW_COLUMN, Sheet, merge_labels, read_row_sheet
 from ..data.tables import names_an_image
 from .embeddings import Embeddings, as_texts, open_arrays, read_embeddings
-from .folder import Photos, label_photos
+from .folder import Photos, label_photos, without_labels
 
 # %% ../../nbs/internals/5_photos/15_rows.ipynb #ee2929e8
 _LABEL_ARRAYS = ("y", "labels", "label")
@@ -80,7 +81,7 @@ def _find_photos(
         raise UserError(f"--photos: {given} holds none of the photos, such as '{names[0]}'.")
     return place
 
-# %% ../../nbs/internals/5_photos/15_rows.ipynb #9629f662
+# %% ../../nbs/internals/5_photos/15_rows.ipynb #98dc7259
 def _unusable(X: NDArray[np.float32]) -> dict[int, str]:
     reasons = {
         "its embedding is all zeros": ~X.any(1),
@@ -101,6 +102,7 @@ def _in_position(sheet: Sheet, positions: Sequence[int], names: list[str]) -> Sh
         [None if i is None else sheet.labels[i] for i in rows],
         extra,
         sheet.notes,
+        sheet.how,
     )
 
 
@@ -111,9 +113,11 @@ def _unnamed(
     extra[ROW_COLUMN] = list(map(str, rows))
     paths, labels = [sheet.paths[i] for i in rows], [sheet.labels[i] for i in rows]
     taken = len(labels) - labels.count(None)
-    return Photos(images, paths, labels, extra, skipped, sheet.notes, taken, in_order=True)
+    return Photos(
+        images, paths, labels, extra, skipped, sheet.notes, taken, in_order=True, how=sheet.how
+    )
 
-# %% ../../nbs/internals/5_photos/15_rows.ipynb #ee6aa778
+# %% ../../nbs/internals/5_photos/15_rows.ipynb #21ec2b2a
 def read_rows(
     file: Path,
     table: Path | None = None,
@@ -122,6 +126,8 @@ def read_rows(
     label_column: str | None = None,
     folder: Path | None = None,
     labelled: bool = True,
+    label_level: int | None = None,
+    no_label: str | Iterable[str] = (),
 ) -> tuple[Photos, Embeddings]:
     """Read embeddings and their labels; the rows of the two results correspond.
 
@@ -140,7 +146,9 @@ def read_rows(
     sheet = _label_array(found, names, table, label_column)
     as_for_a_folder = bool(found.about) and not sheet
     if table and not sheet and named:
-        sheet = read_sheet(table, path_column, label_column)
+        sheet = read_labels(
+            table, path_column, label_column, _find_photos(file, found, names, folder)
+        )
     elif table and not sheet:
         sheet = _in_position(*read_row_sheet(table, n, path_column, label_column), names)
     if sheet and not as_for_a_folder:
@@ -153,11 +161,23 @@ def read_rows(
     if named:
         # Another tool's paths often start with the collection's own folder, which is no class.
         by_folder = labelled and (as_for_a_folder or len(set(map(os.path.dirname, kept))) > 1)
-        photos = label_photos(images, kept, skipped, home, table or file, sheet, by_folder, file)
+        photos = label_photos(
+            images,
+            kept,
+            skipped,
+            home,
+            table or file,
+            sheet,
+            by_folder,
+            file,
+            label_level,
+            no_label,
+        )
         row_of = dict(zip(kept, rows, strict=True))
         rows = [row_of[path] for path in photos.paths]
     else:
-        photos = _unnamed(sheet or Sheet([], names, [None] * n, {}, []), images, rows, skipped)
+        sheet = without_labels(sheet or Sheet([], names, [None] * n, {}, []), no_label)
+        photos = _unnamed(sheet, images, rows, skipped)
     if labelled and not place and any(map(names_an_image, names)):
         photos.notes.append("The photos were not found. For thumbnails, add --photos FOLDER.")
     return photos, Embeddings(found.X[rows], photos.paths, about=found.about)
