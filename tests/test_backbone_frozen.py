@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hypgcd.backbone.frozen import FrozenPass, frozen_type
+from hypgcd.backbone.frozen import FrozenPass, _has_amx, frozen_type
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.backbone.views import Transform, Views
 from hypgcd.data.collection import Images
@@ -30,14 +30,18 @@ def noise_views(n):
     return Views(Images.from_arrays(arrays), Transform(28))
 
 
-def test_int8_is_near_float32_at_every_cut():
+FAST = [torch.int8, torch.bfloat16] if _has_amx() else [torch.int8]
+
+
+def test_the_fast_types_are_near_float32_at_every_cut():
     pixels = noise_views(5).pixels(range(5), [0] * 5)
     for trained, options in [(0, {}), (1, {}), (2, {}), (0, {"reg_tokens": 2})]:
         backbone = tiny(trained, **options)
-        assert frozen_type(backbone, "int8", CPU) == torch.int8
-        found = backbone.tail(FrozenPass(backbone, CPU, torch.int8)(pixels))
+        assert frozen_type(backbone, "int8", CPU) == FAST[-1]
         exact = backbone.model(pixels)
-        assert 0 < (found - exact).norm() < 0.03 * exact.norm()
+        for dtype in FAST:
+            found = backbone.tail(FrozenPass(backbone, CPU, dtype)(pixels))
+            assert 0 < (found - exact).norm() < 0.03 * exact.norm()
     for backbone in (tiny(3), tiny(1, qk_norm=True)):
         assert frozen_type(backbone, "int8", CPU) == torch.float32
 
@@ -45,7 +49,7 @@ def test_int8_is_near_float32_at_every_cut():
 def test_neither_company_nor_threads_change_a_bit():
     views, before = noise_views(70), torch.get_num_threads()
     rows, zeros = torch.arange(70), torch.zeros(70, dtype=torch.int64)
-    for dtype in (torch.int8, torch.float32):
+    for dtype in (*FAST, torch.float32):
         frozen, results = FrozenPass(tiny(0), CPU, dtype), []
         for threads, order, size in [(1, rows, 70), (2, rows.flip(0), 3), (2, rows.roll(9), 40)]:
             torch.set_num_threads(threads)

@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['Request', 'frozen_type', 'load_crops', 'FrozenPass']
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #51ee0d52
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #ef2e76a3
 import copy
 import threading
 from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from timm.models.vision_transformer import VisionTransformer
-from torch import Tensor
+from torch import Tensor, nn
 
 from .int8 import Int8Blocks, suits_int8
 from .network import Backbone
@@ -22,25 +22,64 @@ from .views import Views
 from ..linear import working_in, working_type
 from ..threads import ahead, side_by_side
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #0da42c63
-def _early_blocks(backbone: Backbone) -> list[torch.nn.Module]:
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #5487ab4a
+def _early_blocks(backbone: Backbone) -> list[nn.Module]:
     """Return the frozen blocks before the last; that one computes one token, in float32."""
     if type(backbone.model) is not VisionTransformer:
         return []
     return list(backbone.model.blocks[: -max(backbone.trained_blocks, 1)])
 
 
+def _is_plain(backbone: Backbone) -> bool:
+    blocks = _early_blocks(backbone)
+    return bool(blocks) and all(map(suits_int8, blocks))
+
+
+def _has_amx() -> bool:
+    """Tell whether the processor has AMX, and oneDNN has not been held to older instructions."""
+    present = getattr(torch.cpu, "_is_amx_tile_supported", bool)()
+    return bool(present and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
 def frozen_type(backbone: Backbone, precision: str, device: torch.device) -> torch.dtype:
     """Return the type in which `device` multiplies in this backbone's frozen blocks."""
-    dtype, blocks = working_type(precision, device), _early_blocks(backbone)
-    possible = dtype != torch.int8 or (blocks and all(map(suits_int8, blocks)))
-    return dtype if possible else torch.float32
+    dtype = working_type(precision, device)
+    if dtype != torch.int8:
+        return dtype
+    if not _is_plain(backbone):
+        return torch.float32
+    return torch.bfloat16 if _has_amx() else dtype
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #9d9a9f5b
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #76518d8c
+class _Packed(nn.Module):
+    def __init__(self, layer: nn.Linear, n_rows: int) -> None:
+        super().__init__()
+        self.tiles = torch.ops.mkldnn._reorder_linear_weight(layer.weight.bfloat16(), n_rows)
+        self.bias = None if layer.bias is None else layer.bias.bfloat16()
+
+    def forward(self, x: Tensor) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(
+            x.bfloat16(), self.tiles, self.bias, "none", [], ""
+        )
+
+
+def _bfloat16_blocks(blocks: list[nn.Module], shape: torch.Size) -> nn.Module:
+    copies = copy.deepcopy(nn.Sequential(*blocks))
+    for parent in list(copies.modules()):
+        for name, layer in parent.named_children():
+            if isinstance(layer, nn.Linear):
+                setattr(parent, name, _Packed(layer, shape[0] * shape[1]))
+    return copies
+
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #072e5174
 _Result = TypeVar("_Result")
 Request = tuple[Tensor, Tensor]  # rows of images, and a view number for each
 # The most pixels in a batch, and the most views. Apple's GPU shares a laptop's memory.
 _BATCH = {"int8": (2**16, 32), "cpu": (2**18, 32), "mps": (2**20, 64), "cuda": (2**23, 256)}
+_CONVERTERS: dict[torch.dtype, Callable[[list[nn.Module], torch.Size], Any]] = {
+    torch.int8: Int8Blocks,
+    torch.bfloat16: _bfloat16_blocks,
+}
 
 
 def load_crops(views: Views, device: torch.device, request: Request) -> Tensor:
@@ -56,7 +95,7 @@ def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextMana
         return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
     return nullcontext()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #9819266c
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #11ca7a33
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 
@@ -66,22 +105,28 @@ class FrozenPass:
         self._backbone = copy.deepcopy(backbone).to(device) if away else backbone
         pixels, most = _BATCH["int8" if dtype == torch.int8 else device.type]
         self.batch = max(1, min(pixels // backbone.image_size**2, most))
-        self._graph: Int8Blocks | None = None
+        converts = device.type == "cpu" and _is_plain(backbone)
+        if converts and dtype == torch.bfloat16:  # oneDNN may be held to older instructions
+            converts = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        self._convert = _CONVERTERS.get(dtype) if converts else None
+        self._blocks: Callable[[Tensor], Tensor] | None = None
         self._building = threading.Lock()
 
-    def _int8(self, tokens: Tensor) -> Tensor:
-        with self._building:  # on first use, since a full cache needs no graph
-            self._graph = self._graph or Int8Blocks(_early_blocks(self._backbone), tokens.shape)
-        return self._graph(tokens)
+    def _early(self, tokens: Tensor) -> Tensor:
+        assert self._convert is not None
+        with self._building:  # on first use, since a full cache needs no blocks
+            if self._blocks is None:
+                self._blocks = self._convert(_early_blocks(self._backbone), tokens.shape)
+        return self._blocks(tokens)
 
     @torch.no_grad()
     def _forward(self, pixels: Tensor) -> Tensor:
         n, backbone = len(pixels), self._backbone
         if self.device.type == "cpu":
             pixels = pixels[torch.arange(self.batch) % n]
-        if self.dtype == torch.int8:
+        if self._convert:
             with working_in(torch.float32, self.device):
-                return backbone.frozen(pixels, self._int8)[:n]
+                return backbone.frozen(pixels, self._early)[:n]
         with _arithmetic(self.dtype, self.device):
             return backbone.frozen(pixels.to(self.device))[:n].float().to(self._home)
 
