@@ -4,19 +4,24 @@
 # File to edit: ../nbs/internals/7_bench/20_bench_frozen.ipynb.
 
 import tempfile
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.bench.frozen import against_peers, in_real_life, photographs, token_cache
+from hypgcd.bench.harness import race
 
 
 def test_every_row_is_measured():
-    with tempfile.TemporaryDirectory() as folder:
+    quick = {"runtimes": lambda *_: {}, "race": partial(race, pause=0), "_TURNS": 1}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(against_peers.__globals__, quick),
+    ):
         path = tiny_backbone(Path(folder, "tiny.safetensors"))
         files, frozen = photographs(Path(folder), 8, (40, 30)), load_backbone(path, 14, 0)
-        with mock.patch.dict(against_peers.__globals__, runtimes=lambda *_: {}):
-            rows = against_peers(frozen, files, "toy", "cpu")
+        rows = against_peers(frozen, files, "toy", "cpu")
         rows.append(token_cache(load_backbone(path, 14, 1), files, "toy", "cpu", rows[0]))
         rows += in_real_life(frozen, files, files[:2], "toy")
     assert len(rows) == 4 and all(row.ratio > 0 and row.met is not None for row in rows)

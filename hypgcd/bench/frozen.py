@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['photographs', 'against_peers', 'token_cache', 'in_real_life']
 
-# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #635c6cc7
+# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #cf52d98b
 import contextlib
 import io
 import os
@@ -26,6 +26,7 @@ from PIL import Image
 from torch import Tensor
 
 from ..backbone.cache import open_tokens
+from ..backbone.frozen import frozen_type
 from ..backbone.int8 import runtime_session
 from ..backbone.network import Backbone
 from ..backbone.views import Transform, Views
@@ -79,11 +80,23 @@ class _Ours:
                 .cpu()
             )
 
-# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #03e1108b
-def _peak(operation: str, token: type[np.generic], weight: type[np.generic]) -> float:
+# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #e34dbb61
+_ROWS, _WIDTH, _TURNS = 480, 768, 20  # a product that fits a core's cache, and its repeats
+
+
+def _rate(product: Callable[[], object]) -> float:
     """Return the operations a second of one bare product, repeated on all cores."""
-    (rows, inner, columns), turns = (480, 768, 768), 20 * n_workers()
-    feed = {"x": np.ones((rows, inner), token)}
+    turns = _TURNS * n_workers()
+
+    def products() -> None:
+        list(side_by_side(lambda _: product(), range(turns)))
+
+    best = min(race(products, repeats=1, pause=0)[0] for _ in range(5))
+    return turns * 2 * _ROWS * _WIDTH**2 / best
+
+
+def _peak(operation: str, token: type[np.generic], weight: type[np.generic]) -> float:
+    feed = {"x": np.ones((_ROWS, _WIDTH), token)}
     given = helper.make_tensor_value_info(
         "x", helper.np_dtype_to_tensor_dtype(feed["x"].dtype), None
     )
@@ -91,7 +104,7 @@ def _peak(operation: str, token: type[np.generic], weight: type[np.generic]) -> 
         [helper.make_node(operation, ["x", "w"], ["y"])],
         helper.make_empty_tensor_value_info("y"),
     )
-    weights = [numpy_helper.from_array(np.ones((inner, columns), weight), "w")]
+    weights = [numpy_helper.from_array(np.ones((_WIDTH, _WIDTH), weight), "w")]
     graph, opsets = (
         helper.make_graph(nodes, "peak", [given], [result], weights),
         [helper.make_opsetid("", 20)],
@@ -99,19 +112,19 @@ def _peak(operation: str, token: type[np.generic], weight: type[np.generic]) -> 
     session = runtime_session(
         helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
     )
-
-    def products() -> None:
-        list(side_by_side(lambda _: session.run(None, feed), range(turns)))
-
-    best = min(race(products, repeats=1, pause=0)[0] for _ in range(5))
-    return turns * 2 * rows * inner * columns / best
+    return _rate(lambda: session.run(None, feed))
 
 
 def _share_of_peak(backbone: Backbone, seconds: float) -> dict[str, float]:
     blocks, d = len(backbone.model.blocks) - 1, backbone.dim
     tokens = backbone.model.patch_embed.num_patches + backbone.model.num_prefix_tokens
+    linear, attention = 24 * blocks * tokens * d**2, 4 * blocks * tokens**2 * d
+    if frozen_type(backbone, "int8", torch.device("cpu")) == torch.bfloat16:
+        x, w = (torch.randn(n, _WIDTH).bfloat16() for n in (_ROWS, _WIDTH))
+        peak = _rate(lambda: x @ w)
+        return {"share_of_peak": (linear + attention) / peak / seconds, "peak_bfloat16": peak}
     whole, real = _peak("MatMulInteger", np.uint8, np.int8), _peak("MatMul", np.float32, np.float32)
-    least = blocks * (24 * tokens * d**2 / whole + 4 * tokens**2 * d / real)
+    least = linear / whole + attention / real
     return {"share_of_peak": least / seconds, "peak_int8": whole, "peak_float32": real}
 
 # %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #28eee2c7
