@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/reference/30_commands.ipynb #6eea9dbc
+# %% ../nbs/reference/30_commands.ipynb #a70336b9
 import argparse
 import os
 import re
@@ -15,10 +15,12 @@ from typing import Any
 
 import hypgcd
 from .basics import UserError, cause, escape_unprintable
+from .plugins import load_plugin
 from .training.folders import accuracy_table
+from .training.parameters import RunKeys, key_table
 from .training.recipes import resolve, stems
 
-# %% ../nbs/reference/30_commands.ipynb #777e9853
+# %% ../nbs/reference/30_commands.ipynb #1ce18979
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
@@ -27,12 +29,9 @@ def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
 
 def _train(args: argparse.Namespace) -> None:
     sources, keys = _split(args.words)
-    for key in ("method", "dataset", "scale"):  # `scale=laptop` means the file, not just its name
-        shipped = stems(f"{key}s")
-        if keys.get(key) in shipped:
-            sources.append(keys.pop(key))
-        elif key in keys and key != "dataset" and "algorithm" not in keys:
-            raise UserError(f"{key}={keys[key]!r} is not one of: {', '.join(shipped)}.")
+    for key in ("method", "scale"):  # a misspelling must not pass for a label
+        if key in keys and "algorithm" not in keys:
+            resolve(**{name: keys[name] for name in (key, "plugins") if name in keys})
     config = resolve(*sources, **(keys | ({"out": args.out} if args.out else {})))
     if "TORCHELASTIC_RUN_ID" in os.environ:  # this process is one of torchrun's ranks
         from hypgcd.training.runs import run
@@ -42,6 +41,15 @@ def _train(args: argparse.Namespace) -> None:
         from hypgcd.experiments.launch import execute
 
         print(f"The executed notebook is {execute(config).folder / 'train.ipynb'}")
+
+
+def _keys(args: argparse.Namespace) -> None:
+    parts = resolve(*args.words).parts if args.words else []
+    tables = {f"The {p.kind} {p.name}": p.keys for p in parts if p.keys.model_fields}
+    for title, keys in (tables if args.words else {"Every run": RunKeys}).items():
+        print(f"{title}:\n\n{key_table(keys)}\n")
+    if args.words and not tables:
+        print("These add no keys to those of every run, which `hypgcd keys` lists.")
 
 
 def _demo(args: argparse.Namespace) -> None:
@@ -79,7 +87,7 @@ def _compare(args: argparse.Namespace) -> None:
 
     print_comparison(args.words, args.baseline, args.protocol, args.out)
 
-# %% ../nbs/reference/30_commands.ipynb #5c3849d4
+# %% ../nbs/reference/30_commands.ipynb #ffa86a3d
 def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> dict[str, Any]:
     """Return the options `names` and the `key=value` pairs, as the arguments of one call."""
     stray, keys = _split(args.words)
@@ -108,6 +116,8 @@ def _embed(args: argparse.Namespace) -> None:
 def _predict(args: argparse.Namespace) -> None:
     from hypgcd.photos.discover import predict
 
+    for file in args.plugin or ():
+        load_plugin(file)
     predict(args.model, args.images, out=args.out, device=args.device)
 
 
@@ -125,7 +135,7 @@ def _bench(args: argparse.Namespace) -> None:
 
     bench(args.parts, args.out, args.quick, device=args.device)
 
-# %% ../nbs/reference/30_commands.ipynb #7f557e1e
+# %% ../nbs/reference/30_commands.ipynb #7e97f852
 _Command = Callable[[object, str, str], argparse.ArgumentParser]
 _IMAGES = "a folder of photos, or an .npz or .npy file of embeddings"
 _DEVICES = "auto, cpu, mps, cuda or cuda:N"
@@ -138,6 +148,9 @@ def _add_experiments(command: _Command) -> None:
     train = command(_train, "train", "Run the training notebook.")
     train.add_argument("words", nargs="+", metavar="PARAMS|key=value", help="later ones win")
     train.add_argument("--out", metavar="DIR", help="the run's folder")
+
+    keys = command(_keys, "keys", "List the keys of every run, or those that a method adds.")
+    keys.add_argument("words", nargs="*", metavar="PARAMS", help="recipes, or plugins")
 
     sweep = command(_sweep, "sweep", "Run a study and write its tables.")
     studies = f"a file; recipes, with commas between them; or {', '.join(stems('studies'))}"
@@ -160,7 +173,7 @@ def _add_experiments(command: _Command) -> None:
     compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
     compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
-# %% ../nbs/reference/30_commands.ipynb #18f76466
+# %% ../nbs/reference/30_commands.ipynb #4a3ced1f
 def _add_photos(command: _Command) -> None:
     discover = command(_discover, "discover", "Find the categories in a folder of photos.")
     discover.add_argument("images", metavar="IMAGES", help=_IMAGES)
@@ -192,6 +205,8 @@ def _add_photos(command: _Command) -> None:
     predict.add_argument("model", metavar="MODEL", help="the folder that discover or train wrote")
     predict.add_argument("images", metavar="IMAGES", help=_IMAGES)
     predict.add_argument("--out", required=True, metavar="FILE.csv")
+    own = "the file that defines the model's method, if that is not installed"
+    predict.add_argument("--plugin", action="append", metavar="FILE.py", help=own)
     predict.add_argument("--device", default="auto", help=_DEVICES)
 
 # %% ../nbs/reference/30_commands.ipynb #cd405554

@@ -73,6 +73,41 @@ def test_own_data_does_not_depend_on_names_or_order():
         assert "under val, valid, which are neither" in three.notes[0]
 
 
+def test_the_keys_of_the_split():
+    def labelled(data):
+        return {key for key, y in zip(data.train.keys, data.y, strict=True) if y >= 0}
+
+    usual, few = load_dataset("digits"), load_dataset("digits", labelled_fraction=0.1)
+    assert len(labelled(few)) == 901 // 10 and labelled(few) < labelled(usual)
+    other = load_dataset("digits", split_seed=1)
+    assert len(labelled(other)) == 450 and labelled(other) != labelled(usual)
+    assert other.train.keys == usual.train.keys and (other.truth == usual.truth).all()
+    assert not usual.notes and "Not the benchmark" in few.notes[0] and other.notes == few.notes
+    assert (load_dataset("digits", known_classes=5).y == usual.y).all()
+    for wanted, names in [(7, "0123456"), (["9", "2"], "29")]:
+        data = load_dataset("digits", known_classes=wanted)
+        assert data.class_names[: data.n_known] == list(names) and data.y.max() == len(names) - 1
+
+
+def test_nested_folders_give_a_taxonomy():
+    kinds = ["birds/owl", "birds/wren", "canids/fox", "canids/wolf"]
+    with tempfile.TemporaryDirectory() as folder:
+        paint(Path(folder), [f"train/{kind}/{i}.png" for kind in kinds for i in range(5)])
+        flat = load_dataset(folder)
+        assert flat.class_names == ["birds", "canids"] and "class_depth=2" in flat.notes[-1]
+        data = load_dataset(
+            folder, known_classes=["wolf", "owl"], class_depth=2, labelled_fraction=0.8
+        )
+        assert data.class_names == ["owl", "wolf", "wren", "fox"] and (data.y >= 0).sum() == 8
+        assert data.taxonomy["depth-1"].tolist() == [0, 1, 0, 1] and not data.notes
+        with pytest.raises(UserError, match="does not lie that deep"):
+            load_dataset(folder, class_depth=3)
+        paint(Path(folder), ["train/birds/fox/0.png", "unlabelled/0.png"])
+        assert "canids/fox" in load_dataset(folder, class_depth=2).class_names
+        with pytest.raises(UserError, match="no labels are drawn"):
+            load_dataset(folder, split_seed=1)
+
+
 def test_a_benchmark_is_renumbered_marked_and_checked():
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, HYPGCD_CACHE=folder):
         assert "small-train/" in missing_data("herbarium19", folder)

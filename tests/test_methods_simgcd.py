@@ -9,13 +9,16 @@ import torch
 from scipy.stats import entropy
 from torch.nn.functional import cross_entropy
 
-from hypgcd.methods.simgcd import classifier_terms, teacher_temperature
+from hypgcd.methods.simgcd import (
+    classifier_terms,
+    teacher_temperature,
+)
 from hypgcd.training.recipes import resolve
 
 
 def test_terms_equal_library_cross_entropies():
     torch.manual_seed(0)
-    config, labels = resolve(entropy_weight=2), torch.tensor([0, -1, 2, -1] * 2)
+    config, labels = resolve("simgcd-euclidean", entropy_weight=2), torch.tensor([0, -1, 2, -1] * 2)
     logits = torch.randn(8, 5, dtype=torch.float64).div(5).requires_grad_()
     terms = classifier_terms(logits, labels, 0, config)
     teacher = (torch.cat([logits[4:], logits[:4]]).detach() / 0.07).softmax(1)

@@ -18,3 +18,5 @@ def test_methods_are_found_by_name_only():
         method_class("exmaple")
     with pytest.raises(UserError, match="No algorithm is registered"):
         method_class("os.path")
+    with pytest.raises(UserError, match=r"is a loss term.* mtmc_weight"):
+        method_class("mtmc")

@@ -6,14 +6,18 @@
 import itertools
 import json
 import tempfile
+import warnings
 from pathlib import Path
 
 import pytest
 
 from hypgcd.basics import UserError
 from hypgcd.training.recipes import (
+    compose,
+    from_papermill,
     resolve,
     stems,
+    with_presets,
 )
 
 
@@ -59,3 +63,43 @@ def test_bad_files_are_named():
             Path(folder, "mine.yaml").write_text(text)
             with pytest.raises(UserError, match=message):
                 resolve(Path(folder, "mine.yaml"))
+
+
+def test_a_name_selects_its_file_and_replaces_an_earlier_one():
+    wanted = resolve("cms", "birds", "laptop")
+    assert (wanted.algorithm, wanted.epochs) == ("cms", 20)
+    names = {"method": "cms", "dataset": "birds", "scale": "laptop"}
+    assert resolve("birds", method="cms", scale="laptop") == wanted
+    assert with_presets(names) == from_papermill(names) == wanted
+    assert resolve("selex", "digits", "smoke", **names) == wanted
+    for kind in ("methods", "datasets", "scales"):
+        for first, second in itertools.pairwise([*stems(kind), next(iter(stems(kind)))]):
+            assert "mtmc" in (first, second) or resolve(first, second) == resolve(second)
+    assert resolve("selex", "mtmc", "cms") == resolve("cms", "mtmc")
+    assert resolve("cms", method="mine").algorithm == "cms"
+    for keys, message in [
+        ({"method": "cmss"}, "is not one of"),
+        ({"scale": "lapto", "epochs": 1}, "is not one of"),
+        ({"algorithm": "mtmc"}, "is a loss term"),
+        ({"algorithm": "hyp-gcd"}, "Write method=hyp-gcd"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            resolve("birds", **keys)
+    with pytest.warns(UserWarning, match="have the values of smoke"):
+        from_papermill(compose("smoke") | compose("paper"))
+
+
+def test_a_key_without_effect_is_reported():
+    for recipe, key, value, message in [
+        ("gcd-lorentz", "entropy_weight", 3, "read by discovery, hyp-simgcd, simgcd-euc.*sptnet"),
+        ("gcd-lorentz", "mtmc_input", "backbone", r"read by mtmc\."),
+        ("cms", "angle_weight", 0.5, "on cms, which never reads it"),
+        ("gcd-euclidean", "curvature", 1, "with geometry=sphere"),
+        ("simgcd-lorentz", "head_lr", 1, "with head_optimizer=shared"),
+    ]:
+        with pytest.warns(UserWarning, match=f"{key} has no effect.* {message}|effect {message}"):
+            resolve(recipe, **{key: value})
+    with warnings.catch_warnings(action="error"):
+        resolve("sptnet", entropy_weight=3), resolve("discovery", head_lr=1)
+        for method, scale in itertools.product(stems("methods"), stems("scales")):
+            resolve(method, "cub", scale)

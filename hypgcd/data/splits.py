@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['draw_labelled', 'ClassList', 'find_class_list', 'class_list']
 
-# %% ../../nbs/internals/2_data/15_splits.ipynb #56a7e0e8
+# %% ../../nbs/internals/2_data/15_splits.ipynb #3c104836
 import hashlib
 import json
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -17,18 +18,20 @@ from numpy.typing import NDArray
 from ..basics import UserError, cache_root
 from .downloads import Remote, download, parse_pickle
 
-# %% ../../nbs/internals/2_data/15_splits.ipynb #2dd300af
+# %% ../../nbs/internals/2_data/15_splits.ipynb #c6c2d36e
 _BENCHMARK_SEED = 0
 
 
-def draw_labelled(is_known: NDArray[np.bool_]) -> NDArray[np.int64]:
+def draw_labelled(
+    is_known: NDArray[np.bool_], fraction: float = 0.5, seed: int = _BENCHMARK_SEED
+) -> NDArray[np.int64]:
     """Return the rows that keep their label, in the order drawn.
 
     `is_known` tells for each image, in canonical order, whether its class is known.
     """
     candidates = np.flatnonzero(is_known)
-    order = np.random.RandomState(_BENCHMARK_SEED).permutation(len(candidates))
-    return candidates[order[: len(candidates) // 2]]
+    order = np.random.RandomState(seed).permutation(len(candidates))
+    return candidates[order[: int(len(candidates) * Decimal(str(fraction)))]]  # 0.29 of 100 is 29
 
 # %% ../../nbs/internals/2_data/15_splits.ipynb #5d62f028
 _UPSTREAM = (

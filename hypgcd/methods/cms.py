@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['shifted_contrast', 'ShiftAndWard', 'CMS']
 
-# %% ../../nbs/7_more_methods/20_cms.ipynb #d917fd24
+# %% ../../nbs/7_more_methods/20_cms.ipynb #828d1ea4
 import torch
 from torch import Tensor
 
@@ -13,6 +13,7 @@ from ..basics import UserError
 from ..cluster.ward import Bank, WardTree, agglo, centroids, labelled_accuracy
 from ..geometry import Sphere
 from ..nn.losses import supervised
+from ..plugins import Keys, key
 from ..training.method import Batch, Data, Method, embed_views, register
 from ..training.optimisation import draw_views
 from ..training.predictors import NearestCentre, Predictor, known_first
@@ -99,3 +100,11 @@ class CMS(Method):
             "ward": ShiftAndWard(self.config, self.head.geometry, self.head),
             "backbone": ShiftAndWard(self.config, Sphere()),
         }
+
+# %% ../../nbs/7_more_methods/20_cms.ipynb #edd906d1
+class _CMSKeys(
+    Keys, method="cms", ignores=["angle", "angle_weight", "angle_offset", "angle_temperature"]
+):
+    neighbours: int = key(8, "Neighbours in a mean shift.", gt=0)
+    shift_weight: float = key(0.5, "The neighbours' share of a shifted point.", ge=0, le=1)
+    shift_rounds: int = key(20, "Most shifts before the final clustering.", ge=0)

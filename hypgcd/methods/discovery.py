@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Discovered', 'Discovery']
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #600b00ca
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #53fe543d
 import warnings
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -19,6 +20,7 @@ from ..discovery import CategoryDiscovery
 from ..discovery.space import fit_space
 from .rehearsal import rehearsal
 from .simgcd import classifier_terms
+from ..plugins import Keys, key
 from ..training.method import Batch, Data, Method, register
 from ..training.optimisation import Scheduled, main_optimiser
 from ..training.parameters import Config
@@ -87,7 +89,7 @@ class _Tuning(Method):
             main_optimiser([self.prototypes], config.replace(lr=config.head_lr)),
         ]
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #a047c558
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #791276ff
 _ROW_ERROR = 0.5  # the largest standard deviation of one row's being right or wrong
 _CLASS_ERROR = 0.1  # the like for the gain on one class; tuned on the digits
 
@@ -108,7 +110,7 @@ def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
     rows, classes = int(plan.hidden.sum()), max(method.n_known - len(plan.kept), 1)
     return bool(tuned - frozen > max(_ROW_ERROR / rows**0.5, _CLASS_ERROR / classes**0.5))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #4fca4a09
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #aed8f5a0
 _UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
 
 
@@ -162,3 +164,26 @@ class Discovery(_Tuning):
     def predictors(self) -> dict[str, Predictor]:
         """Return our estimator."""
         return {"discovery": Discovered(self.config.seed)}
+
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #bf88fb1e
+class _DiscoveryKeys(
+    Keys,
+    method="discovery",
+    also="entropy_weight tau_student tau_teacher_start tau_teacher teacher_warmup head_lr".split(),
+    ignores=["optimizer", "lr", "momentum"],
+):
+    fine_tune: bool | Literal["auto"] = key(
+        False, "Train the backbone; `auto` tries it on held-out labels."
+    )
+    tune_epochs: int = key(
+        6,
+        "It trains for so many epochs, or `epochs` if fewer.",
+        gt=0,
+        when={"fine_tune": [True, "auto"]},
+    )
+    tune_lr: float = key(
+        5e-4,
+        "AdamW's rate for the backbone, in place of `lr`.",
+        gt=0,
+        when={"fine_tune": [True, "auto"]},
+    )

@@ -5,14 +5,28 @@
 # %% auto #0
 __all__ = ['entailment']
 
-# %% ../../nbs/7_more_methods/70_entailment.ipynb #819091d7
+# %% ../../nbs/7_more_methods/70_entailment.ipynb #cf04c9ec
 from torch import Tensor
 
 from ..basics import UserError
 from ..nn.hierarchy import taxonomy_entailment
+from ..plugins import Keys, key
 from ..training.method import Batch, Method, add_on
+from ..training.parameters import Config
 
-# %% ../../nbs/7_more_methods/70_entailment.ipynb #25992157
+# %% ../../nbs/7_more_methods/70_entailment.ipynb #b0840a87
+class _EntailmentKeys(Keys, term="entailment"):
+    entailment_weight: float = key(0.0, "η, the weight of the entailment cones.", ge=0)
+    taxonomy: str | None = key(None, "The cones' level, such as `family`; else the first.")
+
+    @staticmethod
+    def check(config: "Config") -> None:
+        if config.geometry in ("euclidean", "sphere"):
+            raise ValueError(
+                f"entailment_weight needs a hyperbolic geometry, not {config.geometry}"
+            )
+
+
 @add_on
 def entailment(method: Method, h: Tensor, z: Tensor, batch: Batch) -> Tensor:
     """Return how far the labelled points lie outside their groups' cones."""

@@ -5,14 +5,17 @@
 # %% auto #0
 __all__ = ['nuclear_norm', 'mtmc']
 
-# %% ../../nbs/5_methods/30_mtmc.ipynb #85299226
+# %% ../../nbs/5_methods/30_mtmc.ipynb #562cd9ad
+from typing import Literal
+
 import torch
 from torch import Tensor
 
 from ..geometry.base import unit
+from ..plugins import Keys, key
 from ..training.method import Batch, Method, add_on
 
-# %% ../../nbs/5_methods/30_mtmc.ipynb #ad65a95f
+# %% ../../nbs/5_methods/30_mtmc.ipynb #50ee7f04
 def nuclear_norm(rows: Tensor) -> Tensor:
     """Return the sum of a matrix's singular values; 0 for fewer than two rows."""
     if len(rows) < 2 or not rows.isfinite().all():
@@ -21,6 +24,11 @@ def nuclear_norm(rows: Tensor) -> Tensor:
     noise = values[0] * max(rows.shape) * torch.finfo(rows.dtype).eps
     total: Tensor = (values * (values > noise)).sum()
     return total
+
+
+class _MTMCKeys(Keys, term="mtmc"):
+    mtmc_weight: float = key(0.0, "β, the weight of the nuclear norm.", ge=0)
+    mtmc_input: Literal["projector", "backbone"] = key("projector", "Where the term acts.")
 
 
 @add_on

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['Balanced', 'SelEx']
 
-# %% ../../nbs/7_more_methods/30_selex.ipynb #65c81383
+# %% ../../nbs/7_more_methods/30_selex.ipynb #14f64ce8
 import torch
 from torch import Tensor
 
 from ..cluster.balanced import balanced_kmeans, hierarchical_labels
 from ..geometry import Euclidean, Geometry, Hyperbolic
 from ..nn.losses import self_supervised, similarities, supervised
+from ..plugins import Keys, key
 from ..training.method import Batch, Data, Method, embed_views, register
 from ..training.model import headline
 from ..training.optimisation import draw_views
@@ -104,3 +105,18 @@ class SelEx(Method):
             own = own + w * self_supervised(s, config.tau_unsupervised, config.smoothing)
             given = given + w * supervised(s, batch.labels, config.tau_supervised)
         return {"self": (1 - weight) * own, "supervised": weight / 2 * given}
+
+# %% ../../nbs/7_more_methods/30_selex.ipynb #d64e9fa1
+class _SelExKeys(
+    Keys, method="selex", ignores=["angle_weight", "angle_offset", "angle_temperature"]
+):
+    smoothing: float = key(0.75, "Label smoothing of the self-supervised term.", ge=0, le=1)
+    level_epochs: int = key(10, "Epochs between one level's joining and the next.", ge=0)
+    balance: bool = key(True, "Balance the clusters.")
+    distance_weight: float = key(
+        1.0,
+        "The distance terms' final weight.",
+        ge=0,
+        le=1,
+        when={"geometry": ["lorentz", "poincare", "klein"]},
+    )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['prompt_masks', 'SPTNet']
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #3c4575fd
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #ca2c9ad5
 import math
 from itertools import chain
 
@@ -17,6 +17,7 @@ from ..backbone.cache import TokenSource
 from ..backbone.network import Backbone
 from ..basics import Progress, UserError
 from .simgcd import SimGCD
+from ..plugins import Keys, key
 from ..training.method import Batch, Data, register
 from ..training.model import fit, load_model
 from ..training.optimisation import Scheduled, cosine, main_optimiser, steps_per_epoch
@@ -109,7 +110,7 @@ def _first_stage(method: SimGCD, data: Data) -> dict[str, Tensor]:
         raise UserError("start_from must be a SimGCD run with this backbone and these classes.")
     return start.trained_state()
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #a00414a7
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #cfd9b2da
 # A crop is named by a number. Each seed has its own range of numbers, which fits in 32 bits.
 _STEPS_FOR_A_SEED, _SEEDS = 2**20, 1024
 
@@ -129,9 +130,9 @@ def _crops(config: Config, batch: Batch, part: slice) -> Tensor:
 def _prompt_optimiser(prompts: Tensor, config: Config, total_steps: int) -> Scheduled:
     def rate(epoch: int, step: int) -> float:
         if step < config.prompt_warmup:
-            return config.prompt_lr * (step + 1) / config.prompt_warmup
+            return float(config.prompt_lr * (step + 1) / config.prompt_warmup)
         progress = (step - config.prompt_warmup) / (total_steps - config.prompt_warmup)
-        return config.prompt_lr * cosine(progress, 0.0)
+        return float(config.prompt_lr * cosine(progress, 0.0))
 
     return Scheduled(torch.optim.SGD([prompts], config.prompt_lr, config.momentum), rate)
 
@@ -192,3 +193,13 @@ class SPTNet(SimGCD):
         """Return the features of the prompted evaluation views."""
         prompt = (self.prompts * self.masks).sum(0)
         return _embed_prompted(self.backbone, tokens, prompt, self.config.mean_views)
+
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #2cf29141
+class _SPTNetKeys(Keys, method="sptnet", also=["simgcd"]):
+    start_from: str | None = key(None, "A finished SimGCD run; else one is trained.")
+    start_epochs: int = key(200, "Epochs of that SimGCD run.", gt=0, when={"start_from": [None]})
+    prompt_std: float = key(1.0, "Deviation of the prompts at the start.", ge=0)
+    prompt_lr: float = key(1.0, "The prompts' learning rate.", gt=0)
+    prompt_warmup: int = key(1000, "Steps over which it rises.", ge=0)
+    phase_steps: int = key(20, "Steps in a prompt or model phase.", gt=0)
+    global_prompt: bool = key(True, "Add the frame to the patch prompts.")

@@ -18,6 +18,79 @@ from ..basics import UserError
 from ..geometry import Geometry
 from ..linear import linear, product
 
+# %% ../../nbs/4_losses/20_head.ipynb #dc997a3c
+_INITIAL_STD = 0.02  # of the MLP's weights, as in the authors' code
+
+
+def _check_projector(projector: str) -> None:
+    if projector not in ("mlp-unit", "mlp", "none"):
+        raise UserError(f"projector must be 'mlp-unit', 'mlp' or 'none'; got {projector!r}.")
+
+
+def _linear_layers(*widths: int) -> nn.ModuleList:
+    layers = nn.ModuleList()
+    for sizes in pairwise(widths):
+        layers.append(layer := nn.Linear(*sizes))
+        nn.init.normal_(layer.weight, std=_INITIAL_STD)
+        nn.init.zeros_(layer.bias)
+    return layers
+
+# %% ../../nbs/4_losses/20_head.ipynb #4bc1f22a
+class ProjectionHead(nn.Module):
+    """A projector, a clip to `radius` (None for no clip), and the map into `geometry`."""
+
+    def __init__(
+        self,
+        feature_dim: int,
+        geometry: Geometry,
+        radius: float | None = None,
+        *,
+        projector: str = "mlp-unit",
+        hidden_dim: int = 2048,
+        bottleneck_dim: int = 256,
+        embedding_dim: int = 256,
+        compact: bool = True,
+    ) -> None:
+        super().__init__()
+        _check_projector(projector)
+        self.geometry, self.radius = geometry, radius
+        self.rows: nn.Parameter | None = None
+        # `width` is n; `dim` counts the coordinates that stand for v, which may be fewer.
+        self.width = self.dim = last = feature_dim if projector == "none" else embedding_dim
+        if projector == "mlp-unit":
+            last = bottleneck_dim
+            self.dim = min(self.width, last) if compact else self.width
+            self.rows = nn.Parameter((2 * torch.rand(self.width, last) - 1) / last**0.5)
+        widths = [] if projector == "none" else [feature_dim, hidden_dim, hidden_dim, last]
+        self.layers = _linear_layers(*widths)
+
+    def forward(self, h: Tensor) -> Tensor:
+        """Map each row of `feature_dim` features to a point with `dim` coordinates."""
+        if self.dim < self.width:  # a wide v
+            return self.place(self.tangents(h, [self.width])[0])
+        v = self.mlp(h)
+        if self.rows is not None:
+            v = normalize(v) @ normalize(self.rows).T
+        return self.place(v)
+
+    def place(self, v: Tensor) -> Tensor:
+        """Clip tangent vectors and map them into the space; note the share that was clipped."""
+        self.clipped = (v.detach().norm(dim=-1) > (self.radius or torch.inf)).float().mean()
+        return self.geometry.embed(v, self.radius)
+
+    def mlp(self, h: Tensor) -> Tensor:
+        """Apply the linear layers, with GELU between them."""
+        for depth, layer in enumerate(self.layers):
+            h = linear(gelu(h) if depth else h, *layer.parameters())
+        return h
+
+    def tangents(self, h: Tensor, widths: Sequence[int]) -> list[Tensor]:
+        """Return, for each of some rising widths, that prefix of v up to a rotation."""
+        v = self.mlp(h)
+        if self.rows is None:
+            return [v[:, :width] for width in widths]
+        return _prefixes(normalize(v), self.rows, widths, self.dim)
+
 # %% ../../nbs/4_losses/20_head.ipynb #72d6fd5f
 _ROWS_AT_ONCE = 1024  # 1 MB at the usual bottleneck, which stays in the processor's cache
 
@@ -63,66 +136,3 @@ def _prefixes(u: Tensor, rows: Tensor, widths: Sequence[int], most: int) -> list
         else:
             prefixes.append(u @ normalize(torch.cat(list(pieces[:count]))).T)
     return prefixes
-
-# %% ../../nbs/4_losses/20_head.ipynb #4e1e8e6e
-def _check_projector(projector: str) -> None:
-    if projector not in ("mlp-unit", "mlp", "none"):
-        raise UserError(f"projector must be 'mlp-unit', 'mlp' or 'none'; got {projector!r}.")
-
-# %% ../../nbs/4_losses/20_head.ipynb #007f3c9a
-_INITIAL_STD = 0.02  # of the MLP's weights, as in the authors' code
-
-
-class ProjectionHead(nn.Module):
-    """A projector, a clip to `radius` (None for no clip), and the map into `geometry`."""
-
-    def __init__(
-        self,
-        feature_dim: int,
-        geometry: Geometry,
-        radius: float | None = None,
-        *,
-        projector: str = "mlp-unit",
-        hidden_dim: int = 2048,
-        bottleneck_dim: int = 256,
-        embedding_dim: int = 256,
-        compact: bool = True,
-    ) -> None:
-        super().__init__()
-        _check_projector(projector)
-        self.geometry, self.radius, self.layers = geometry, radius, nn.ModuleList()
-        self.rows: nn.Parameter | None = None
-        self.width = self.dim = feature_dim  # of v, and of the coordinates that stand for it
-        if projector == "none":
-            return
-        self.width = self.dim = last = embedding_dim
-        if projector == "mlp-unit":
-            last = bottleneck_dim
-            self.dim = min(self.width, last) if compact else self.width
-            self.rows = nn.Parameter((2 * torch.rand(self.width, last) - 1) / last**0.5)
-        for sizes in pairwise([feature_dim, hidden_dim, hidden_dim, last]):
-            self.layers.append(layer := nn.Linear(*sizes))
-            nn.init.normal_(layer.weight, std=_INITIAL_STD)
-            nn.init.zeros_(layer.bias)
-
-    def mlp(self, h: Tensor) -> Tensor:
-        """Apply the linear layers, with GELU between them."""
-        for depth, layer in enumerate(self.layers):
-            h = linear(gelu(h) if depth else h, *layer.parameters())
-        return h
-
-    def tangents(self, h: Tensor, widths: Sequence[int]) -> list[Tensor]:
-        """Return, for each of some rising widths, that prefix of v up to a rotation."""
-        v = self.mlp(h)
-        if self.rows is None:
-            return [v[:, :width] for width in widths]
-        return _prefixes(normalize(v), self.rows, widths, self.dim)
-
-    def place(self, v: Tensor) -> Tensor:
-        """Clip tangent vectors and map them into the space; note the share that was clipped."""
-        self.clipped = (v.detach().norm(dim=-1) > (self.radius or torch.inf)).float().mean()
-        return self.geometry.embed(v, self.radius)
-
-    def forward(self, h: Tensor) -> Tensor:
-        """Map each row of `feature_dim` features to a point with `dim` coordinates."""
-        return self.place(self.tangents(h, [self.width])[0])

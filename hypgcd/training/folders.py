@@ -18,7 +18,7 @@ from typing import Any, Self
 from ..basics import UserError, atomic
 from .parameters import Config
 
-# %% ../../nbs/internals/4_training/10_run_folders.ipynb #f2b98ced
+# %% ../../nbs/internals/4_training/10_run_folders.ipynb #4a2e0d2e
 _FILES = ("metrics.json", "parameters.json", "history.json", "embeddings.safetensors", "model")
 _DIGITS = 8  # of the digest in a folder's name: 32 bits, ample for the runs of one project
 _MOST_NAMED = 4  # differences that a message lists, so that it stays readable
@@ -27,7 +27,7 @@ _MOST_NAMED = 4  # differences that a message lists, so that it stays readable
 def run_name(config: Config) -> str:
     """Return a folder name that is the same exactly for the same experiment."""
     record, defaults = config.record(), Config().record()
-    changed = {key: value for key, value in record.items() if value != defaults[key]}
+    changed = {key: value for key, value in record.items() if (key, value) not in defaults.items()}
     digest = hashlib.sha256(json.dumps(changed, sort_keys=True).encode()).hexdigest()[:_DIGITS]
     words = [config.method, *config.add_ons, record["dataset"], config.scale, f"s{config.seed}"]
     return "".join(c if c.isalnum() or c in "-_" else "-" for c in "_".join([*words, digest]))
@@ -46,10 +46,11 @@ def differences(folder: Path, config: Config, digest: str | None = None) -> list
         asked = old | stored.get("requested", {})  # a backbone may have fewer blocks to train
     except (OSError, ValueError, KeyError, TypeError):
         raise UserError(f"{folder} holds files that are not a run's. Choose another.") from None
+    now = dict.fromkeys(old, "unset") | config.record()  # a plugin's keys come and go
     found = [
-        f"{k} was {old[k]}, not {v}"
-        for k, v in config.record().items()
-        if v not in (old[k], asked[k])
+        f"{k} was {old.get(k, 'unset')}, not {v}"
+        for k, v in now.items()
+        if k not in old or v not in (old[k], asked[k])
     ]
     if not found and digest not in (None, old_digest):
         return ["the images, labels or pretrained weights have changed"]
@@ -100,7 +101,7 @@ def is_finished(
         )
     return False
 
-# %% ../../nbs/internals/4_training/10_run_folders.ipynb #9f455dd2
+# %% ../../nbs/internals/4_training/10_run_folders.ipynb #668fc0fe
 def accuracy_table(rows: dict[str, dict[str, Any]]) -> str:
     """Lay out All, Old and New in percent, for each named row and each protocol that it has."""
     width = max(map(len, rows))

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['load_problem', 'given_k', 'Identity', 'identify', 'local_identities']
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #c415b336
+# %% ../../nbs/internals/4_training/45_identity.ipynb #5b9902b0
+import ast
 import hashlib
 import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from huggingface_hub import try_to_load_from_cache
@@ -25,14 +26,19 @@ from ..basics import UserError
 from ..data.collection import content_keys
 from ..data.datasets import Dataset, load_dataset, missing_data
 from .parameters import Config
+from .provenance import _meaning
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #5345c646
+# %% ../../nbs/internals/4_training/45_identity.ipynb #30ae85b3
 def _first_images(data: Dataset, n: int | None) -> Dataset:
     y, truth = data.y[:n], data.truth[:n]
     known = np.unique(y[y >= 0])
     order = np.concatenate([known, np.setdiff1d(np.arange(len(data.class_names)), known)])
     number = np.append(order.argsort(), -1)  # so that -1 stays -1
     cut = [f"Only {n:,} of the {len(data.y):,} training images."] if len(y) < len(data.y) else []
+    if len(known) < data.n_known:
+        cut.append(
+            f"Known classes with no labelled image count as new: {data.n_known - len(known)}."
+        )
     data = replace(
         data,
         train=data.train.take(list(range(len(y)))),
@@ -49,10 +55,16 @@ def _first_images(data: Dataset, n: int | None) -> Dataset:
     return replace(data, test=data.test.take(list(range(len(truth)))), test_truth=truth)
 
 
+def _data_keys(config: Config) -> dict[str, Any]:
+    """Return the arguments of `load_dataset`."""
+    names = ["data_root", "known_classes", "labelled_fraction", "split_seed", "class_depth"]
+    names += [key for p in config.parts if p.kind == "dataset" for key in p.keys.model_fields]
+    return {"name": config.dataset} | {name: getattr(config, name) for name in names}
+
+
 def load_problem(config: Config) -> Dataset:
     """Return the data set as a run sees it: cut to `max_images`, with known classes first."""
-    data = load_dataset(config.dataset, config.data_root, known_classes=config.known_classes)
-    return _first_images(data, config.max_images)
+    return _first_images(load_dataset(**_data_keys(config)), config.max_images)
 
 
 def given_k(config: Config, data: Dataset) -> int | None:
@@ -62,7 +74,7 @@ def given_k(config: Config, data: Dataset) -> int | None:
     counted = config.n_clusters == "given" and bool((data.truth >= 0).all())
     return len(data.class_names) if counted else None
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #89e6ff27
+# %% ../../nbs/internals/4_training/45_identity.ipynb #bb318aff
 _CHANGED = {
     "images": "the training images have changed",
     "labels": "the given labels have changed",
@@ -71,6 +83,7 @@ _CHANGED = {
     "taxonomy": "the taxonomy has changed",
     "weights": "the pretrained weights have changed",
     "start": "the run in start_from has changed",
+    "plugins": "the code of a plugin has changed",
 }
 
 
@@ -104,7 +117,7 @@ def _scored_other_truth(folder: Path, data: Dataset) -> bool:
     except (OSError, SafetensorError):  # a record need not keep its embeddings
         return False
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #5ca43167
+# %% ../../nbs/internals/4_training/45_identity.ipynb #1e026171
 @dataclass(frozen=True)
 class Identity:
     """The inputs of a run, as far as this machine has them.
@@ -148,6 +161,8 @@ def identify(config: Config, data: Dataset | None, fingerprint: str | None) -> I
         inputs["weights"] = fingerprint
     if data and fingerprint:
         digest = _digest((data.train.keys, data.y.tolist(), given_k(config, data), fingerprint))
+    if sources := {p.source for p in config.parts if p.source and p.kind != "dataset"}:
+        inputs["plugins"] = _digest(sorted(ascii(_meaning(ast.parse(text))) for text in sources))
     if config.start_from:
         needed["starting run"] = start = _start_digest(config.start_from)
         inputs |= {"start": start} if start else {}
@@ -180,23 +195,23 @@ def _local_fingerprint(backbone: str, weights: str | None, image_size: int) -> s
     here = _is_here(backbone, weights)
     return load_backbone(backbone, image_size, 0, weights).fingerprint if here else None
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #aa744e7c
+# %% ../../nbs/internals/4_training/45_identity.ipynb #60b4da45
 def local_identities() -> Callable[[Config], Identity]:
     """Return a function that identifies runs offline, and remembers what it has read."""
     fingerprints: dict[tuple[str, str | None], str | None] = {}
     identities: dict[str, Identity] = {}
+    datasets: dict[str, Dataset | str] = {}
 
-    @cache
-    def dataset(name: str, root: str | None, known: int | tuple[str, ...] | None) -> Dataset | str:
-        try:
-            return load_dataset(name, root, known_classes=known)
-        except UserError as error:
-            return str(error).splitlines()[0].rstrip(".")
+    def dataset(keys: dict[str, Any]) -> Dataset | str:
+        if repr(keys) not in datasets:
+            try:
+                datasets[repr(keys)] = load_dataset(**keys)
+            except UserError as error:
+                datasets[repr(keys)] = str(error).splitlines()[0].rstrip(".")
+        return datasets[repr(keys)]
 
     def look(c: Config) -> Identity:
-        known = tuple(c.known_classes) if isinstance(c.known_classes, list) else c.known_classes
-        absent = missing_data(c.dataset, c.data_root)
-        data = None if absent else dataset(c.dataset, c.data_root, known)
+        data = None if missing_data(c.dataset, c.data_root) else dataset(_data_keys(c))
         if isinstance(data, str):
             return Identity(None, {}, fault=data)
         try:
@@ -207,7 +222,7 @@ def local_identities() -> Callable[[Config], Identity]:
         return identify(c, data and _first_images(data, c.max_images), fingerprints[weights])
 
     def identity(c: Config) -> Identity:
-        problem = c.dataset, c.data_root, c.known_classes, c.max_images, c.n_clusters
+        problem = _data_keys(c), c.max_images, c.n_clusters, {p.source for p in c.parts}
         if (key := repr((problem, c.backbone, c.backbone_weights, c.start_from))) not in identities:
             identities[key] = look(c)
         return identities[key]

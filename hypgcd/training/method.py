@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['Data', 'Batch', 'Method', 'embed_views', 'register', 'add_on', 'method_class']
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #76c0101e
+# %% ../../nbs/internals/4_training/25_method.ipynb #426c02b1
 import importlib
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -23,11 +22,13 @@ from ..basics import UserError
 from ..data.collection import Images
 from ..geometry import Euclidean
 from ..nn.losses import contrastive_terms, decaying_angle_weight
+from ..plugins import PARTS, define, find_part, installed_names
 from .head import Head
 from .optimisation import Scheduled, main_optimiser, mixed_precision
 from .parameters import Config, suggest
 from .predictors import NearestCentre, Predictor
 from .ranks import Ranks
+from .recipes import refuse_as_algorithm
 
 # %% ../../nbs/internals/4_training/25_method.ipynb #d4de6842
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ class _Hooks(_Network):
         """Return the optimisers, which between them hold every trained parameter."""
         return [main_optimiser(self.parameters(), self.config)]
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #872152c7
+# %% ../../nbs/internals/4_training/25_method.ipynb #33c49eb7
 class Method(_Hooks, ABC):
     """A backbone, a head, and what to do with them."""
 
@@ -158,7 +159,7 @@ class Method(_Hooks, ABC):
     def add_on_terms(self, h: Tensor, z: Tensor, batch: Batch) -> dict[str, Tensor]:
         """Return the weighted terms that the parameters add to any method."""
         return {
-            name: weight * _find(_ADD_ONS, name)(self, h, z, batch)
+            name: weight * _code("term", name)(self, h, z, batch)
             for name, weight in self.config.add_ons.items()
         }
 
@@ -200,20 +201,24 @@ def embed_views(
             points.append(place(ranks.gather(h.float(), len(piece))))
     return torch.cat(points)
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #b48fccf4
-_T = TypeVar("_T")
+# %% ../../nbs/internals/4_training/25_method.ipynb #1594b25d
 _Class = TypeVar("_Class", bound=type[Method])
 _AddOn = Callable[[Method, Tensor, Tensor, Batch], Tensor]
-_PACKAGE = "hypgcd.methods"  # searched at run time; training depends on nothing in it
-_METHODS: dict[str, type[Method]] = {}
-_ADD_ONS: dict[str, _AddOn] = {}
+_PACKAGE = "hypgcd.methods"  # imported at run time; training depends on nothing in it
 
 
-def register(name: str) -> Callable[[_Class], _Class]:
-    """Make the decorated class available as `algorithm: name`."""
+def register(
+    name: str, recipe: str | None = None, **settings: object
+) -> Callable[[_Class], _Class]:
+    """Make the decorated class the method `name`.
+
+    That name then stands for the shipped `recipe`, with its presets, changed by `settings`.
+    """
 
     def decorate(method: _Class) -> _Class:
-        _METHODS[name] = method
+        bases = [part.name for part in PARTS.values() if part.code in method.__mro__[1:]]
+        about = {"code": method, "bases": bases, "recipe": recipe, "settings": settings}
+        define("method", name, method.__module__, **about)
         return method
 
     return decorate
@@ -221,21 +226,23 @@ def register(name: str) -> Callable[[_Class], _Class]:
 
 def add_on(term: _AddOn) -> _AddOn:
     """Make the decorated function the term that the key `<its name>_weight` switches on."""
-    _ADD_ONS[term.__name__] = term
+    define("term", term.__name__, term.__module__, code=term)
     return term
 
 
-def _find(registry: dict[str, _T], name: str) -> _T:
-    folder = importlib.import_module(_PACKAGE).__path__
-    modules = [module.name for module in pkgutil.iter_modules(folder)]
-    if name not in registry and name in modules:
+def _code(kind: str, name: str) -> Any:
+    part = find_part(kind, name)
+    if part and part.shipped and part.code is None:
         importlib.import_module(f"{_PACKAGE}.{name}")
-    if name not in registry:
-        hint = suggest(name, [*registry, *modules]) or " Run the code that registers it first."
-        raise UserError(f"No algorithm is registered as '{name}'.{hint}")
-    return registry[name]
+    return part and part.code
 
 
 def method_class(name: str) -> type[Method]:
     """Return the class registered under a name."""
-    return _find(_METHODS, name)
+    method: type[Method] | None = _code("method", name)
+    if method is None:
+        refuse_as_algorithm(name)
+        names = {other for kind, other in PARTS if kind == "method"} | installed_names()
+        hint = suggest(name, names - {name}) or " Name the file that defines it in `plugins`."
+        raise UserError(f"No algorithm is registered as '{name}'.{hint}")
+    return method

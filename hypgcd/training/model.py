@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT', 'pretrained', 'effective', 'tokens_for', 'headline', 'Model', 'load_model', 'Fitted', 'fit']
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #44798c33
+# %% ../../nbs/internals/4_training/40_model.ipynb #f1fab26d
 import hashlib
 import json
 import time
@@ -26,6 +26,7 @@ from ..backbone.weights import find, is_path, write
 from ..basics import UserError, atomic, write_json
 from ..data.collection import Images
 from ..devices import frozen_device
+from ..plugins import find_part, load_plugin
 from .loop import History, Observer, seeded, train
 from .method import Data, Method, method_class
 from .parameters import Config, validate
@@ -85,7 +86,7 @@ def headline(method: Method) -> str:
         raise UserError(f"predictor={name!r}: {method.config.method} offers {', '.join(names)}.")
     return name
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #b0a7c382
+# %% ../../nbs/internals/4_training/40_model.ipynb #c2934aa7
 @dataclass(frozen=True)
 class Model:
     """A trained method with its fitted predictor. Label i is called `names[i]`."""
@@ -130,6 +131,7 @@ class Model:
             description = {
                 "format": FORMAT,
                 "parameters": config.record() | {"predictor": headline(method)},
+                "plugin_keys": list(config.model_extra or ()),
                 "class_names": self.class_names,
                 "group_names": self.group_names,
                 "k": method.k,
@@ -139,9 +141,13 @@ class Model:
             }
             write_json(new / "model.json", description)
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #b28209ba
-def load_model(folder: str | Path, device: str = "auto") -> Model:
-    """Open a saved model, given its folder or the run's."""
+# %% ../../nbs/internals/4_training/40_model.ipynb #ed0a7456
+def load_model(
+    folder: str | Path, device: str = "auto", plugins: str | Path | Sequence[str | Path] = ()
+) -> Model:
+    """Open a saved model, given its folder or the run's, and the file of its method if any."""
+    for file in [plugins] if isinstance(plugins, str | Path) else plugins:
+        load_plugin(file)
     folder = Path(folder).expanduser()
     folder = folder / "model" if (folder / "model").is_dir() else folder
     if (folder / "groups.json").exists():
@@ -163,7 +169,12 @@ def load_model(folder: str | Path, device: str = "auto") -> Model:
         raise UserError(f"{folder} holds no readable model: {error}") from None
     if (folder / "backbone.safetensors").exists():
         values |= {"backbone": folder / "backbone.safetensors", "backbone_weights": None}
-    config = validate(values)
+    if find_part("method", name := str(values.get("algorithm"))) is None:
+        raise UserError(
+            f"{folder} needs the method '{name}', and a model holds no code. Install it, or "
+            "name its file: load_model(folder, plugins=FILE), or hypgcd predict --plugin FILE."
+        )
+    config = validate(values, saved.get("plugin_keys", ()))
     backbone = restore_backbone(
         config.backbone,
         config.image_size,

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['claim', 'run', 'toy', 'load_problem']
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #e8ebb5d7
+# %% ../../nbs/internals/4_training/55_runs.ipynb #596ffb07
 import json
 import platform
 import shutil
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
@@ -41,14 +42,17 @@ from .recipes import resolve
 
 _all_ = ["load_problem"]
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #25baede8
+# %% ../../nbs/internals/4_training/55_runs.ipynb #79b1e679
 def _parents(config: Config, data: Dataset) -> Tensor | None:
-    if not config.entailment_weight:
+    if not any("taxonomy" in (*p.keys.model_fields, *p.also) for p in config.parts):
         return None
     level = config.taxonomy or next(iter(data.taxonomy), "")
     if level not in data.taxonomy:
         levels = ", ".join(data.taxonomy) or "none"
-        raise UserError(f"entailment_weight needs a taxonomy level; {data.name} has: {levels}.")
+        raise UserError(
+            f"The loss needs a taxonomy level; {data.name} has: {levels}. "
+            "Nested folders give a taxonomy if you set class_depth."
+        )
     return torch.as_tensor(data.taxonomy[level][: data.n_known])
 
 # %% ../../nbs/internals/4_training/55_runs.ipynb #b13811fe
@@ -214,7 +218,7 @@ def run(config: Config) -> Run:
         ranks.wait()
     return Run.load(out)
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #c8798085
+# %% ../../nbs/internals/4_training/55_runs.ipynb #5297041b
 def toy(folder: str | Path, *sources: str, **overrides: object) -> Config:
     """Return the parameters of a run small enough for a test, kept inside `folder`."""
     backbone = Path(folder, "vit.safetensors")
@@ -222,8 +226,9 @@ def toy(folder: str | Path, *sources: str, **overrides: object) -> Config:
         tiny_backbone(backbone)
     small = {"backbone": backbone, "image_size": 14, "views": "live", "max_images": 96}
     small |= {"epochs": 2, "batch_size": 32, "kmeans_starts": 1, "device": "cpu"}
-    small |= {"frozen_precision": "float32"}
+    small |= {"frozen_precision": "float32", "flip": False}
     small |= {"hidden_dim": 32, "bottleneck_dim": 16, "embedding_dim": 64}
-    return resolve(
-        *sources, "digits", "smoke", **(small | {"out": Path(folder, "run")} | overrides)
-    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"\w+_dim has no effect")  # not every head has all three
+        keys = small | {"out": Path(folder, "run")} | overrides
+        return resolve(*sources, "digits", "smoke", **keys)
