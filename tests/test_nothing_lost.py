@@ -1,24 +1,29 @@
 """Corrections outlast reruns, a result is replaced whole, and what is stored is checked."""
 
 import errno
+import hashlib
 import io
 import json
 import os
 import shutil
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 import test_discover
+import test_release
+import torch
 from test_discover import paint, read, write
-from test_photos_replacing import states_after_a_kill
+from test_photos_replacing import LINKS, states_after_a_kill
 
 from hypgcd import UserError, discover, embed, load_model, predict
 from hypgcd.cli import main
 from hypgcd.photos import discover as module
+from hypgcd.training import loop
 
-keys = test_discover.keys  # a fixture
+keys, program = test_discover.keys, test_release.program  # fixtures
 TABLE = Path("result/predictions.csv")
 SHEET = {f"{c}-{i:02}.png": name for c, name in enumerate(["red", "green"]) for i in range(3)}
 
@@ -105,12 +110,39 @@ def test_an_older_copy_of_the_table_undoes_nothing(run):
     assert run(edit({"0-00.png": "red"}, first))["0-00.png"] == "red"  # a change of mind
     assert run(edit({"2-00.png": "blue"}))["2-00.png"] == "blue"
     assert run() == both | {"0-00.png": "red"}
+    assert run(edit({"2-00.png": "?"}), "--no-label", "?").keys() == both.keys() - {"2-00.png"}
 
 
 def test_decisions_are_recovered_from_the_table_if_their_file_is_lost(run):
     run(edit({"0-00.png": "green"}))
     Path("result/decisions.sqlite").unlink()
     assert run() == SHEET | {"0-00.png": "green"}
+
+
+@pytest.mark.parametrize("fed_back", [False, True])
+def test_a_result_of_the_last_release_keeps_its_labels_and_corrections(fed_back, program):
+    program.paint()
+    expected, rows = given() | {"blue-0.png": "blue", "red-0.png": "green"}, read(TABLE)
+    for path in ("blue-0.png", "red-0.png"):
+        rows[path] |= {"label": expected[path]} | ({"source": "given"} if fed_back else {})
+    write(TABLE, list(rows.values()))
+    if fed_back:  # that release then wrote the table anew, and knew it as its own
+        summary = json.loads((file := Path("result/discover.json")).read_bytes())
+        summary["predictions_sha256"] = hashlib.sha256(TABLE.read_bytes()).hexdigest()
+        file.write_text(json.dumps(summary))
+    program.sort_photos()
+    assert given() == expected
+    write_sheet({"red-1.png": "green"})  # what the sheet said has not become a decision
+    program.sort_photos()
+    assert given() == {"blue-0.png": "blue", "red-0.png": "green", "red-1.png": "green"}
+
+
+def test_an_old_table_of_another_collection_is_kept_but_not_applied(run):
+    Path("result/predictions.rows.json").unlink()
+    table = edit({"2-00.png": "blue"}).read_bytes()
+    paint(Path("others"), [5, 5, 5], seed=1)
+    assert run(images="others") == SHEET and "does not fit this run" in run.printed
+    assert Path("result/predictions.edited-1.csv").read_bytes() == table
 
 
 def test_corrections_to_another_tools_embeddings_follow_their_rows(tmp_path):
@@ -126,7 +158,7 @@ def test_corrections_to_another_tools_embeddings_follow_their_rows(tmp_path):
     assert given(out / "predictions.csv") == {f"row-{i:02}": label for i, label in rows.items()}
 
 
-@pytest.mark.parametrize("links", [True, False])
+@pytest.mark.parametrize("links", LINKS)
 def test_a_kill_at_any_step_leaves_one_whole_result(links, run, monkeypatch):
     def visible(folder):
         files = [*folder.glob("[!.]*"), *folder.glob("model/*")]
@@ -177,6 +209,15 @@ def test_damage_to_a_model_is_noticed_and_a_thumbnail_is_made_again(run):
     run()
     assert Path("result/report.html").read_bytes() == page
     assert all(path.read_bytes() == content for path, content in sound.items())
+
+
+def test_a_damaged_checkpoint_is_not_resumed(tmp_path):
+    method, file = mock.Mock(trained_state=lambda: {"w": torch.ones(64)}), tmp_path / "checkpoint"
+    loop._save(file, method, [], [{"loss": 1.0}])
+    assert loop._resume(file, method, []) == [{"loss": 1.0}]
+    file.write_bytes(file.read_bytes()[:-8] + bytes(8))
+    with pytest.raises(UserError, match="is damaged"):
+        loop._resume(file, method, [])
 
 
 def test_predict_removes_a_list_of_skipped_files_that_no_longer_holds(run):

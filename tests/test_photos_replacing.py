@@ -7,6 +7,7 @@ import os
 import shutil
 import tempfile
 from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
 from unittest import mock
 
@@ -18,6 +19,7 @@ from hypgcd.photos.replacing import (
     settle,
 )
 
+LINKS = [True, False] if os.name == "posix" else [False]
 OLD = {"table": "old", "model/a": "old", "model/gone": "old"}
 NEW = {"table": "new", "model/a": "new", "model/added": "new"}
 
@@ -72,7 +74,7 @@ def replace_with_new(folder):
 
 
 def test_a_kill_at_any_step_leaves_the_old_result_or_the_new():
-    for links, old in [(True, OLD), (True, {}), (False, OLD), (False, {})]:
+    for links, old in product(LINKS, [OLD, {}]):
         with tempfile.TemporaryDirectory() as root:
             put(folder := Path(root, "result"), old | {"notes": "mine"})
             states, outcomes = states_after_a_kill(folder, replace_with_new, links), []
@@ -99,7 +101,7 @@ def test_undoing_can_be_killed_too():
         with mock.patch.object(os, "replace", refuse), pytest.raises(PermissionError):
             replace_with_new(folder)
 
-    for links in (True, False):
+    for links in LINKS:
         with tempfile.TemporaryDirectory() as root:
             put(folder := Path(root, "result"), OLD)
             for state in states_after_a_kill(folder, fail_at_the_last_moment, links):
@@ -108,6 +110,7 @@ def test_undoing_can_be_killed_too():
                 assert seen(state) == OLD
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it needs symbolic links")
 def test_what_a_link_of_the_users_points_to_is_left_alone():
     with tempfile.TemporaryDirectory() as root:
         put(theirs := Path(root, "theirs"), OLD)

@@ -18,11 +18,7 @@ from hypgcd.backbone.cache import open_tokens
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.backbone.views import Transform
 from hypgcd.data.collection import Images
-from hypgcd.training.loop import (
-    Diverged,
-    seeded,
-    train,
-)
+from hypgcd.training.loop import Diverged, seeded, train
 from hypgcd.training.method import Data, Method
 from hypgcd.training.ranks import Ranks
 from hypgcd.training.recipes import resolve

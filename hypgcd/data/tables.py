@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Row', 'write_table', 'decode_text', 'names_an_image', 'read_table']
 
-# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #4a75db38
+# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #3615d55b
 import codecs
 import csv
 import datetime
@@ -17,10 +17,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..basics import UserError, atomic
+from ..basics import UserError, atomic, writing
 from .collection import SUFFIXES
 
-# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #efd731b1
+# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #d83a7d41
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@]|\s*-(?!\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?\Z))")
 
 
@@ -37,19 +37,14 @@ def _unescape(text: str) -> str:
 
 def write_table(path: str | Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a CSV file atomically, in UTF-8 with a byte-order mark and without formulas."""
-    try:
-        with (
-            atomic(path) as new,
-            new.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
-        ):
-            writer = csv.writer(file)
-            writer.writerow(map(_escape, header))
-            writer.writerows(map(_escape, row) for row in rows)
-    except OSError as error:
-        raise UserError(
-            f"Cannot write {path}: {error.strerror}. Close it if a spreadsheet has it open, "
-            "or choose another place."
-        ) from error
+    with (
+        writing(path),
+        atomic(path) as new,
+        new.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(map(_escape, header))
+        writer.writerows(map(_escape, row) for row in rows)
 
 # %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #e9ec2b38
 Row = tuple[int, list[str]]  # a row's number, from 1, and its cells

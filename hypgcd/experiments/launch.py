@@ -24,7 +24,7 @@ from ..training.folders import Run, is_finished, out_folder
 from ..training.parameters import Config
 from ..training.recipes import shipped
 
-# %% ../../nbs/internals/6_experiments/05_launch.ipynb #02f8202b
+# %% ../../nbs/internals/6_experiments/05_launch.ipynb #c39f0807
 _SOCKET_FOLDER = 90  # characters; a Unix socket's whole path must fit in about 100
 _START_SECONDS = 300  # a kernel starts slowly on a busy node or a network disk
 
@@ -57,7 +57,7 @@ def _papermill(config: Config, out: Path, running: Path) -> None:
                 start_timeout=_START_SECONDS,
             )
     except papermill.PapermillExecutionError as error:
-        if error.ename in ("UserError", "Diverged"):
+        if error.ename in ("UserError", "Diverged", "OSError", "PermissionError"):
             raise UserError(error.evalue) from None
         raise
     except DeadKernelError:

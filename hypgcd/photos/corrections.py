@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['TABLE', 'ROWS_FILE', 'digest', 'keep_table', 'correct']
 
-# %% ../../nbs/internals/5_photos/48_corrections.ipynb #f3704dde
+# %% ../../nbs/internals/5_photos/48_corrections.ipynb #364830f1
 import hashlib
 import json
 import shutil
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -135,30 +136,38 @@ def _last_written(out: Path, log: Log) -> tuple[_Shown, int]:
             return {name: (key, label) for name, key, label in saved["rows"]}, saved["decisions"]
     return {}, 0
 
-# %% ../../nbs/internals/5_photos/48_corrections.ipynb #2bbdcf96
-def _overrule(photos: Photos, keys: list[str], log: Log) -> Photos:
-    spelling = {label_key(label): label for label in photos.labels if label}
+# %% ../../nbs/internals/5_photos/48_corrections.ipynb #b26993df
+def _overrule(photos: Photos, keys: list[str], log: Log, no_label: str | Iterable[str]) -> Photos:
+    spelling = {label_key(label): label for label in photos.labels if label} | {
+        label_key(word): None for word in ([no_label] if isinstance(no_label, str) else no_label)
+    }
     labels, overruled, notes = list(photos.labels), [], []
     for i in (i for i, key in enumerate(keys) if key in log.history):
         label = log.history[keys[i]][-1].label
         labels[i] = label and spelling.setdefault(label_key(label), label)
         if photos.labels[i] not in (None, labels[i]):
-            now = repr(labels[i]) if label else "unlabelled"
+            now = repr(labels[i]) if labels[i] else "unlabelled"
             overruled.append(f"{photos.paths[i]} is {now}, not {photos.labels[i]!r}")
     absent = sorted(log.history[photo][-1].path for photo in log.history.keys() - set(keys))
     if applied := len(log.history) - len(absent):
+        examples = f": {some(sorted(overruled))}" if overruled else ""
         notes.append(
-            f"Decisions of yours in force: {applied:,}. These corrections win over the labels that "
-            f"were given{': ' + some(sorted(overruled)) if overruled else ''}. Change them in "
-            f"{TABLE}, or start afresh with --fresh."
+            f"Your corrections decide {applied:,} photo{'s' * (applied > 1)}, and win over any "
+            f"other label{examples}. Change them in {TABLE}, or start afresh with --fresh."
         )
     if absent:
         notes.append(f"Decisions not used, as their photo is gone or has changed: {some(absent)}.")
     return replace(photos, labels=labels, notes=photos.notes + notes)
 
-# %% ../../nbs/internals/5_photos/48_corrections.ipynb #06964166
+# %% ../../nbs/internals/5_photos/48_corrections.ipynb #f8c5f03a
 def correct(
-    out: Path, photos: Photos, found: Embeddings | None, sheet: Path | None, name: str, fresh: bool
+    out: Path,
+    photos: Photos,
+    found: Embeddings | None,
+    sheet: Path | None,
+    name: str,
+    fresh: bool,
+    no_label: str | Iterable[str],
 ) -> tuple[Photos, dict[str, Any]]:
     """Keep new edits as decisions; return the photos with all applied, and the next `ROWS_FILE`.
 
@@ -197,6 +206,6 @@ def correct(
             keep_table(out, only_if_edited=False)
     if fresh:
         notes.insert(0, "Starting afresh: your earlier decisions no longer count.")
-    photos = _overrule(replace(photos, notes=photos.notes + notes), keys, log)
+    photos = _overrule(replace(photos, notes=photos.notes + notes), keys, log, no_label)
     rows = sorted(zip(names, keys, photos.labels, strict=True))
     return photos, {"decisions": len(log.entries), "rows": rows}

@@ -258,7 +258,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #8b5ac4ee
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #e310c5ec
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -300,7 +300,7 @@ def discover(
         name = embeddings.about.get("folder_name", name)
     announce(config.device)
     with claim(out):
-        rows, written = correct(out, rows, embeddings, table, name, fresh)
+        rows, written = correct(out, rows, embeddings, table, name, fresh, no_label)
         _tell(rows)
         known = sorted({label for label in rows.labels if label is not None})
         number = {label: i for i, label in enumerate(known)}

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['History', 'Observer', 'seeded', 'train_step', 'Diverged', 'train']
 
-# %% ../../nbs/internals/4_training/35_loop.ipynb #e38eba7a
+# %% ../../nbs/internals/4_training/35_loop.ipynb #97183922
+import hashlib
 import json
 import time
 from collections import defaultdict
@@ -18,10 +19,10 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
-from ..basics import UserError, atomic, clock
+from ..basics import UserError, atomic, clock, writing
 from ..geometry import Hyperbolic
 from .method import Batch, Data, Method
 from hypgcd.training.optimisation import (
@@ -33,9 +34,16 @@ from hypgcd.training.optimisation import (
 )
 from .ranks import Ranks
 
-# %% ../../nbs/internals/4_training/35_loop.ipynb #fbd051ad
+# %% ../../nbs/internals/4_training/35_loop.ipynb #dcd44ddb
 History = list[dict[str, float]]
 _SAVE_SECONDS = 60.0  # long beside the time to write, and short enough to lose
+
+
+def _checksum(tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(tensors[name].detach().cpu().flatten().view(torch.uint8).numpy().data)
+    return digest.hexdigest()
 
 
 def _save(path: Path, method: Method, optimisers: list[Scheduled], history: History) -> None:
@@ -49,14 +57,17 @@ def _save(path: Path, method: Method, optimisers: list[Scheduled], history: Hist
                     tensors[key] = value.as_subclass(Tensor).contiguous()
                 else:
                     plain[key] = value
-    with atomic(path) as new:
-        save_file(tensors, new, {"history": json.dumps(history), "plain": json.dumps(plain)})
+    notes = {"history": json.dumps(history), "plain": json.dumps(plain)}
+    with writing(path), atomic(path) as new:
+        new.write_bytes(save(tensors, notes | {"sha256": _checksum(tensors)}))
 
-
+# %% ../../nbs/internals/4_training/35_loop.ipynb #f27cd9b2
 def _resume(path: Path, method: Method, optimisers: list[Scheduled]) -> History:
     try:
         with safe_open(path, "pt") as file:
             values = {key: file.get_tensor(key).clone() for key in list(file.keys())}
+            if file.metadata().get("sha256") not in (None, _checksum(values)):
+                raise SafetensorError("its checksum differs")
             values |= json.loads(file.metadata()["plain"])
             history: History = json.loads(file.metadata()["history"])
     except SafetensorError as error:
