@@ -54,9 +54,18 @@ def test_any_key_is_an_axis():
         assert load_study(file, {"scale": "laptop"}).runs == typed.runs
         fixed = load_study(file, {"mtmc_weight": "1", "clip_radius": "3,4"})
         assert [point.place for point in fixed.points] == [{"clip_radius": 3}, {"clip_radius": 4}]
-    for text, lists in [("a,b", [["a", "b"]]), ("a,b;c", [["a", "b"], ["c"]]), ("2;3", [2, 3])]:
+    for text, lists in [
+        ("a,b", [["a", "b"]]),
+        ("a,b;c", [["a", "b"], ["c"]]),
+        ("2;3", [2, 3]),
+        ("2,3", [["2", "3"]]),
+    ]:
         runs = load_study("cms", {"dataset": "photos", "known_classes": text}).runs
         assert [config.known_classes for config in runs.values()] == lists
+    assert len(load_study("cms", {"dataset": "cub", "known_classes": "50,100"}).runs) == 2
+    with pytest.warns(UserWarning, match="entropy_weight has no effect on cms"):
+        mixed = load_study("cms+mtmc,simgcd-euclidean", {"entropy_weight": "1,3"})
+    assert [p.place.get("entropy_weight") for p in mixed.points] == [None, 1, 3]
 
 
 def test_a_faulty_study_names_the_place():

@@ -98,7 +98,7 @@ def test_the_latex_is_a_papers_table():
         assert ours[0] == r"\textbf{15.0}{\scriptsize$\pm$7.1}" and other[0].startswith("5.0")
         assert all(r"\textbf{100.0}" in row[1] for row in (ours, other))  # a tie
         assert theirs[:4] == ["99.5", "--", "70.0", "--"] and r"Theirs \& co.$^\dagger$" in latex
-        assert r"\multicolumn{3}{c}{digits\textsuperscript{1,2}}" in latex
+        assert r"\multicolumn{3}{c}{digits\textsuperscript{a,b}}" in latex
         assert "Number of seeds: 3." in latex and "\n% Not checked" in latex
         row = "Lorentz, Lorentz K-Means"
         entry = replace(entries[0], row=row, dataset="birds")
@@ -115,10 +115,10 @@ def test_the_latex_is_a_papers_table():
 
 def test_a_numeric_axis_is_plotted():
     with tempfile.TemporaryDirectory() as folder:
-        keys = {"mtmc_weight": "0.1,0,0.001", "mtmc_input": "projector,backbone"}
+        keys = {"mtmc_weight": "0.1,0,0.001", "optimizer": "sgd,adamw"}
         study = invented_study(folder, dataset="digits", **keys)
         entries = tabulate(study)
-        assert plot_axis(study, entries, "mtmc_input") is None
+        assert plot_axis(study, entries, "optimizer") is None
         ax = plot_axis(study, entries, "mtmc_weight").axes[0]
         assert len(ax.containers) == 4 and ax.get_xscale() == "symlog"
         drawn = ax.containers[0].lines[0].get_xydata()

@@ -51,7 +51,7 @@ def _load(sources: Iterable[_Source]) -> list[Run]:
         raise UserError("Name at least one run.")
     return list(runs.values())
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #fe8dad42
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #1a06c98c
 _Blocks = dict[tuple[str, str], dict[str, list[Run]]]
 
 
@@ -73,7 +73,9 @@ def _group(runs: Sequence[Run]) -> _Blocks:
         varied[method] += _differing(same)
     blocks: _Blocks = defaultdict(dict)
     for run, record in zip(runs, records, strict=True):
-        label = row_label(record["method"], {k: record.get(k) for k in varied[record["method"]]})
+        label = row_label(
+            record["method"], {k: record[k] for k in varied[record["method"]] if k in record}
+        )
         row = blocks[record["dataset"], record["scale"]].setdefault(label, [])
         if twin := next((r for r in row if r.parameters["seed"] == record["seed"]), None):
             raise UserError(
@@ -182,8 +184,15 @@ def plot_curves(*runs: _Source) -> Figure:
     add_legend(figure, handles)
     return figure
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #69a22cb5
-_TERMINAL = 100  # characters in a line, after which the keys continue below
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #75fcba10
+def _key_lines(lines: list[dict[str, Any]], keys: list[str], baseline: str) -> str:
+    """List the baseline's values of the keys that differ, and where each row departs from them."""
+    first = next(line for line in lines if line["row"] == baseline)
+    text = ["The keys that differ, in the baseline and then wherever a row departs from it:"]
+    for line in [first, *(line for line in lines if line is not first)]:
+        own = [f"{k}={line[k]}" for k in keys if line is first or line[k] != first[k]]
+        text.append(f"- {line['row']}: {' '.join(own)}")
+    return "\n".join(text)
 
 
 def _line(found: Results, entry: Entry, baseline: str, keys: list[str]) -> dict[str, Any]:
@@ -201,7 +210,7 @@ def _line(found: Results, entry: Entry, baseline: str, keys: list[str]) -> dict[
     about = {"pairs": len(entry.gains or []), "protocol": entry.protocol}
     return line | numbers | about | {"notes": " ".join(entry.notes)}
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #a8f2433e
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #76b49c6f
 def _compare(
     sources: Sequence[_Source], baseline: _Source | None, protocol: str, out: str | Path | None
 ) -> tuple[pd.DataFrame, str, list[str]]:
@@ -236,10 +245,7 @@ def _compare(
         "compare", "Comparison", protocol, Path(out or "").expanduser(), [], choices, {}, []
     )
     text = as_markdown(study, entries)
-    if keys:
-        shown = (line | {k: str(line[k]) for k in keys} for line in lines)
-        differing = pd.DataFrame(shown).set_index("row")[keys].rename_axis(None)
-        text = f"The keys that differ:\n{differing.to_string(line_width=_TERMINAL)}\n\n{text}"
+    text = f"{_key_lines(lines, keys, base)}\n\n{text}" if keys else text
     if out:
         paths = write_tables(study, entries, {"curves": plot_curves(*runs)})
         text += "\n  ".join(["\nFiles:", *map(str, paths)])

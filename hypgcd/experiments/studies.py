@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Point', 'Study', 'row_label', 'read_study', 'load_study']
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #bf82e1a5
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #9ddbf994
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
@@ -17,9 +18,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..basics import UserError
+from ..plugins import installed_names
 from ..training.folders import run_name
 from ..training.parameters import Config, suggest
-from ..training.recipes import read_yaml, stems, with_presets
+from ..training.recipes import read_yaml, stems, unread, with_presets
 
 # %% ../../nbs/internals/6_experiments/10_studies.ipynb #f675be40
 def _listed(value: object) -> object:
@@ -136,10 +138,7 @@ class Study:
         """The distinct runs by name, with one seed of everything before the next seed."""
         return {Path(str(point.config.out)).name: point.config for point in self.points}
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #8b3b1caf
-_LISTS = {"known_classes"}  # the keys whose one value may hold commas
-
-
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #48432a8c
 def _take_axis(keys: dict[str, str], name: str) -> list[str] | None:
     given = [str(keys.pop(key)) for key in (name, f"{name}s") if key in keys]
     if len(given) > 1:
@@ -152,10 +151,14 @@ def _take_axis(keys: dict[str, str], name: str) -> list[str] | None:
     return values
 
 
-def _take_other_axes(keys: dict[str, str]) -> dict[str, list[str]]:
-    axes = {}
+def _take_other_axes(keys: dict[str, str], datasets: list[str]) -> dict[str, list[str]]:
+    axes, benchmarks = {}, stems("datasets").keys() >= set(datasets)
     for key, text in [(key, text) for key, text in keys.items() if isinstance(text, str)]:
-        sign = ";" if key in _LISTS or ";" in text or text.startswith("[") else ","
+        counts = benchmarks and re.fullmatch(r"[\d, ]+", text)
+        is_list = (
+            text.startswith("[") or key == "plugins" or (key == "known_classes" and not counts)
+        )
+        sign = ";" if is_list or ";" in text else ","
         if sign in text and not os.path.exists(text):
             axes[key] = [word.strip() for word in keys.pop(key).split(sign)]
     return axes
@@ -172,7 +175,7 @@ def _part(kind: str, name: str, beside: Path) -> dict[str, Any]:
     values = read_yaml(source, choices)
     return {"scale": Path(name).stem} | values if kind == "scales" else values
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #03d93a5e
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #7715d7ef
 def row_label(series: str, place: Mapping[str, object]) -> str:
     """Name a row after its series and its values, as in `SimGCD, mtmc_weight=0.002`."""
     words = [f"{key}={f'{x:.12g}' if isinstance(x, float) else x}" for key, x in place.items()]
@@ -181,14 +184,20 @@ def row_label(series: str, place: Mapping[str, object]) -> str:
 
 def _places(
     values: Mapping[str, object], axes: Mapping[str, list[Any]]
-) -> Iterator[tuple[dict[str, Any], Config]]:
-    """Yield each combination of the axes' values, with its parameters."""
+) -> list[tuple[dict[str, Any], Config]]:
+    """Return each combination of the axes' values, with its parameters."""
+    places = []
     for chosen in product(*axes.values()):
         config = with_presets({**values, **dict(zip(axes, chosen, strict=True))})
         record = config.record()
         if idle := axes.keys() - record.keys():
             raise UserError(f"{min(idle)} changes no result, so it cannot be an axis.")
-        yield {key: record[key] for key in axes}, config
+        places.append(({key: record[key] for key in axes}, config))
+    for key in axes:
+        read = [repr(place[key]) for place, config in places if key not in unread(config)]
+        if len(read) < len(places) and len(set(read)) < 2:
+            return _places(values, {other: axes[other] for other in axes if other != key})
+    return places
 
 # %% ../../nbs/internals/6_experiments/10_studies.ipynb #bcd74c0b
 def _expand(
@@ -236,19 +245,21 @@ def _expand(
             points[*cell, config.seed] = Point(label, row.predictor, placed, series, place)
     return sorted(points.values(), key=lambda point: point.config.seed)
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #4dfdeddf
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #9c2d8eb4
 def read_study(study: str | Path) -> dict[str, Any]:
     """Return the contents of a study's file, or those that a list of recipes stands for."""
-    shipped, recipes = stems("studies"), str(study).split(",")
-    if str(study) not in shipped and stems("methods").keys() >= set(recipes):
-        return {"rows": [{"method": name} for name in recipes], "datasets": "digits"}
+    shipped, rows = stems("studies"), [row.split("+") for row in str(study).split(",")]
+    recipes = {*stems("methods"), *installed_names()}
+    named = all(name in recipes or re.search(r"\.py(:|$)", name) for row in rows for name in row)
+    if named and str(study) not in shipped:
+        return {"rows": [{"method": row} for row in rows], "datasets": "digits"}
     values = read_yaml(study, shipped)
     for axis in ("scale", "dataset", "seed"):  # a file may use the singular too
         if axis in values and f"{axis}s" not in values:
             values[f"{axis}s"] = values.pop(axis)
     return values
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #a8460576
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #7c7a9b2e
 def load_study(
     study: str | Path, keys: Mapping[str, str] | None = None, out: str | Path | None = None
 ) -> Study:
@@ -256,6 +267,7 @@ def load_study(
     keys, values = dict(keys or {}), read_study(study)
     folder = keys.pop("out", "outputs")
     root, path = Path(out or folder).expanduser(), stems("studies").get(str(study), Path(study))
+    beside = path.parent if path.suffix != ".py" and path.is_file() else Path()
     try:
         axes = {f"{name}s": _take_axis(keys, name) for name in ("scale", "dataset", "seed")}
         grid = _read_grid(values | {name: given for name, given in axes.items() if given})
@@ -266,8 +278,8 @@ def load_study(
             grid = grid.model_copy(
                 update={"rows": [r for r in grid.rows if r.method[0] in methods]}
             )
-        given = _take_other_axes(keys)
-        points = _expand(grid, keys, given, path.parent, root)
+        given = _take_other_axes(keys, grid.datasets)
+        points = _expand(grid, keys, given, beside, root)
         datasets = list(dict.fromkeys(point.config.record()["dataset"] for point in points))
         quoted = {name for figures in grid.published.values() for name in figures}
         if stray := quoted - {*datasets, *stems("datasets")}:

@@ -6,7 +6,7 @@
 __all__ = ['PARTS', 'Entry', 'entries_of', 'tabulate', 'as_markdown', 'as_latex', 'as_csv', 'plot_axis', 'add_legend',
            'write_tables']
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #74c6e267
+# %% ../../nbs/internals/6_experiments/15_tables.ipynb #3e423086
 import hashlib
 import html
 import math
@@ -18,7 +18,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from string import Template
+from string import Template, ascii_lowercase
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -205,7 +205,7 @@ def _published_rows(
                 rows[row][dataset] = ["--" if x is None else str(x) for x in figures[dataset]]
     return rows, note
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #36d166ac
+# %% ../../nbs/internals/6_experiments/15_tables.ipynb #c0fb27d6
 def _footnotes(entries: list[Entry], seeds: int) -> tuple[dict[tuple[str, ...], str], list[str]]:
     """Return the marks of each (data set, scale) and (data set, scale, row), and the notes."""
     finished = {(e.dataset, e.scale, e.row): e for e in entries if e.runs}
@@ -219,11 +219,13 @@ def _footnotes(entries: list[Entry], seeds: int) -> tuple[dict[tuple[str, ...], 
     lines = [_latex(note) for note, places in holders.items() if len(places) == len(finished)]
     marks: dict[tuple[str, ...], list[str]] = defaultdict(list)
     partial = [note for note, places in holders.items() if len(places) < len(finished)]
-    for number, note in enumerate(partial, 1):
+    for number, note in enumerate(partial):
+        lap, index = divmod(number, len(ascii_lowercase))  # a digit would read as an exponent
+        letter = ascii_lowercase[index] * (lap + 1)
         without = {place[:2] for place in finished if place not in holders[note]}
         for where in dict.fromkeys(p if p[:2] in without else p[:2] for p in holders[note]):
-            marks[where].append(str(number))
-        lines.append(rf"\textsuperscript{{{number}}}{_latex(note)}")
+            marks[where].append(letter)
+        lines.append(rf"\textsuperscript{{{letter}}}{_latex(note)}")
     return {where: rf"\textsuperscript{{{','.join(m)}}}" for where, m in marks.items()}, lines
 
 # %% ../../nbs/internals/6_experiments/15_tables.ipynb #68879587
