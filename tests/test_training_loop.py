@@ -13,12 +13,17 @@ import numpy as np
 import pytest
 import torch
 from safetensors import safe_open
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from hypgcd.backbone.cache import open_tokens
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.backbone.views import Transform
 from hypgcd.data.collection import Images
-from hypgcd.training.loop import Diverged, seeded, train
+from hypgcd.training.loop import (
+    Diverged,
+    seeded,
+    train,
+)
 from hypgcd.training.method import Data, Method
 from hypgcd.training.ranks import Ranks
 from hypgcd.training.recipes import resolve
@@ -76,3 +81,17 @@ def test_checkpoints_are_written_by_time():
                 assert epochs_in(folder) == kept
                 torch.testing.assert_close(train_fragile(Path(folder)), whole, rtol=0, atol=0)
             assert epochs_in(folder) == 3
+
+
+def test_tensorboard_shows_each_epoch_once():
+    def curve(tag):
+        events = EventAccumulator(str(Path(folder, "tensorboard"))).Reload()
+        return [(event.step, event.value) for event in events.Scalars(tag)]
+
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(None):
+        with pytest.raises(Diverged):
+            train_fragile(Path(folder, "scratch"), fail_at=7, tensorboard=True)
+        assert len(curve("loss/extra")) == 2
+        _, losses = train_fragile(Path(folder, "scratch"), tensorboard=True)
+        np.testing.assert_allclose(curve("loss/total"), list(enumerate(losses, 1)), rtol=1e-6)
+        assert len(curve("curvature")) == len(curve("clipped")) == 3

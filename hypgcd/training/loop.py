@@ -165,7 +165,31 @@ def _train_epoch(
         line["curvature"] = method.head.geometry.curvature
     return line | {"clipped": float(clipped.mean())} | extra
 
-# %% ../../nbs/internals/4_training/35_loop.ipynb #34cb50d9
+# %% ../../nbs/internals/4_training/35_loop.ipynb #54b6f122
+_TAGS = {"loss": "loss/total"} | {part: f"accuracy/{part}" for part in ("all", "old", "new")}
+
+
+@contextmanager
+def _tensorboard(
+    folder: Path | None, history: History
+) -> Iterator[Callable[[dict[str, float]], None]]:
+    """Yield a function that logs an epoch's line in `folder`, or nowhere if that is None."""
+    if folder is None:
+        yield lambda line: None
+        return
+    from torch.utils.tensorboard import SummaryWriter  # needs the optional package
+
+    def log(line: dict[str, float]) -> None:
+        for name in line.keys() - {"epoch"}:
+            writer.add_scalar(_TAGS.get(name, name), line[name], line["epoch"])
+        writer.flush()
+
+    with SummaryWriter(folder, purge_step=0) as writer:
+        for line in history:
+            log(line)
+        yield log
+
+# %% ../../nbs/internals/4_training/35_loop.ipynb #54cbfc77
 Observer = Callable[[Method, Data, int], dict[str, float]]
 
 
@@ -188,22 +212,25 @@ def train(method: Method, data: Data, ranks: Ranks, observe: Observer | None = N
         if not method.trains:
             return history
     saved, due = len(history), time.perf_counter()
-    for epoch in range(saved, config.epochs):
-        start = time.perf_counter()
-        line = _train_epoch(method, optimisers, data, epoch, saved)
-        if observe and ranks.rank == 0:
-            with torch.no_grad():
-                line |= observe(method, data, epoch)
-        history.append(line | {"seconds": time.perf_counter() - start})
-        took = history[-1]["seconds"]
-        if time.perf_counter() >= due or len(history) == config.epochs:
-            if ranks.rank == 0:
-                _save(checkpoint, method, optimisers, history)
-            saved, due = len(history), time.perf_counter() + _SAVE_SECONDS
-        saved = ranks.agree(saved)  # each has its own clock, and any may have to name the epoch
-        shown = [
-            f"{k} {v:.3f}" for k, v in line.items() if "/" not in k and k not in ("epoch", "lr")
-        ]
-        left = clock(took * (config.epochs - epoch - 1))
-        say(f"epoch {epoch + 1}/{config.epochs}", *shown, f"{left} left", sep="  ", flush=True)
+    events = data.folder.parent / "tensorboard" if config.tensorboard and ranks.rank == 0 else None
+    with _tensorboard(events, history) as log:
+        for epoch in range(saved, config.epochs):
+            start = time.perf_counter()
+            line = _train_epoch(method, optimisers, data, epoch, saved)
+            if observe and ranks.rank == 0:
+                with torch.no_grad():
+                    line |= observe(method, data, epoch)
+            history.append(line | {"seconds": time.perf_counter() - start})
+            log(history[-1])
+            took = history[-1]["seconds"]
+            if time.perf_counter() >= due or len(history) == config.epochs:
+                if ranks.rank == 0:
+                    _save(checkpoint, method, optimisers, history)
+                saved, due = len(history), time.perf_counter() + _SAVE_SECONDS
+            saved = ranks.agree(saved)  # each has its own clock, and any may have to name the epoch
+            shown = [
+                f"{k} {v:.3f}" for k, v in line.items() if "/" not in k and k not in ("epoch", "lr")
+            ]
+            left = clock(took * (config.epochs - epoch - 1))
+            say(f"epoch {epoch + 1}/{config.epochs}", *shown, f"{left} left", sep="  ", flush=True)
     return history

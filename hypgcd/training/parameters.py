@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['RunKeys', 'Config', 'suggest', 'validate', 'key_table']
 
-# %% ../../nbs/reference/20_keys.ipynb #b2ce89df
+# %% ../../nbs/reference/20_keys.ipynb #7ff4952c
 import difflib
 import os
 from collections.abc import Collection, Iterable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -26,7 +27,7 @@ from pydantic import (
 from ..basics import UserError
 from ..plugins import PARTS, Keys, Part, key
 
-# %% ../../nbs/reference/20_keys.ipynb #aa9ebc3f
+# %% ../../nbs/reference/20_keys.ipynb #5d1053ce
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -52,6 +53,7 @@ class RunKeys(Keys):
     overwrite: bool = key(False, "Replace the run that `out` holds.")
     device: str = key("auto", "`auto`, `cpu`, `cuda`, `cuda:N`, or `mps` for the frozen pass.")
     processes: PositiveInt = key(1, "Processes that share each batch, launched with torchrun.")
+    tensorboard: bool = key(False, "Log each epoch for TensorBoard; see also `score_every`.")
     data_root: str | None = key(None, "Where data sets are; the default is `HYPGCD_DATA`.")
     known_classes: PositiveInt | list[str] | None = key(
         None, "Which classes are known: their names, or how many of the first."
@@ -140,8 +142,8 @@ class RunKeys(Keys):
     kmeans_starts: PositiveInt = key(100, "Restarts of the final K-Means.")
     score_every: _Count = key(0, "Record accuracy every so many epochs; it steers nothing.")
 
-# %% ../../nbs/reference/20_keys.ipynb #d4f69c7b
-_LOCAL = {"out", "overwrite", "device", "processes", "data_root", "plugins"}
+# %% ../../nbs/reference/20_keys.ipynb #1b162e8a
+_LOCAL = {"out", "overwrite", "device", "processes", "data_root", "plugins", "tensorboard"}
 _PATHS = ("dataset", "backbone", "backbone_weights", "start_from")
 
 if TYPE_CHECKING:
@@ -222,7 +224,7 @@ def _plugin_keys(
     ]
     return found | given, used, faults
 
-# %% ../../nbs/reference/20_keys.ipynb #5a707475
+# %% ../../nbs/reference/20_keys.ipynb #49f73ad1
 class Config(_ShippedKeys):
     """The validated parameters of one run. Make one with `validate` or `resolve`."""
 
@@ -239,6 +241,8 @@ class Config(_ShippedKeys):
                 raise ValueError(f"geometry={self.geometry} needs angle=cosine")
         if self.processes > 1 and ":" in self.device:
             raise ValueError("each of several processes takes its own GPU, so set device=cuda")
+        if self.tensorboard and not find_spec("tensorboard"):
+            raise ValueError("tensorboard=true needs the extra: pip install 'hypgcd[tensorboard]'")
         for part in self.parts:
             part.keys.check(self)
         return self
