@@ -44,7 +44,7 @@ scientificName,classificationMethod
         3,east,1,x,,,animal,Felis catus,machine
         4,west,3,y,,,animal,Sus scrofa,
         5,west,3,y,,,animal,Pica pica,human
-        6,east,4,z,,,unknown,NA,human"""
+        6,east,4,z,,,animal,NA,human"""
     package = {"resources": [{"name": n, "path": f"{n}.csv"} for n in ("media", "observations")]}
     files = {"observations.csv": seen, "media.csv": media, "datapackage.json": package}
     for first in files:
@@ -58,6 +58,7 @@ scientificName,classificationMethod
             [],
         ]
         assert sheet.extra["group"] == ["x", "x", "y", "y", "z", ""]
+        assert "animals with no scientificName: 1." in sheet.notes[1]
     with pytest.raises(UserError, match=r"media\.csv is missing"):
         read({"observations.csv": seen})
 

@@ -1,11 +1,17 @@
-"""Files of labels as other tools write them, followed all the way to the photos."""
+"""Labels and pictures as other tools write them, followed all the way to the result."""
 
+import csv
 import json
+from unittest import mock
 
+import numpy as np
 import pytest
 from PIL import Image
 
+from hypgcd import embed
+from hypgcd.backbone.network import tiny_backbone
 from hypgcd.basics import UserError
+from hypgcd.cli import main
 from hypgcd.photos.folder import read_photos, tell_labels
 
 CLASSES = ["Lutra lutra", "Lutra lutra", "Ardea", None]
@@ -129,3 +135,31 @@ def test_flags_settle_what_is_open(tmp_path):
     assert set(photos.labels) == {None, "mink"} and photos.notes == ["'NA' was read as no label."]
     with pytest.raises(UserError, match="that many folders deep"):
         read_photos(tmp_path, label_level=3)
+
+
+def test_the_command_says_what_it_read_and_keeps_the_burst(tmp_path, capsys):
+    make(tmp_path / "in", [f"weir/{name}" for name in FLAT], {"all.json": json.dumps(COCO)})
+    keys = [f"backbone={tiny_backbone(tmp_path / 'vit.safetensors')}", "image_size=14"]
+    flags = ["--labels", f"{tmp_path}/in/all.json", "--no-label", "ardea", "--out", f"{tmp_path}/o"]
+    assert main(["discover", f"{tmp_path}/in", *keys, *flags]) == 0
+    said = capsys.readouterr().out
+    assert "read from COCO, with paths in 'file_name'" in said and "lutra: 2; no label: 2" in said
+    with open(tmp_path / "o/predictions.csv", encoding="utf-8-sig") as file:
+        assert [row["group"] for row in csv.DictReader(file)] == ["v1", "v1", "v2", "v3"]
+
+
+def test_a_12_bit_picture_embeds_like_its_copy_whatever_the_cache_held(tmp_path, monkeypatch):
+    monkeypatch.setenv("HYPGCD_CACHE", str(tmp_path / "cache"))
+    (folder := tmp_path / "in").mkdir()
+    grey = np.random.default_rng(0).integers(256, size=(20, 20))
+    Image.fromarray(grey.astype(np.uint8)).save(folder / "a.png")
+    Image.fromarray(np.rint(grey * 4095 / 255).astype(np.uint16)).save(folder / "b.png")
+    keys = {"backbone": tiny_backbone(tmp_path / "vit.safetensors"), "image_size": 14}
+    with (  # as in release 0.1.0
+        mock.patch("hypgcd.data.pixels._white_of_depth", return_value=65535.0),
+        mock.patch("hypgcd.data.collection._adjusted", return_value=set()),
+    ):
+        before = embed(folder, out=tmp_path / "before.npz", **keys)["X"]
+    after = embed(folder, out=tmp_path / "after.npz", **keys)["X"]
+    assert not np.allclose(*before, atol=0.01) and np.allclose(*after, atol=1e-5)
+    assert np.array_equal(before[0], after[0])

@@ -121,7 +121,7 @@ def _without_scan(jpeg: bytes) -> bytes:
     following = _MARKER.search(jpeg, place) if marker == _SCAN else None
     return jpeg[:place] + _END if following and following[0] == _END else jpeg
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #168e8a7a
+# %% ../../nbs/internals/2_data/05_collection.ipynb #65ac502d
 MAX_PIXELS = 120_000_000
 _BYTES_PER_PIXEL = 8  # Pillow holds a pixel in four bytes, and converting or turning makes a copy
 _BYTES_BY_FORMAT = {"WEBP": 17, "AVIF": 13, "HEIF": 10}  # measured; their libraries keep copies
@@ -129,7 +129,7 @@ _MOST_FOR_ONE = 1_200_000_000  # bytes, which is 70 million pixels of WebP and 9
 _ALLOWANCE = 800_000_000  # bytes, for the pictures that are decoded side by side
 
 # The C library returns a block of over 32 MB to the system, but keeps smaller ones for each thread.
-Image.core.set_block_size(max(Image.core.get_block_size(), 2**26))
+Image.core.set_block_size(2**26)  # type: ignore[attr-defined]
 
 
 class _Memory:

@@ -42,7 +42,7 @@ from hypgcd.data.sheets import (
 )
 from .tables import Row, decode_text, read_table
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #47dc1d67
+# %% ../../nbs/internals/2_data/37_exports.ipynb #6ebea367
 def _text(value: Any) -> str:
     if isinstance(value, float) and (value != value or value.is_integer()):
         return "" if value != value else str(int(value))  # pandas writes NaN, and 3.0 for 3
@@ -76,7 +76,7 @@ class _File:
     def table(self, *marks: str) -> Columns | None:
         """Return the file's table, if it has all these headings."""
         wanted = set(map(heading, marks))
-        if self.records and wanted <= set(map(heading, self.records[0])):
+        if self.records and wanted <= set(map(heading, set[str]().union(*self.records))):
             return _as_table(self.records)
         for at, (_, header) in enumerate(self.rows[:TITLE_ROWS]):
             if wanted <= set(map(heading, header)):
@@ -186,7 +186,7 @@ def _observed_files(seen: Columns, media: Columns) -> list[list[int]]:
 
     return list(map(covered, ids, events, spans))
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #cc898125
+# %% ../../nbs/internals/2_data/37_exports.ipynb #a5232afb
 _NAMED_TYPES = frozenset({"blank", "human", "vehicle"})
 
 
@@ -221,7 +221,7 @@ def _camtrap_dp(file: _File) -> Sheet | None:
     names = [name or kind for name, kind in zip(_filled(seen, column), kinds, strict=True)]
     guessed = [method.lower() == "machine" for method in seen.column("classificationMethod")]
     of_file, events = _filled(seen, "mediaID"), _filled(seen, "eventID", "sequenceID")
-    own, shared = defaultdict(list), defaultdict(list)
+    own, shared = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
     groups, lost = _filled(media, "eventID", "sequenceID"), 0
     for row, covered in enumerate(_observed_files(seen, media)):
         lost += bool(names[row] and not guessed[row] and not covered)
@@ -232,6 +232,8 @@ def _camtrap_dp(file: _File) -> Sheet | None:
             if names[row] and not guessed[row]:
                 (own if of_file[row] else shared)[i].append(names[row])
     file.pass_over(sum(guessed), "a machine's observations")
+    types = zip(seen.column("observationType"), names, guessed, strict=True)
+    file.pass_over(sum(row == ("animal", "", False) for row in types), f"animals with no {column}")
     file.pass_over(lost, "observations of no file in the table of media")
     if spread := len(shared.keys() - own.keys()):
         file.notes.append(
@@ -296,7 +298,7 @@ def _ecotaxa(file: _File) -> Sheet | None:
     )
     return _sheet(file, how, table.numbers, paths, labels, extra)
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #72e302bf
+# %% ../../nbs/internals/2_data/37_exports.ipynb #eeea5862
 _BOOKKEEPING = (
     *("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time"),
     *("agreement", "was_cancelled"),
@@ -308,7 +310,7 @@ def _tasks_as_table(file: _File, tasks: list[dict[str, Any]]) -> tuple[Columns, 
     records, numbers, questions = [], [], set[str]()
     for number, task in enumerate(tasks, 1):
         for annotation in task.get("annotations") or task.get("completions") or [{}]:
-            answers = defaultdict(list)
+            answers: dict[str, list[str]] = defaultdict(list)
             for region in annotation.get("result") or []:
                 if names := _names(region.get("value")):
                     answers[region["from_name"]] += names

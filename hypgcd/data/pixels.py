@@ -76,7 +76,7 @@ def _open_range(low: float, high: float, steps: list[float], usual: float) -> tu
             return 0, _white_of_depth(high, steps)
     return (0, usual) if high - low >= _FILLED * usual else (low, high)
 
-# %% ../../nbs/internals/2_data/03_pixels.ipynb #bd5d8d5f
+# %% ../../nbs/internals/2_data/03_pixels.ipynb #5e2fd998
 def _deep_grey(image: Image.Image) -> tuple[Image.Image, bool]:
     low, high, steps = _survey(np.asarray(image.crop(box), np.float32) for box in _strips(image))
     if image.mode.startswith("I;16"):
@@ -88,8 +88,8 @@ def _deep_grey(image: Image.Image) -> tuple[Image.Image, bool]:
 
     def convert(strip: Image.Image) -> Image.Image:
         values = np.asarray(strip, np.float32)
-        values = np.where(_measured(values), values - black, 0) * (255 / (white - black))
-        return Image.fromarray(np.rint(values).clip(0, 255).astype(np.uint8))
+        grey = np.where(_measured(values), values - black, 0) * (255 / (white - black))
+        return Image.fromarray(np.rint(grey).clip(0, 255).astype(np.uint8))
 
     return _by_strips(image, convert), (black, white) != (0, usual)
 
