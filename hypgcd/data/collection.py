@@ -6,7 +6,7 @@
 __all__ = ['RAW_SUFFIXES', 'SUFFIXES', 'KINDS', 'MAX_PIXELS', 'why_unreadable', 'read_notes', 'write_notes', 'content_keys',
            'Images']
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #b7245cba
+# %% ../../nbs/internals/2_data/05_collection.ipynb #eacd4951
 import hashlib
 import io
 import json
@@ -18,7 +18,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -286,7 +286,7 @@ def content_keys(paths: Sequence[Path]) -> list[str | None]:
                 progress.update()
     return [keys.get(path) for path in paths]
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #fd30d837
+# %% ../../nbs/internals/2_data/05_collection.ipynb #6568718d
 _ADJUSTED = "-adjusted-1"  # to be raised by any change to what adjusted pictures look like
 _START = 512  # bytes; the pixels of a plain PNG begin within them
 
@@ -303,8 +303,9 @@ def _is_plain(path: Path) -> bool:
     return True
 
 
-def _adjusted(files: dict[str, Path]) -> set[str]:
+def _adjusted(sources: dict[str, Path | NDArray[np.uint8]]) -> set[str]:
     """Return those of the keys whose files hold adjusted pictures."""
+    files = {key: source for key, source in sources.items() if isinstance(source, Path)}
     doubtful = [key for key, path in files.items() if key and not _is_plain(path)]
     store = cache_root() / "decodes" / f"is{_ADJUSTED}.json"
     known = read_notes(store) if doubtful else {}
@@ -320,7 +321,7 @@ def _adjusted(files: dict[str, Path]) -> set[str]:
         write_notes(store, read_notes(store) | known)
     return {key for key in doubtful if known.get(key, True)}
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #b7b12762
+# %% ../../nbs/internals/2_data/05_collection.ipynb #2d125cb3
 _EXAMPLES = 3  # enough missing paths to show what they have in common
 
 
@@ -345,7 +346,22 @@ def _checked_copy(array: ArrayLike, row: int) -> NDArray[np.uint8]:
     pixels.flags.writeable = False
     return pixels
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #66a5626a
+
+@contextmanager
+def _opened(
+    source: Path | NDArray[np.uint8], key: str, name: str, min_side: int | None
+) -> Iterator[Image.Image]:
+    if not isinstance(source, Path):
+        yield Image.fromarray(source).convert("RGB")
+        return
+    try:
+        with _decoded(source, key, min_side) as (picture, _):
+            yield picture
+    except _UnreadableError as error:
+        remedy = "Run again" if str(error) == _CHANGED else "Replace or remove the file"
+        raise UserError(f"Cannot use {name}: {error}. {remedy}.") from error
+
+# %% ../../nbs/internals/2_data/05_collection.ipynb #dfa6d295
 @dataclass(frozen=True, eq=False, repr=False)
 class Images:
     """An immutable sequence of pictures, in files or in memory.
@@ -368,9 +384,8 @@ class Images:
     def from_arrays(cls, arrays: Iterable[ArrayLike]) -> Self:
         """Collect copies of uint8 arrays shaped (height, width) or (height, width, 3)."""
         pictures = tuple(_checked_copy(array, row) for row, array in enumerate(arrays))
-        keys = tuple(
-            hashlib.sha256(str(p.shape).encode() + p.tobytes()).hexdigest() for p in pictures
-        )
+        contents = (str(p.shape).encode() + p.tobytes() for p in pictures)
+        keys = tuple(hashlib.sha256(content).hexdigest() for content in contents)
         return cls(pictures, keys, tuple(f"image {row}" for row in range(len(keys))))
 
     def __len__(self) -> int:
@@ -382,17 +397,14 @@ class Images:
     def take(self, indices: Iterable[SupportsIndex]) -> Self:
         """Return the pictures at these positions, in this order."""
         rows = list(indices)
-        return type(self)(
-            tuple(self.sources[row] for row in rows),
-            tuple(self.keys[row] for row in rows),
-            tuple(self.names[row] for row in rows),
-        )
+        sources = tuple(self.sources[row] for row in rows)
+        keys, names = (tuple(texts[row] for row in rows) for texts in (self.keys, self.names))
+        return type(self)(sources, keys, names)
 
     @cached_property
     def pixel_keys(self) -> tuple[str, ...]:
         """The keys under which anything computed from the pixels is cached."""
-        pairs = zip(self.keys, self.sources, strict=True)
-        adjusted = _adjusted({key: file for key, file in pairs if isinstance(file, Path)})
+        adjusted = _adjusted(dict(zip(self.keys, self.sources, strict=True)))
         return tuple(key + _ADJUSTED if key in adjusted else key for key in self.keys)
 
     def open(self, index: SupportsIndex, min_side: int | None = None) -> Image.Image:
@@ -404,16 +416,8 @@ class Images:
         with self.opened(index, min_side) as picture:
             return picture
 
-    @contextmanager
-    def opened(self, index: SupportsIndex, min_side: int | None = None) -> Iterator[Image.Image]:
+    def opened(
+        self, index: SupportsIndex, min_side: int | None = None
+    ) -> AbstractContextManager[Image.Image]:
         """Like `open`, with the memory reserved until the block ends. Open no other within it."""
-        source = self.sources[index]
-        if not isinstance(source, Path):
-            yield Image.fromarray(source).convert("RGB")
-            return
-        try:
-            with _decoded(source, self.keys[index], min_side) as (picture, _):
-                yield picture
-        except _UnreadableError as error:
-            remedy = "Run again" if str(error) == _CHANGED else "Replace or remove the file"
-            raise UserError(f"Cannot use {self.names[index]}: {error}. {remedy}.") from error
+        return _opened(self.sources[index], self.keys[index], self.names[index], min_side)

@@ -124,7 +124,7 @@ def _sheet(
         how,
     )
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #0bde1d61
+# %% ../../nbs/internals/2_data/37_exports.ipynb #13158e66
 _MISSING = frozenset({"", "NA", "NaN", "nan"})  # the standard's own list
 _OBSERVATION_MARKS = ("observationID", "observationType")
 
@@ -148,7 +148,7 @@ def _resource(file: _File, name: str, *marks: str) -> Columns:
         return table
     raise ValueError(f"{path} lacks the columns of Camtrap DP's {name}: {some(marks)}")
 
-
+# %% ../../nbs/internals/2_data/37_exports.ipynb #f3a57a51
 def _moment(text: str) -> float:
     try:
         return datetime.fromisoformat(text).timestamp()
@@ -475,7 +475,7 @@ def _plain(file: _File) -> Sheet:
         sheet.notes.append("'NA' was read as a class. If it means no label, add --no-label NA.")
     return sheet
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #2c338942
+# %% ../../nbs/internals/2_data/37_exports.ipynb #abdb23a7
 _EXPORT_NAMES = (
     *("metadata.jsonl", "metadata.csv", "_classes.csv", "_annotations.coco.json"),
     *("observations.csv", "ecotaxa_*.tsv"),
@@ -512,7 +512,7 @@ def _read(path: Path, path_column: str | None, label_column: str | None, top: Pa
         return replace(sheet, paths=[name and f"{way}/{name.strip()}" for name in sheet.paths])
     return sheet
 
-
+# %% ../../nbs/internals/2_data/37_exports.ipynb #0be322d8
 def read_labels(
     path: Path,
     path_column: str | None = None,
