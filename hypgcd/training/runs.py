@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['claim', 'run', 'toy', 'load_problem']
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #596ffb07
+# %% ../../nbs/internals/4_training/55_runs.ipynb #ace5ff93
 import json
 import platform
 import shutil
@@ -25,7 +25,7 @@ from torch import Tensor
 
 import hypgcd
 from ..backbone.network import tiny_backbone
-from ..basics import UserError, atomic, write_json
+from ..basics import UserError, atomic, cause, write_json
 from ..cluster.metrics import gcd_accuracy
 from ..data.datasets import Dataset
 from ..devices import announce, describe_device
@@ -105,7 +105,7 @@ def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
     if not low < last.get("curvature", config.curvature) / config.curvature < high:
         yield "The learned curvature ended at its limit."
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #026a9d7c
+# %% ../../nbs/internals/4_training/55_runs.ipynb #a8a770ca
 _LOCK_SECONDS = 5  # a process that was just killed may take a moment to let go
 
 
@@ -119,7 +119,7 @@ def claim(folder: Path) -> Iterator[None]:
     except Timeout:
         raise UserError(f"Another run is writing to {folder}.") from None
     except OSError as error:
-        raise UserError(f"Cannot write to {folder}: {error.strerror}.") from None
+        raise UserError(f"Cannot write to {folder}: {cause(error)}") from None
     try:
         yield
     finally:
