@@ -37,7 +37,7 @@ def draw_disc(ax: Axes) -> None:
     ax.set(xlim=(-_FRAME, _FRAME), ylim=(-_FRAME, _FRAME), aspect="equal")
     ax.set_axis_off()
 
-# %% ../../nbs/2_geometry/60_drawing.ipynb #415abf58
+# %% ../../nbs/2_geometry/60_drawing.ipynb #4d050635
 _FARTHEST = 0.95  # the radius of the farthest flat point, whose marker then clears the circle
 
 
@@ -59,10 +59,6 @@ def to_disc(x: Tensor, geometry: Geometry, keep_radius: bool = True) -> NDArray[
         full = _FARTHEST * full / (norm(full).max() or 1)  # all the points may be zero
     if full.shape[1] <= 2:
         return torch.nn.functional.pad(full, (0, 2 - full.shape[1])).numpy()
-    if full.shape[1] <= len(full):
-        flat = full @ torch.linalg.eigh(full.T @ full).eigenvectors[:, [-1, -2]]
-    else:  # the same plane, from the smaller Gram matrix
-        energy, vectors = torch.linalg.eigh(full @ full.T)
-        flat = (vectors * energy.relu().sqrt()).flip(1)[:, :2]
-        flat = torch.nn.functional.pad(flat, (0, 2 - flat.shape[1]))
+    plane = torch.linalg.svd(full - full.mean(0), full_matrices=False).Vh[:2]
+    flat = torch.nn.functional.pad(full @ plane.T, (0, 2 - len(plane)))
     return np.asarray(unit(flat) * norm(full) if keep_radius else flat)
