@@ -232,7 +232,7 @@ def _write(
         write_json(new / "discover.json", summary | {"predictions_sha256": digest(new / TABLE)})
         keep_table(out)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #9a05699d
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #6152780e
 def _summary(name: str, photos: Photos, result: _Result) -> dict[str, Any]:
     found, quality = result.found, result.quality
     n_groups, labelled = len(np.unique(found.verdicts.labels)), int((found.given >= 0).sum())
@@ -250,6 +250,17 @@ def _summary(name: str, photos: Photos, result: _Result) -> dict[str, Any]:
     }
 
 
+def _tell_and_number(photos: Photos, from_rows: bool) -> tuple[list[str], torch.Tensor]:
+    """Say what was read; return the known classes, and each image's number among them or −1."""
+    _tell(photos)
+    known = sorted({label for label in photos.labels if label is not None})
+    number = {label: i for i, label in enumerate(known)}
+    unit = "rows" if from_rows else "images in named folders"
+    print(f"Took {photos.n_label_rows:,} {unit} as labels, of {len(known):,} known classes.")
+    tell_labels(photos)
+    return known, torch.tensor([-1 if label is None else number[label] for label in photos.labels])
+
+
 def _is_folder(source: Path) -> bool:
     """Tell a folder of photos from a file of embeddings."""
     if not source.exists():
@@ -258,7 +269,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #e310c5ec
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #aee3bd6e
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -301,13 +312,7 @@ def discover(
     announce(config.device)
     with claim(out):
         rows, written = correct(out, rows, embeddings, table, name, fresh, no_label)
-        _tell(rows)
-        known = sorted({label for label in rows.labels if label is not None})
-        number = {label: i for i, label in enumerate(known)}
-        y = torch.tensor([-1 if label is None else number[label] for label in rows.labels])
-        unit = "rows" if labels or embeddings else "images in named folders"
-        print(f"Took {rows.n_label_rows:,} {unit} as labels, of {len(known):,} known classes.")
-        tell_labels(rows)
+        known, y = _tell_and_number(rows, from_rows=bool(labels or embeddings))
         if embeddings is None and _needs_trainer(config, keys):
             result = _through_trainer(config, rows, y, known, out)
         else:

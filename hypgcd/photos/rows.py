@@ -117,7 +117,7 @@ def _unnamed(
         images, paths, labels, extra, skipped, sheet.notes, taken, in_order=True, how=sheet.how
     )
 
-# %% ../../nbs/internals/5_photos/15_rows.ipynb #21ec2b2a
+# %% ../../nbs/internals/5_photos/15_rows.ipynb #dac36d3b
 def read_rows(
     file: Path,
     table: Path | None = None,
@@ -161,18 +161,8 @@ def read_rows(
     if named:
         # Another tool's paths often start with the collection's own folder, which is no class.
         by_folder = labelled and (as_for_a_folder or len(set(map(os.path.dirname, kept))) > 1)
-        photos = label_photos(
-            images,
-            kept,
-            skipped,
-            home,
-            table or file,
-            sheet,
-            by_folder,
-            file,
-            label_level,
-            no_label,
-        )
+        options = by_folder, file, label_level, no_label
+        photos = label_photos(images, kept, skipped, home, table or file, sheet, *options)
         row_of = dict(zip(kept, rows, strict=True))
         rows = [row_of[path] for path in photos.paths]
     else:
