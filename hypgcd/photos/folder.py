@@ -236,13 +236,16 @@ def write_skipped_list(out: Path, skipped: _Skipped) -> None:
     else:
         table.unlink(missing_ok=True)
 
-# %% ../../nbs/internals/5_photos/05_photos.ipynb #106d0547
+# %% ../../nbs/internals/5_photos/05_photos.ipynb #72fb9921
 def photo_config(clusters: int | str, keys: dict[str, object]) -> Config:
     """Return the parameters that `discover` and `embed` use, given the keys that the user set."""
     unused = {
         "dataset",
         "data_root",
         "known_classes",
+        "labelled_fraction",
+        "split_seed",
+        "class_depth",
         "max_images",
         "processes",
         "overwrite",
