@@ -199,7 +199,7 @@ def _places(
             return _places(values, {other: axes[other] for other in axes if other != key})
     return places
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #bcd74c0b
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #99ed1a75
 def _expand(
     grid: _Grid, keys: Mapping[str, str], given: Mapping[str, list[str]], beside: Path, out: Path
 ) -> list[Point]:
@@ -207,6 +207,8 @@ def _expand(
     sources: dict[tuple[object, ...], object] = {}
     folders: dict[str | None, Config] = {}
     part = cache(_part)
+    for name in (name for row in grid.rows for name in row.method):
+        part("methods", name, beside)  # an earlier row must know a later plugin's keys too
     for scale, dataset, (v, variant), (r, row) in product(
         grid.scales, grid.datasets, enumerate(grid.variants), enumerate(grid.rows)
     ):
