@@ -15,9 +15,10 @@ from hypgcd.plugins import PARTS
 from hypgcd.training.folders import run_name
 from hypgcd.training.identity import load_problem
 from hypgcd.training.parameters import Config
-from hypgcd.training.recipes import from_papermill, resolve, stems, unread
+from hypgcd.training.recipes import from_papermill, resolve, unread
 from hypgcd.training.runs import run, toy
 
+WATCHED = ("hypgcd.methods", "hypgcd.training.method")
 HEADER = """
 from pathlib import Path
 import numpy as np
@@ -159,6 +160,12 @@ def test_a_data_set_has_keys_and_a_split():
     assert load_problem(resolve("data.py")).n_known == 2
 
 
+def test_a_later_method_replaces_only_the_method_of_a_file():
+    Path("all.py").write_text(HEADER + METHOD + TERM + DATA)
+    assert resolve("all.py").add_ons == {"level": 1}
+    assert resolve("all.py", "cms") == resolve("cms", "all.py:level", "all.py:noise")
+
+
 def test_mistakes_are_named(capsys):
     for text, keys, message in [
         (METHOD, {"shrink": -1, "shrnk": 1}, r"shrink=-1: should be .*\n.*Did you mean 'shrink'"),
@@ -183,14 +190,11 @@ def test_mistakes_are_named(capsys):
 @pytest.mark.parametrize("recipe", ["gcd-lorentz", "cms", "hyp-selex", "hyp-simgcd", "sptnet"])
 def test_a_method_reads_the_keys_that_it_declares(recipe, monkeypatch):
     """Watch a run: it reads all the declared keys of its method, and none that it ignores."""
-    assert recipe in stems("methods")
     keys = {"start_epochs": 1, "prompt_warmup": 1} if recipe == "sptnet" else {}
     config, read = toy(".", recipe, epochs=1, **keys), set()
 
     def watch(self, name):
-        if "hypgcd/methods" in (file := sys._getframe(1).f_code.co_filename) or file.endswith(
-            "training/method.py"
-        ):
+        if sys._getframe(1).f_globals["__name__"].startswith(WATCHED):
             read.add(name)
         return object.__getattribute__(self, name)
 

@@ -51,7 +51,7 @@ def test_absent_inputs_are_not_fetched():
         patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", folder)
         patch.setattr("socket.getaddrinfo", lambda *_: pytest.fail("It used the network."))
         for name in names:
-            config = resolve("cub", backbone=name, data_root=folder, start_from=folder)
+            config = resolve("sptnet", "cub", backbone=name, data_root=folder, start_from=folder)
             identity = local_identities()(config)
             assert identity.absent == ("data", "pretrained weights", "starting run")
             assert not identity.inputs and not identity.fault

@@ -4,6 +4,7 @@
 # File to edit: ../nbs/internals/4_training/35_loop.ipynb.
 
 import json
+import logging
 import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -85,7 +86,8 @@ def test_checkpoints_are_written_by_time():
 
 def test_tensorboard_shows_each_epoch_once():
     def curve(tag):
-        events = EventAccumulator(str(Path(folder, "tensorboard"))).Reload()
+        with mock.patch.object(logging.getLogger("tensorboard"), "disabled", True):
+            events = EventAccumulator(str(Path(folder, "tensorboard"))).Reload()
         return [(event.step, event.value) for event in events.Scalars(tag)]
 
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(None):

@@ -101,5 +101,6 @@ def test_a_key_without_effect_is_reported():
             resolve(recipe, **{key: value})
     with warnings.catch_warnings(action="error"):
         resolve("sptnet", entropy_weight=3), resolve("discovery", head_lr=1)
+        resolve("cms", method="mine")
         for method, scale in itertools.product(stems("methods"), stems("scales")):
             resolve(method, "cub", scale)

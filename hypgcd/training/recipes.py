@@ -45,7 +45,10 @@ def stems(*kinds: str) -> dict[str, Path]:
     folders = [shipped(f"params/{kind}") for kind in kinds]
     return {s: p for f in folders for s, p in _listing(f, f.stat().st_mtime_ns).items()}
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #1086c889
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #a77af8bf
+_FILE = re.compile(r"(.+\.py)(?::([\w-]+))?")
+
+
 def _choosing(part: Part) -> dict[str, Any]:
     """Return the keys that a part's name stands for."""
     if part.kind == "term":
@@ -59,7 +62,7 @@ def _choosing(part: Part) -> dict[str, Any]:
 
 def _plugin(word: str, kinds: tuple[str, ...] = ("method", "term", "dataset")) -> dict[str, Any]:
     """Return the keys that choose what a file or an outside name defines; else nothing."""
-    if file := re.fullmatch(r"(.+\.py)(?::([\w-]+))?", word):
+    if file := _FILE.fullmatch(word):
         parts = [p for p in load_plugin(file[1]) if p.kind in kinds and file[2] in (None, p.name)]
         if not parts:
             raise UserError(f"{file[1]} defines no {file[2] or ' or '.join(kinds)}.")
@@ -90,7 +93,7 @@ def read_yaml(source: str | Path, choices: Mapping[str, Path]) -> dict[str, Any]
         raise UserError(f"{path} should hold lines of the form `key: value`.")
     return {str(key): value for key, value in (values or {}).items()}
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #d7c94a30
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #09600d01
 _KINDS = ("method", "dataset", "scale")
 
 
@@ -122,14 +125,16 @@ def _merge(layers: list[tuple[dict[str, Any], bool]]) -> dict[str, Any]:
 
 
 def _layers(sources: tuple[str | Path, ...]) -> list[tuple[dict[str, Any], bool]]:
-    choices = stems("methods", "datasets", "scales")
-    layers = [read_yaml(source, choices) for source in sources]
-    for keys in layers:
-        _load_plugins(keys)
-    return [
-        (keys, any(keys == _named(kind, keys[kind]) for kind in keys.keys() & _KINDS))
-        for keys in layers
-    ]
+    """Read the sources; a plugin gives a layer for its method, its data set, and its terms."""
+    layers = []
+    for source in sources:
+        _load_plugins(keys := read_yaml(source, stems("methods", "datasets", "scales")))
+        for named in [_named(kind, keys.get(kind)) for kind in _KINDS]:
+            if named and (keys == named or _FILE.fullmatch(str(source))):
+                layers.append((named, True))
+                keys = {key: value for key, value in keys.items() if key not in named}
+        layers.append((keys, False))
+    return layers
 
 
 def _load_plugins(values: Mapping[str, Any]) -> None:
@@ -149,7 +154,7 @@ def compose(*sources: str | Path) -> dict[str, Any]:
     """Merge parameter files, stems and plugins; later ones win."""
     return _merge(_layers(sources))
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #76a92750
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #53c61a4d
 def _unmet(key: str, parts: list[Part], config: Config) -> str | None:
     """Return "" if these parts never read a key, a setting that disables it, or else None."""
     if any(key in part.also for part in parts):
@@ -164,13 +169,10 @@ def _unmet(key: str, parts: list[Part], config: Config) -> str | None:
 
 def _readers(key: str) -> str:
     """Name the recipes, terms and data sets that read a key."""
-    recipes = {name: read_yaml(name, stems("methods")) for name in stems("methods")}
-    recipes |= {p.name: _choosing(p) for p in PARTS.values() if p.code and not p.shipped}
-    names = []
-    for name, keys in recipes.items():
-        config = Config.model_construct(**{"algorithm": ""} | keys)
-        if config.parts and _unmet(key, config.parts, config) != "":
-            names.append(name)
+    recipes = [read_yaml(name, stems("methods")) for name in stems("methods")]
+    recipes += [_choosing(p) for p in PARTS.values() if p.code and not p.shipped]
+    configs = [Config.model_construct(**keys) for keys in recipes if "algorithm" in keys]
+    names = [config.method for config in configs if _unmet(key, config.parts, config) != ""]
     owners = [p.name for p in PARTS.values() if key in p.keys.model_fields]
     return ", ".join(names or owners)
 
@@ -183,6 +185,10 @@ def unread(config: Config) -> dict[str, str]:
     usual = {key: about.default for key, about in Config.model_fields.items()}
     usual |= _filled({kind: getattr(config, kind) for kind in _KINDS})
     usual |= {f"{name}_weight": 0 for kind, name in PARTS if kind == "term"}
+    if not _named("method", config.method):  # a label; any recipe may lie beneath it
+        for keys in (_filled({"method": name}) for name in stems("methods")):
+            if keys.get("algorithm") == config.algorithm:
+                usual |= {key: x for key, x in keys.items() if getattr(config, key) == x}
     for key, value in config.model_dump().items():
         if value in (None, usual.get(key)) or (why := _unmet(key, parts, config)) is None:
             continue
