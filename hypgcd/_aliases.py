@@ -103,6 +103,8 @@ def install() -> None:
 # A key is an old module, or one name of it as `module:name`. A value is its module today.
 ALIASES = {
     "balanced": "cluster.balanced",
+    "discovery.estimator:canonical": "discovery.observations",
+    "discovery.estimator:sample_rows": "discovery.observations",
     "discovery.evidence": "experiments.evidence",
     "estimate": "cluster.estimate",
     "geometry.base:products": "geometry.pairs",

@@ -4,6 +4,7 @@
 # File to edit: ../nbs/8_category_discovery/50_estimator.ipynb.
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -12,9 +13,8 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 from hypgcd.basics import UserError
-from hypgcd.discovery.estimator import (
-    CategoryDiscovery,
-)
+from hypgcd.cluster.metrics import gcd_accuracy
+from hypgcd.discovery.estimator import CategoryDiscovery
 from hypgcd.discovery.space import toy_collection
 
 
@@ -59,3 +59,24 @@ def test_the_state_survives_safetensors_and_json():
         CategoryDiscovery.from_state(arrays | {"bias": arrays["bias"][:2]}, values)
     with pytest.raises(UserError, match="format 2"):
         CategoryDiscovery.from_state(arrays, values | {"format": 2})
+
+
+def test_a_burst_is_one_observation_and_one_question():
+    X, y, truth = toy_collection([15] * 6, known=3)
+    bursts = np.repeat(np.arange(90), 4)
+    frames = X[bursts] + 0.1 * np.random.default_rng(0).normal(size=(360, 32))
+    model = CategoryDiscovery(random_state=0).fit(frames, y[bursts], groups=bursts)
+    assert gcd_accuracy(truth[bursts], model.labels_, []).all == 1
+    assert sorted(bursts[model.suggest(999)]) == np.flatnonzero(y < 0).tolist()
+
+
+def test_a_warm_refit_keeps_the_ids():
+    X, y, truth = toy_collection([20] * 8, known=3)
+    model = CategoryDiscovery(random_state=0, warm_start=True).fit(X, y)
+    before, model = model.labels_, pickle.loads(pickle.dumps(model))
+    y[100] = 50
+    assert np.array_equal(model.fit_predict(X, y), np.where(truth == 5, 50, before))
+    assert model.previous_ids_[3] == before[100]
+    y[140] = before[60]  # a class takes the id of another group, which has to move
+    after = model.fit_predict(X, y)
+    assert (after[60], after[140], after[80]) == (51, before[60], before[80])

@@ -107,3 +107,21 @@ def test_passes_scikit_learns_checks():
                 model.fit.__globals__, encode_labels=lambda _, n, f=encode_labels: f(None, n)
             ):
                 check(model)
+
+
+@pytest.mark.parametrize("mark", [-100, "uint8", "uint16", "uint32"])
+def test_another_mark_for_no_label_is_refused(mark):
+    X, y, _ = toy_collection([8] * 4, known=2)
+    with pytest.raises(UserError, match="looks like a mark for an unlabelled row"):
+        CategoryDiscovery().fit(X, y.astype(mark) if mark != -100 else np.where(y < 0, mark, y))
+    assert len(encode_labels(np.arange(256, dtype="uint8"), 256)[1]) == 256
+    with pytest.warns(UserWarning, match="y holds -100"):
+        encode_labels([0, -1, -100], 3)
+
+
+@pytest.mark.parametrize("row", [1, 2])  # labelled, and not
+def test_an_outlying_row_harms_only_itself(row):
+    X, y, truth = toy_collection([20] * 6, known=3)
+    X[row] *= 1e6
+    labels = CategoryDiscovery(6, random_state=0).fit_predict(X, y)
+    assert gcd_accuracy(np.delete(truth, row), np.delete(labels, row), []).all == 1

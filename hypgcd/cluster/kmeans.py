@@ -24,9 +24,10 @@ from ..basics import UserError
 from .lloyd import Points, best_of, blocks, lloyd
 from ..geometry import Euclidean, Geometry
 
-# %% ../../nbs/3_clustering/20_kmeans.ipynb #cd930307
+# %% ../../nbs/3_clustering/20_kmeans.ipynb #b0b324a6
 _SEEDS = 2**31 - 1  # a drawn seed is below this, so that it fits a 32-bit integer on any platform
 _ID_LIMIT = 2**63  # class ids are stored as 64-bit integers
+_OTHER_MARKS = (-(2**31), -9999, -999, -100, -99, -2, 255, 2**16 - 1, 2**32 - 1)  # for no label
 
 
 def as_points(X: Any, geometry: Geometry | None = None, fitted: Any = None) -> Tensor:
@@ -92,7 +93,7 @@ def as_seed(random_state: Any) -> int:
         return int(np.random.default_rng(random_state).integers(_SEEDS))
     return as_count(random_state, "random_state", least=0)
 
-# %% ../../nbs/3_clustering/20_kmeans.ipynb #be13e198
+# %% ../../nbs/3_clustering/20_kmeans.ipynb #b072fa6b
 def encode_labels(y: Any, n: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Return n labels as 0..M-1 or -1, and the M sorted class ids; None means no labels."""
     y = np.full(n, -1) if y is None else np.asarray(y.tolist() if isinstance(y, Tensor) else y)
@@ -107,6 +108,17 @@ def encode_labels(y: Any, n: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]
         )
     y = y.astype(np.int64)
     known = np.unique(y[y != -1])
+    for mark in np.intersect1d(known, _OTHER_MARKS):
+        if len(known) > len(np.setdiff1d(known, [mark - 1, mark + 1])):
+            continue  # one of a run of ids
+        problem = (
+            f"y holds {mark}, which looks like a mark for an unlabelled row. Only -1 means that, "
+            f"in a signed dtype: use np.where(y == {mark}, -1, y.astype(int)). If {mark} is a "
+            "class, give it another id."
+        )
+        if -1 not in y:
+            raise UserError(problem)
+        warnings.warn(problem, stacklevel=3)
     return np.where(y == -1, -1, np.searchsorted(known, y)), known
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['recovered_classes', 'Audit', 'audit']
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #fabdf557
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #1bc65daa
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,8 @@ from sklearn.base import clone
 from ..basics import UserError
 from ..cluster.kmeans import as_points, as_seed, encode_labels
 from ..cluster.metrics import best_matching, contingency
-from .estimator import CategoryDiscovery, canonical, sample_rows
+from .estimator import CategoryDiscovery
+from .observations import encode_bursts, observe, sample_rows
 from .space import Floats, Ints, folds
 
 # %% ../../nbs/8_category_discovery/60_audit.ipynb #29fe71ea
@@ -82,13 +83,16 @@ class Audit:
     suggested: Ints
     doubt: Floats
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #94005123
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #7ea15259
 _SUSPECT_SHARE = 0.9  # "nearly as much": a share of the median confidence; our choice
 
 
-def audit(model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0) -> Audit | None:
+def audit(
+    model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0, groups: Any = None
+) -> Audit | None:
     """Estimate the accuracy of `model`, fitted on X and y, and find labels that look wrong.
 
+    A burst is hidden whole; `groups` defaults to those of the fit.
     Returns None if fewer than two classes are known, or if none has two labels.
     """
     X = as_points(X, fitted=model)
@@ -98,23 +102,26 @@ def audit(model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0) -> Au
     ):
         raise UserError("audit needs the X and y that the model was fitted on.")
     rng = np.random.default_rng(as_seed(random_state))
-    distinct, place = canonical(X, codes)  # a copy of a hidden row must not stay labelled
-    sample = sample_rows(codes[distinct], model.max_samples, rng)
-    points, given = X[torch.from_numpy(distinct[sample])], codes[distinct[sample]]
+    groups = getattr(model, "_bursts", None) if groups is None else groups
+    seen = observe(X, codes, encode_bursts(groups, len(X)))
+    sample, place = sample_rows(seen.y, model.max_samples, rng), seen.place
+    points, given = torch.from_numpy(seen.points(sample)), seen.y[sample]
     if len(ids) < 2 or np.bincount(given[given >= 0]).max() < 2:
         return None
 
-    refit = clone(model).set_params(n_clusters=min(model.n_clusters_, len(given)), n_init=1)
-    doubt, guess, sure = np.full(len(distinct), np.nan), codes[distinct], np.zeros(len(distinct))
+    refit = clone(model).set_params(
+        n_clusters=min(model.n_clusters_, len(given)), n_init=1, warm_start=False
+    )
+    doubt, guess, sure = np.full(len(seen.y), np.nan), seen.y.copy(), np.zeros(len(seen.y))
     found, guess[sample], sure[sample], doubt[sample] = _cross_validate(refit, points, given, rng)
 
     tested, n_labelled = ~np.isnan(doubt), int((given >= 0).sum())
-    known, new = float((guess == codes[distinct])[tested].mean()), found / n_labelled
+    known, new = float((guess == seen.y)[tested].mean()), found / n_labelled
     placed = model.labels_[codes < 0]
     share = float(np.isin(placed, ids).mean()) if len(placed) else 1.0
-    bar = _SUSPECT_SHARE * np.median(np.append(sure[tested & (guess == codes[distinct])], 1))
-    doubt, guess, sure = doubt[place], guess[place], sure[place]
-    suspects = np.flatnonzero((guess >= 0) & (guess != codes) & (sure > bar))
+    bar = _SUSPECT_SHARE * np.median(np.append(sure[tested & (guess == seen.y)], 1))
+    doubt, guess, sure = np.where(codes < 0, np.nan, doubt[place]), guess[place], sure[place]
+    suspects = np.flatnonzero((guess >= 0) & (codes >= 0) & (guess != codes) & (sure > bar))
     suspects = suspects[np.argsort(-doubt[suspects], kind="stable")]
     overall = share * known + (1 - share) * new
     return Audit(
