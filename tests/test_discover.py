@@ -174,7 +174,7 @@ def test_mistakes_are_named_and_results_survive_a_failure(photos, keys, tmp_path
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(module, "write_json", full_disk)
+    monkeypatch.setattr("hypgcd.photos.writing.write_json", full_disk)
     with pytest.raises(UserError, match="No space left"):
         discover(folder, labels, out=out, clusters=4, **keys)
     assert {p: p.read_bytes() for p in out.rglob("*") if p.is_file()} == before

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from hypgcd.basics import UserError
-from hypgcd.photos.decisions import DECISIONS_FILE, Decision, open_log
+from hypgcd.photos.decisions import DECISIONS_FILE, Decision, Log, open_log
 
 
 def test_writers_at_the_same_time_lose_nothing():
@@ -29,6 +29,16 @@ def test_writers_at_the_same_time_lose_nothing():
             assert [d.label for d in log.history["photo"]] == list(map(str, range(20)))
 
 
+def test_undoing_takes_back_one_origin_in_any_order():
+    log = Log()
+    for action, label, origin in [("label", "a", "1"), ("name", "b", "2"), ("bulk", "c", "3")]:
+        log.add(Decision("photo", action, label, None, "a.jpg", origin))
+    log.add(Decision("photo", "undo", None, None, "a.jpg", "1"))
+    assert [d.label for d in log.history["photo"]] == ["c"] and log.names == {"photo": [1]}
+    log.add(Decision("photo", "undo", None, None, "a.jpg", "3"))
+    assert not log.history and log.names == {"photo": [1]}
+
+
 def test_a_damaged_or_later_log_is_refused_and_left_as_it_is():
     with tempfile.TemporaryDirectory() as folder:
         with open_log(Path(folder)) as log:
@@ -36,7 +46,7 @@ def test_a_damaged_or_later_log_is_refused_and_left_as_it_is():
         later = (file := Path(folder, DECISIONS_FILE)).read_bytes()
         for content, message in [
             (later, "'sing'. Upgrade"),
-            (later[:-4096] + bytes(4096), "is damaged"),
+            (later[:4096] + bytes(len(later) - 4096), "is damaged"),
             (bytes(4096) + later[4096:], "is damaged"),
         ]:
             file.write_bytes(content)

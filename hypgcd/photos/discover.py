@@ -5,30 +5,26 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #781138ac
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #9be75c75
 import csv
 import hashlib
-import io
-import json
 import math
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
-from ..basics import UserError, escape_unprintable, write_json, writing
+from ..basics import UserError, escape_unprintable, writing
 from ..data.collection import Images
 from ..data.sheets import PREDICTION_COLUMNS, ROW_COLUMN
-from ..data.tables import write_table
 from ..devices import announce, describe_device
 from ..discovery import audit
 from ..methods.discovery import Discovered, Discovery
 from ..methods.rehearsal import rehearsal
-from .corrections import ROWS_FILE, TABLE, correct, digest, keep_table
+from .corrections import correct, names_now
 from .embed import frozen_backbone, frozen_features
 from .embeddings import FEATURE_KEYS, Embeddings
 from .findings import Findings, Verdicts, find, gather, judge
@@ -41,8 +37,8 @@ from hypgcd.photos.folder import (
     tell_skipped,
     write_skipped_list,
 )
-from .replacing import replacing, settle
-from .report import render
+from .lesson import Lesson
+from .replacing import settle
 from .rows import read_rows
 from hypgcd.photos.without_pixels import (
     RUN_KEYS,
@@ -52,12 +48,17 @@ from hypgcd.photos.without_pixels import (
     open_model,
     score_embeddings,
 )
+from .writing import ONLY_OURS, write_predictions, write_result
 from ..training.model import Fitted, Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #2fc034e2
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #d809cac4
 _FEW_HIDDEN = 100  # below this, the standard error of an accuracy can exceed five points
+_FLATTERED = (
+    " Some of these labels are the model's own guesses, named or confirmed in bulk, so this "
+    "flatters it. The review's spot check does not."
+)
 
 
 @dataclass(frozen=True)
@@ -175,39 +176,16 @@ def _on_frozen(
     clusters["source"] = "estimated" if k is None else "given"
     return _Result(model, features, found, _audited(predictor, features, y), clusters, about)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #76b844fe
-def _table_order(photos: Photos) -> list[int]:
-    rows = list(range(len(photos.paths)))
-    return rows if photos.in_order else sorted(rows, key=photos.paths.__getitem__)
-
-
-def _write_predictions(
-    path: Path, photos: Photos, verdicts: Verdicts, names: list[str], n_known: int
-) -> None:
-    def rows() -> Iterator[list[Any]]:
-        for i in _table_order(photos):
-            label, second = verdicts.labels[i], verdicts.runner_up[i]
-            row = [photos.paths[i], names[label], bool(label >= n_known)]
-            row += [round(float(verdicts.confidence[i]), 4)]
-            row += ["model" if photos.labels[i] is None else "given", names[verdicts.predicted[i]]]
-            row += [names[second] if second >= 0 else ""]
-            yield row + [cells[i] for cells in photos.extra.values()]
-
-    write_table(path, [*PREDICTION_COLUMNS, *photos.extra], rows())
-
-
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #9fc57789
 def _tell(photos: Photos) -> None:
     tell_skipped(len(photos.paths), photos.skipped)
     for note in photos.notes:
         print(note)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #55611ebd
-_ONLY_OURS = ("model", "report.html", "embeddings.npy", "skipped.csv")
-
 
 def _check_ours(out: Path) -> None:
     if not (out / "discover.json").exists():
-        for name in (*_ONLY_OURS, "metrics.json"):
+        for name in (*ONLY_OURS, "metrics.json"):
             if (out / name).exists():
                 raise UserError(
                     f"{out} already holds a '{name}' that is not ours. Choose another --out."
@@ -217,25 +195,15 @@ def _check_ours(out: Path) -> None:
 def _write(
     out: Path, photos: Photos, result: _Result, summary: dict[str, Any], rows: dict[str, Any]
 ) -> None:
-    found = result.found
-    page = render(photos, found, summary, result.quality.suspects)
-    # In memory first: on a full disk, NumPy's own writing raises an error that names no cause.
-    np.save(features := io.BytesIO(), result.features.cpu().numpy()[_table_order(photos)])
-    names = (TABLE, *_ONLY_OURS, ROWS_FILE, "discover.json")
-    with writing(f"to {out}"), replacing(out, names) as new:
-        (new / "report.html").write_text(page, encoding="utf-8", errors="replace")
-        replace(result.model, group_names=tuple(found.names[found.n_known :])).save(new / "model")
-        (new / "embeddings.npy").write_bytes(features.getbuffer())
-        write_table(new / "skipped.csv", ["path", "reason"], photos.skipped)
-        _write_predictions(new / TABLE, photos, found.verdicts, found.names, found.n_known)
-        (new / ROWS_FILE).write_text(json.dumps(rows), encoding="ascii")
-        write_json(new / "discover.json", summary | {"predictions_sha256": digest(new / TABLE)})
-        keep_table(out)
+    found, features = result.found, result.features.cpu().numpy()
+    model = replace(result.model, group_names=tuple(found.names[found.n_known :]))
+    suspects = [(row, other) for row, other in result.quality.suspects if found.given[row] >= 0]
+    write_result(out, photos, found, features, model.save, summary, suspects, rows)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #6152780e
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #4e7dce3c
 def _summary(name: str, photos: Photos, result: _Result) -> dict[str, Any]:
     found, quality = result.found, result.quality
-    n_groups, labelled = len(np.unique(found.verdicts.labels)), int((found.given >= 0).sum())
+    n_groups, labelled = len({*found.verdicts.labels} - {-1}), int((found.given >= 0).sum())
     return {
         "folder": name,
         "images": len(photos.paths),
@@ -250,15 +218,14 @@ def _summary(name: str, photos: Photos, result: _Result) -> dict[str, Any]:
     }
 
 
-def _tell_and_number(photos: Photos, from_rows: bool) -> tuple[list[str], torch.Tensor]:
-    """Say what was read; return the known classes, and each image's number among them or −1."""
+def _tell_and_number(photos: Photos, examples: list[str | None], from_rows: bool) -> Lesson:
+    """Say what was read, and return what the fit is to be taught."""
     _tell(photos)
-    known = sorted({label for label in photos.labels if label is not None})
-    number = {label: i for i, label in enumerate(known)}
-    unit = "rows" if from_rows else "images in named folders"
-    print(f"Took {photos.n_label_rows:,} {unit} as labels, of {len(known):,} known classes.")
+    lesson = Lesson.of(photos.labels, examples)
+    unit, known = "rows" if from_rows else "images in named folders", len(lesson.known)
+    print(f"Took {photos.n_label_rows:,} {unit} as labels, of {known:,} known classes.")
     tell_labels(photos)
-    return known, torch.tensor([-1 if label is None else number[label] for label in photos.labels])
+    return lesson
 
 
 def _is_folder(source: Path) -> bool:
@@ -269,7 +236,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #aee3bd6e
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #21693c85
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -311,21 +278,37 @@ def discover(
         name = embeddings.about.get("folder_name", name)
     announce(config.device)
     with claim(out):
-        rows, written = correct(out, rows, embeddings, table, name, fresh, no_label)
-        known, y = _tell_and_number(rows, from_rows=bool(labels or embeddings))
+        rows, examples, written = correct(out, rows, embeddings, table, name, fresh, no_label)
+        lesson = _tell_and_number(rows, examples, from_rows=bool(labels or embeddings))
+        known, y = lesson.known, torch.from_numpy(lesson.y)
         if embeddings is None and _needs_trainer(config, keys):
             result = _through_trainer(config, rows, y, known, out)
         else:
             named_weights = bool(keys.keys() & {"backbone", "backbone_weights"})
             result = _on_frozen(config, embeddings or rows.images, y, known, named_weights)
+        result = replace(result, found=lesson.told_apart(result.found))
         summary = _summary(name, rows, result) | {"device": describe_device(config.device)}
+        summary["about_quality"] += _FLATTERED * written.pop("reviewed")
         _write(out, rows, result, summary, written)
         shutil.rmtree(out / ".scratch", ignore_errors=True)
-    print(f"Found {summary['new_groups']} candidate groups. {summary['about_k']}\n{result.quality}")
+    print(f"Found {summary['new_groups']} candidate groups. {summary['about_k']}")
+    print(summary["about_quality"])
     print(f"Open {out / 'report.html'}; the table is {out / 'predictions.csv'}")
     return summary
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #78aef464
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #36ddc890
+def _as_named(
+    model: Model | Groups, folder: Path, scores: torch.Tensor
+) -> tuple[Verdicts, list[str], int]:
+    """Judge under the names given in the review; return also those, and how many are known."""
+    names = names_now(folder.parent if folder.name == "model" else folder, model.names)
+    unnamed = set(model.names[len(model.class_names) :])
+    distinct = sorted(dict.fromkeys(names), key=unnamed.__contains__)
+    joined = scores.new_zeros(len(scores), len(distinct))
+    joined.index_add_(1, torch.tensor([distinct.index(name) for name in names]), scores)
+    return judge(joined.numpy()), distinct, len(set(distinct) - unnamed)
+
+
 def _only_predictions(table: Path) -> bool:
     with open(table, encoding="utf-8-sig", errors="replace", newline="") as file:
         rows = csv.DictReader(file)
@@ -359,8 +342,8 @@ def predict(
         photos = read_photos(source, folder_labels=False)
         _tell(photos)
         scores = loaded.predict_proba(photos.images)
-    verdicts = judge(scores.numpy())
+    named = _as_named(loaded, Path(model).expanduser().resolve(), scores)
     with writing(out):
-        _write_predictions(out, photos, verdicts, loaded.names, len(loaded.class_names))
+        write_predictions(out, photos, *named)
         write_skipped_list(out, photos.skipped)
     print(f"The table is {out}")

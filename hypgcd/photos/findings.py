@@ -55,10 +55,10 @@ def judge(scores: _Floats, labels: _Ints | None = None, given: _Ints | None = No
     predicted = labels if given is None else np.where(given < 0, labels, best)
     return Verdicts(labels, predicted, runner_up, confidence)
 
-# %% ../../nbs/internals/5_photos/30_findings.ipynb #4219b782
+# %% ../../nbs/internals/5_photos/30_findings.ipynb #a6a31db4
 @dataclass(frozen=True)
 class Findings:
-    """The verdicts on the training images, and the groups that they form."""
+    """The verdicts on the training images, and the groups that they form; junk has label −1."""
 
     verdicts: Verdicts
     given: _Ints
@@ -66,6 +66,7 @@ class Findings:
     n_known: int
     centres: _Floats  # (K, d) unit vectors
     typicality: _Floats  # (N,) cosine to the own group's centre
+    suggested: tuple[int, ...] | None = None  # the estimator's choice of rows to label
 
     def members(self, group: int) -> _Ints:
         """Return a group's images, most typical first."""
@@ -78,24 +79,29 @@ class Findings:
         return next((int(c) for c in np.argsort(-closeness) if c != group), None)
 
     def worth_labelling(self, most: int = 24) -> list[tuple[int, str]]:
-        """Choose unlabelled images, with reasons: typical ones of new groups, and doubtful ones."""
-        v, k = self.verdicts, len(self.names)
-        sizes = np.bincount(v.labels, minlength=k)
-        largest = sorted(range(self.n_known, k), key=lambda group: -sizes[group])[: most // 2]
-        chosen = {
-            int(self.members(group)[0]): f"would name a group of {sizes[group]:,}"
-            for group in largest
-            if sizes[group]
-        }
-        seen = set()
-        for row in np.flatnonzero(self.given < 0)[v.confidence[self.given < 0].argsort()]:
-            pair = frozenset((v.labels[row], v.runner_up[row]))
-            if len(chosen) < most and v.runner_up[row] >= 0 and pair not in seen:
-                seen.add(pair)
-                chosen.setdefault(int(row), f"or {self.names[v.runner_up[row]]}?")
-        return list(chosen.items())
+        """Choose unlabelled images, and give a reason for each."""
+        v, chosen, named = self.verdicts, {}, set()
+        sizes = np.bincount(v.labels[v.labels >= 0], minlength=len(self.names))
+        for row in self._by_rule(sizes, most) if self.suggested is None else self.suggested:
+            if (group := v.labels[row]) >= self.n_known and group not in named:
+                chosen[row] = f"would name a group of {sizes[group]:,}"
+                named.add(group)
+            elif group >= 0 and v.runner_up[row] >= 0:
+                chosen.setdefault(row, f"or {self.names[v.runner_up[row]]}?")
+        return list(chosen.items())[:most]
 
-# %% ../../nbs/internals/5_photos/30_findings.ipynb #9df8096c
+    def _by_rule(self, sizes: _Ints, most: int) -> list[int]:
+        v, free = self.verdicts, np.flatnonzero(self.given < 0)
+        largest = sorted(range(self.n_known, len(sizes)), key=lambda g: -sizes[g])[: most // 2]
+        doubtful: dict[frozenset[int], int] = {}
+        for row in free[v.confidence[free].argsort()]:
+            doubtful.setdefault(frozenset((v.labels[row], v.runner_up[row])), int(row))
+        return [*(int(self.members(g)[0]) for g in largest if sizes[g]), *doubtful.values()]
+
+# %% ../../nbs/internals/5_photos/30_findings.ipynb #76ea945b
+_SUGGESTED = 96  # rows; enough questions to last a person from one refit to the next
+
+
 def find(fitted: Fitted, given: _Ints) -> Findings:
     """Gather the findings of a fitted model, whose labels were `given`."""
     model = fitted.model
@@ -113,11 +119,13 @@ def gather(
     with torch.no_grad():
         scores = predictor.probabilities(features).cpu().numpy()
     verdicts, z = judge(scores, labels.numpy(), given), normalize(features.cpu())
+    suggested = None
     if isinstance(predictor, Discovered):  # it has a better space, and leaves each image out
         verdicts.confidence[:] = predictor.fitted.confidence_
         z = torch.as_tensor(predictor.fitted.transform(features))
+        suggested = tuple(predictor.fitted.suggest(_SUGGESTED).tolist())
     k = scores.shape[1]
     centres = normalize(z.new_zeros(k, z.shape[1]).index_add_(0, labels, z))
     names = name_groups(known, np.bincount(verdicts.labels, minlength=k))
     typicality = (z * centres[labels]).sum(1).numpy()
-    return Findings(verdicts, given, names, len(known), centres.numpy(), typicality)
+    return Findings(verdicts, given, names, len(known), centres.numpy(), typicality, suggested)

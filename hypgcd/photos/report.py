@@ -78,7 +78,7 @@ def _group(found: Findings, group: int, room: int) -> dict[str, Any]:
         "doubtful": doubtful.tolist(),
     }
 
-# %% ../../nbs/internals/5_photos/40_report.ipynb #c1540b8d
+# %% ../../nbs/internals/5_photos/40_report.ipynb #29b19de3
 _PER_GROUP = 12  # thumbnails that fill one row of a wide screen
 _SUSPECTS = 48  # doubted labels that are shown; few people would check more
 
@@ -90,7 +90,7 @@ def render(
     suspects: Sequence[tuple[int, int]],
 ) -> str:
     """Return the page. `suspects` pairs a labelled row with the class that it seems to be."""
-    occupied = np.unique(found.verdicts.labels).tolist()
+    occupied = sorted({*found.verdicts.labels.tolist()} - {-1}) or [0]
     room = int(np.clip(_BUDGET // len(occupied), 1, _PER_GROUP))
     groups = [_group(found, group, room) for group in occupied]
     tree = build_hierarchy(found.centres[occupied])
