@@ -17,11 +17,12 @@ from hypgcd.basics import UserError, write_json
 from hypgcd.experiments.comparison import compare, plot_curves, print_comparison
 
 
-def invented_run(folder, seed, accuracy, labels="a", k="given", **keys):
+def invented_run(folder, seed, accuracy, labels="a", k="given", code="a", **keys):
     scores = {"unlabelled": {"all": accuracy / 100, "old": 0.5, "new": None}}
     metrics = {"predictor": "manifold", **scores, "predictors": {}, "untrained": scores}
     write_json(folder / "metrics.json", metrics | {"clusters": {"n": 7, "source": k}, "notes": []})
-    made_from = {"parameters": {"seed": seed} | keys, "digest": "", "inputs": {"labels": labels}}
+    inputs = {"labels": labels, "plugins": code}
+    made_from = {"parameters": {"seed": seed} | keys, "digest": "", "inputs": inputs}
     write_json(folder / "parameters.json", made_from)
     write_json(folder / "history.json", [{"epoch": e, "loss": accuracy / e} for e in (1, 2)])
     return folder
@@ -47,6 +48,16 @@ def test_rows_are_paired_by_seed():
         assert "+3.0 {[}$-$2.0, +8.0{]}" in files[".tex"].read_text("utf-8")
         assert pd.read_csv(files[".csv"]).gain_high[1] == pytest.approx(expected[2], abs=1e-3)
         assert plot_curves(folder).axes[0].lines[0].get_ydata().tolist() == [60, 30]
+
+
+def test_a_folder_is_ordered_by_value_and_an_edit_is_noticed():
+    with tempfile.TemporaryDirectory() as name:
+        for folder, weight in zip("abcd", (10, 0.5, 0, 2), strict=True):
+            invented_run(Path(name, folder), 0, 50, my_weight=weight)
+        assert compare(name).my_weight.tolist() == [0, 0.5, 2, 10]
+        invented_run(Path(name, "a"), 0, 50, code="b", my_weight=10)
+        with pytest.warns(UserWarning, match="Its plugin was edited between runs"):
+            compare(name)
 
 
 def test_an_unfair_or_impossible_comparison_is_named():

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_curves', 'compare', 'print_comparison']
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #d6bedf4d
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #a5668f67
 import json
 import math
 import sys
@@ -13,6 +13,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -35,24 +36,8 @@ from ..training.folders import Run
 from ..training.parameters import Config
 from ..training.provenance import other_code
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #fe5c9d43
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #bcd9d6e8
 _Source = str | Path | Run
-
-
-def _load(sources: Iterable[_Source]) -> list[Run]:
-    runs: dict[Path, Run] = {}
-    for source in sources:
-        folder = source.folder if isinstance(source, Run) else Path(source).expanduser()
-        depths = (sorted(folder.glob(f"{above}metrics.json")) for above in ("", "runs/*/", "*/"))
-        if not (files := next(filter(None, depths), None)):
-            raise UserError(f"{folder} is neither a finished run nor a folder of them.")
-        runs |= {file.parent.resolve(): Run.load(file.parent) for file in files}
-    if not runs:
-        raise UserError("Name at least one run.")
-    return list(runs.values())
-
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #1a06c98c
-_Blocks = dict[tuple[str, str], dict[str, list[Run]]]
 
 
 def _parameters(runs: Sequence[Run]) -> list[dict[str, Any]]:
@@ -65,8 +50,39 @@ def _differing(records: Sequence[Mapping[str, Any]]) -> list[str]:
     return [key for key in keys if any(r.get(key) != records[0].get(key) for r in records)]
 
 
+def _in_order(runs: list[Run]) -> list[Run]:
+    keys = ["method", *_differing(records := _parameters(runs)), "seed"]
+    ranks = [
+        [
+            (1, x) if isinstance(x := r.get(key), int | float) else (2 * bool(x), str(x))
+            for key in keys
+        ]
+        for r in records
+    ]
+    return [runs[i] for i in sorted(range(len(runs)), key=ranks.__getitem__)]
+
+
+def _load(sources: Iterable[_Source]) -> list[Run]:
+    runs: dict[Path, Run] = {}
+    for source in sources:
+        folder = source.folder if isinstance(source, Run) else Path(source).expanduser()
+        depths = (sorted(folder.glob(f"{above}metrics.json")) for above in ("", "runs/*/", "*/"))
+        if not (files := next(filter(None, depths), None)):
+            raise UserError(f"{folder} is neither a finished run nor a folder of them.")
+        runs |= {
+            run.folder.resolve(): run for run in _in_order([Run.load(f.parent) for f in files])
+        }
+    if not runs:
+        raise UserError("Name at least one run.")
+    return list(runs.values())
+
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #45fadf61
+_Blocks = dict[tuple[str, str], dict[str, list[Run]]]
+
+
 def _group(runs: Sequence[Run]) -> _Blocks:
-    records, kinds, varied = _parameters(runs), defaultdict(list), defaultdict(list)
+    records, kinds = _parameters(runs), defaultdict(list)
+    varied: dict[str, list[str]] = defaultdict(list)
     for record in records:
         kinds[record["method"], record["dataset"], record["scale"]].append(record)
     for (method, *_), same in kinds.items():
@@ -84,7 +100,7 @@ def _group(runs: Sequence[Run]) -> _Blocks:
         row.append(run)
     return blocks
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #840b50c3
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #e9abf8a8
 _INPUTS = {
     "images": "the training images",
     "labels": "the given labels",
@@ -94,8 +110,19 @@ _INPUTS = {
 }
 
 
+def _made_from(run: Run) -> Any:
+    return json.loads((run.folder / "parameters.json").read_bytes())
+
+
+def _edited(run: Run, others: Iterable[Run]) -> bool:
+    """Say whether runs with this one's method and terms were made by different plugins."""
+    parts = [(r.parameters.get("method"), r.metrics.get("add_ons"), r) for r in (run, *others)]
+    alike = [r for *names, r in parts if names == list(parts[0][:2])]
+    return len({_made_from(r).get("inputs", {}).get("plugins") for r in alike}) > 1
+
+
 def _mismatches(run: Run, reference: Run) -> list[str]:
-    a, b = (json.loads((r.folder / "parameters.json").read_bytes()) for r in (run, reference))
+    a, b = _made_from(run), _made_from(reference)
     if "inputs" in a and "inputs" in b:
         found = [
             text for key, text in _INPUTS.items() if a["inputs"].get(key) != b["inputs"].get(key)
@@ -109,7 +136,7 @@ def _mismatches(run: Run, reference: Run) -> list[str]:
         found.append(f"the protocol (K is {k['n']}, not {other['n']})")
     return found
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #bb4eeffa
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #bec97cbf
 def _baseline(blocks: _Blocks, baseline: _Source | None) -> str:
     rows = [(row, runs) for block in blocks.values() for row, runs in block.items()]
     labels = list(dict.fromkeys(row for row, _ in rows))
@@ -146,7 +173,9 @@ def _doubts(found: Results, entry: Entry, baseline: str) -> list[str]:
     reference = found.runs[baseline][0]
     differ = dict.fromkeys(x for run in found.runs[entry.row] for x in _mismatches(run, reference))
     whom = "The baseline's seeds differ" if entry.row == baseline else "Differs from the baseline"
-    return [f"{whom} in {' and '.join(differ)}."] if differ else []
+    edited = _edited(found.runs[entry.row][0], chain(*found.runs.values()))
+    doubts = [f"{whom} in {' and '.join(differ)}."] if differ else []
+    return doubts + ["Its plugin was edited between runs."] * edited
 
 # %% ../../nbs/internals/6_experiments/17_comparison.ipynb #12a176e4
 _CURVES = {"loss": "loss", "all": "All", "curvature": "curvature κ", "clipped": "clipped share"}
@@ -184,7 +213,7 @@ def plot_curves(*runs: _Source) -> Figure:
     add_legend(figure, handles)
     return figure
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #75fcba10
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #887f2724
 def _key_lines(lines: list[dict[str, Any]], keys: list[str], baseline: str) -> str:
     """List the baseline's values of the keys that differ, and where each row departs from them."""
     first = next(line for line in lines if line["row"] == baseline)
@@ -197,7 +226,7 @@ def _key_lines(lines: list[dict[str, Any]], keys: list[str], baseline: str) -> s
 
 def _line(found: Results, entry: Entry, baseline: str, keys: list[str]) -> dict[str, Any]:
     record = _parameters(found.runs[entry.row])[0]
-    line = {"row": entry.row, "dataset": entry.dataset, "scale": entry.scale}
+    line: dict[str, Any] = {"row": entry.row, "dataset": entry.dataset, "scale": entry.scale}
     line |= {key: record.get(key) for key in keys}
     numbers: dict[str, object] = {"n": len(entry.runs)}
     for part in PARTS:
