@@ -99,6 +99,8 @@ def test_a_key_without_effect_is_reported():
     ]:
         with pytest.warns(UserWarning, match=f"{key} has no effect.* {message}|effect {message}"):
             resolve(recipe, **{key: value})
+    with pytest.warns(UserWarning, match="algorithm=cms runs with the settings of gcd-lorentz"):
+        resolve(algorithm="cms")
     with warnings.catch_warnings(action="error"):
         resolve("sptnet", entropy_weight=3), resolve("discovery", head_lr=1)
         resolve("cms", method="mine")

@@ -196,7 +196,7 @@ def unread(config: Config) -> dict[str, str]:
         found[key] = f"{key} has no effect {f'with {why}' if why else never}."
     return found
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #4ea7c9ba
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #e995cb19
 _WARNED: dict[Any, Any] = {}  # where `warnings` notes what it has shown, to show each once
 
 
@@ -251,6 +251,13 @@ def with_presets(values: Mapping[str, object]) -> Config:
     _load_plugins(values)
     config = validate(_filled(values))
     refuse_as_algorithm(config.algorithm)
+    recipe = _named("method", config.method) if config.method in stems("methods") else {}
+    other = recipe.get("algorithm", config.algorithm) != config.algorithm
+    if other and config.parts and config.parts[0].shipped:
+        _warn(
+            f"algorithm={config.algorithm} runs with the settings of {config.method}, and is "
+            "recorded under that name. Set method to choose a recipe, or to label the run."
+        )
     for message in unread(config).values():
         _warn(message)
     if "frozen_precision" in values or config.overwrite or not config.out:
