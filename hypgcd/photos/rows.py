@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plain_label', 'read_rows']
 
-# %% ../../nbs/internals/5_photos/15_rows.ipynb #537aac37
+# %% ../../nbs/internals/5_photos/15_rows.ipynb #55edf568
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -21,7 +21,7 @@ from ..data.exports import read_labels
 from ..data.sheets import ROW_COLUMN, Sheet, merge_labels, read_row_sheet
 from ..data.tables import names_an_image
 from .embeddings import Embeddings, as_texts, open_arrays, read_embeddings
-from .folder import Photos, label_photos, settle_missing, without_labels
+from .folder import Photos, label_photos, without_labels
 
 # %% ../../nbs/internals/5_photos/15_rows.ipynb #ee2929e8
 _LABEL_ARRAYS = ("y", "labels", "label")
@@ -117,7 +117,7 @@ def _unnamed(
         images, paths, labels, extra, skipped, sheet.notes, taken, in_order=True, how=sheet.how
     )
 
-# %% ../../nbs/internals/5_photos/15_rows.ipynb #e8210c48
+# %% ../../nbs/internals/5_photos/15_rows.ipynb #dac36d3b
 def read_rows(
     file: Path,
     table: Path | None = None,
@@ -166,8 +166,7 @@ def read_rows(
         row_of = dict(zip(kept, rows, strict=True))
         rows = [row_of[path] for path in photos.paths]
     else:
-        sheet = sheet or Sheet([], names, [None] * n, {}, [])
-        sheet = without_labels(settle_missing(sheet, table or file, 0), no_label)
+        sheet = without_labels(sheet or Sheet([], names, [None] * n, {}, []), no_label)
         photos = _unnamed(sheet, images, rows, skipped)
     if labelled and not place and any(map(names_an_image, names)):
         photos.notes.append("The photos were not found. For thumbnails, add --photos FOLDER.")
