@@ -72,6 +72,7 @@ def test_a_name_selects_its_file_and_replaces_an_earlier_one():
     assert resolve("birds", method="cms", scale="laptop") == wanted
     assert with_presets(names) == from_papermill(names) == wanted
     assert resolve("selex", "digits", "smoke", **names) == wanted
+    assert with_presets(names | {"scale": "smoke"}) == resolve("cms", "birds", "smoke")
     for kind in ("methods", "datasets", "scales"):
         for first, second in itertools.pairwise([*stems(kind), next(iter(stems(kind)))]):
             assert "mtmc" in (first, second) or resolve(first, second) == resolve(second)

@@ -196,7 +196,7 @@ def unread(config: Config) -> dict[str, str]:
         found[key] = f"{key} has no effect {f'with {why}' if why else never}."
     return found
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #e995cb19
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #5d79c1d3
 _WARNED: dict[Any, Any] = {}  # where `warnings` notes what it has shown, to show each once
 
 
@@ -217,7 +217,7 @@ def _precision_of(out: Path) -> dict[str, object]:
 def _filled(values: Mapping[str, object]) -> dict[str, Any]:
     """Add what the names and the presets set."""
     filled = dict(values)
-    for kind in _KINDS:
+    for kind in reversed(_KINDS):  # the scale wins over the method, as when it is named last
         named = _selected(kind, values)
         filled = named | filled | ({kind: named[kind]} if kind in named else {})
     names = {kind: filled.get(kind, Config.model_fields[kind].default) for kind in _KINDS}
