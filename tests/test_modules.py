@@ -17,8 +17,11 @@ from hypgcd.modules import (
 )
 from hypgcd.nn.head import ProjectionHead
 from hypgcd.nn.layers import (
+    CosineClassifier,
     LorentzClassifier,
     MobiusClassifier,
+    PoincarePlusPlusClassifier,
+    RelaxedLorentzClassifier,
 )
 
 
@@ -41,7 +44,12 @@ def test_the_losses_equal_plain_pytorch():
 def test_a_loop_of_ones_own():
     torch.manual_seed(0)
     h, labels = torch.randn(6, 8).repeat(2, 1), torch.tensor([0, 1, 2, 0, -1, -1] * 2)
-    for model, kind in [(Poincare, MobiusClassifier), (Lorentz, LorentzClassifier)]:
+    layers = [
+        (Poincare, kind)
+        for kind in (CosineClassifier, MobiusClassifier, PoincarePlusPlusClassifier)
+    ]
+    layers += [(Lorentz, LorentzClassifier), (Lorentz, RelaxedLorentzClassifier)]
+    for model, kind in layers:
         g = model(0.1, learnable=True)
         head, classifier = ProjectionHead(8, g, 2.0, hidden_dim=16, embedding_dim=8), kind(8, 4, g)
         losses = nn.ModuleList([ContrastiveLoss(g), SelfDistillationLoss(), EntailmentLoss(g)])
