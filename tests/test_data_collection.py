@@ -29,6 +29,7 @@ from hypgcd.data.collection import (
     _Memory,
     _without_scan,
     content_keys,
+    shot_of,
     why_unreadable,
 )
 
@@ -242,3 +243,36 @@ def test_threads_wait_for_memory():
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, [_ALLOWANCE // 3] * 12 + [2 * _ALLOWANCE] * 3))
     assert len(seen) == 15 and all(held <= max(size, _ALLOWANCE) for size, held in seen)
+
+
+def test_a_dark_frame_takes_the_depth_of_its_series():
+    rng = np.random.default_rng(0)
+    whites = [4095] * 6 + [1023, 16383]
+    tops = [3000, 3500, 4000, 2000, 700, 200, 1023, 9000]
+    frames = [rng.integers(top + 1, size=(40, 40), dtype=np.uint16) for top in tops]
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, HYPGCD_CACHE=folder):
+        paths = [Path(folder, f"{i}.tif") for i in range(len(frames))]
+        for path, frame in zip(paths, frames, strict=True):
+            Image.fromarray(frame).save(path)
+        alone = Images.from_files(paths)
+        together = alone.in_series()
+        for i, (frame, white) in enumerate(zip(frames, whites, strict=True)):
+            grey = np.asarray(together.take([i]).open(0))[..., 0]
+            assert np.abs(grey - frame * (255 / white)).max() < 0.51
+            assert (together.pixel_keys[i] != alone.pixel_keys[i]) == (i in (4, 5))
+
+
+def test_the_time_and_camera_of_a_shot_are_read():
+    exif = Image.Exif()
+    exif.update({271: "Acme\0", 272: "T1 ", 306: "2030:01:01 00:00:00"})
+    bare = exif.tobytes()
+    exif[0x8769] = {36867: "2024:05:31 04:10:07", 37521: "25"}
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix in ("jpg", "png", "webp", "tif", "avif", "heic"):
+            round_trip(
+                Image.fromarray(scene()), path := Path(folder, f"a.{suffix}"), exif=exif.tobytes()
+            )
+            assert shot_of(path) == "2024-05-31T04:10:07.25 Acme T1", suffix
+        for tags in (bare, b"Exif\0\0II*\0 damaged", b""):
+            Image.fromarray(scene()).save(path := Path(folder, "a.jpg"), exif=tags)
+            assert shot_of(path) == ""

@@ -117,6 +117,15 @@ def test_the_other_formats():
     for file in [
         {"metadata.jsonl": "\n".join(map(json.dumps, records))},
         {"metadata.csv": "file_name,label\na.png,3\nb.png,\"['3', '4']\"\nc.png,-1"},
+        {"a.csv": "file,labels\na.png,['3']\nb.png,\"['3', '4']\"\nc.png,[]"},
+        {"a.csv": "3;4;split;file\nx;;train;a.png\nyes;X;train;b.png\nNA;NA;test;c.png"},
+        {
+            "images.csv": """filename,identified_by,wi_taxon_id,class,species,common_name
+                a.png,Ana,7,Aves,major,3
+                b.png,Ana,7,Aves,major,3
+                b.png,Ana,8,Aves,minor,4
+                c.png,Computer vision,8,Aves,minor,4"""
+        },
         {"a.csv": ",image,3,4\n0,a.png,1.0,0.0\n1,b.png,TRUE,1\n2,c.png,0,"},
         {
             "a.tsv": """img_file_name;object_annotation_status;object_annotation_category
@@ -128,6 +137,13 @@ def test_the_other_formats():
         },
     ]:
         assert read(file)[1] == {"a.png": ["3"], "b.png": ["3", "4"], "c.png": []}
+    joined = "id,breed\na,fox\nb,owl\nc,fox | owl\nd,owl; young"
+    assert list(read({"a.csv": joined})[1].values()) == [
+        ["fox"],
+        ["owl"],
+        ["fox", "owl"],
+        ["owl; young"],
+    ]
 
 
 def test_doubtful_exports_are_refused_with_the_cause():
@@ -136,6 +152,7 @@ def test_doubtful_exports_are_refused_with_the_cause():
     assert read(flags, label_column="flash,wet")[1] == {"a.jpg": ["flash", "wet"], "b.jpg": ["wet"]}
     for file, cause in [
         (flags, "'Art', or the classes are the columns \"flash,wet\""),
+        ({"a.csv": "file,Art,day,night\na.jpg,fox,1,0\nb.jpg,owl,0,1"}, "the label is in 'Art'"),
         ({"metadata.csv": "file_name,text\na.jpg,A fox at night"}, "captions"),
         ({"a.json": {"images": [{"file": "a.jpg", "detections": []}]}}, "MegaDetector"),
         ({"a.json": {"images": [], "categories": [{"id": 1}]}}, "lacks 'name'"),

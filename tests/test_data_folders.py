@@ -77,6 +77,12 @@ def test_splits_and_stations_are_no_classes():
         {"Ridge/fox/a": "fox", "Ridge/owl/b": "owl", "Creek/Fox/c": "fox", "Creek/d": None},
         {"Ridge/cam1/fox/a": "fox", "Creek/cam2/fox/b": "fox", "Creek/unlabelled/c": None},
         {"cam1/a": None, "cam2/b": None},
+        {"seg_train/seg_train/sea/a": "sea", "seg_test/sea/b": "sea", "seg_pred/seg_pred/c": None},
+        {"train/cat/a": "cat", "train/dog/b": "dog", "holdout/c": None, "to sort/d": None},
+        {"CT01/fox/a": "fox", "Site_North/owl/b": "owl", "2024/elk/c": "elk"},
+        {"North/A/fox/a": "fox", "North/B/owl/b": "owl", "South/C/fox/c": "fox"},
+        {"StationA/DCIM/100RECNX/a": None, "StationB/DCIM/101_BTCF/b": None},
+        {"n01443537/images/a": "n01443537", "test tube/b": "test tube", "B52/side/c": "b52"},
         {"fox/2023/a": "fox", "owl/2023/b": "owl", "fox/night/c": "fox", "owl/night/d": "owl"},
         {"fox/train/a": "fox", "owl/train/b": "owl", "fox/images/c": "fox"},
     ]:

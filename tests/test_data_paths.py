@@ -28,6 +28,8 @@ def test_every_spelling_of_a_path_finds_its_file():
         "/Volumes/card/cam1/Café 7.JPG",
         "file:///D:/cam1/Caf%C3%A9%207.JPG",
         "/data/upload/3/9a41c07e-Café_7.JPG",
+        "upload/3/20240501-Café_7.JPG",
+        "images\\9a41c07e-Café_7.JPG",
     ]
     assert matched(spellings, names) == [names[:1]] * len(spellings)
 

@@ -44,8 +44,8 @@ def deep_tiff(values, compressed):
 
 
 def decoded(data):
-    rgb, adjusted = to_rgb(Image.open(io.BytesIO(data)), lambda: Image.open(io.BytesIO(data)))
-    return np.asarray(rgb), adjusted
+    rgb, reading = to_rgb(Image.open(io.BytesIO(data)), lambda: Image.open(io.BytesIO(data)))
+    return np.asarray(rgb), reading.adjusted
 
 
 def test_fewer_bits_in_a_16_bit_file_give_the_8_bit_copy():
@@ -57,6 +57,10 @@ def test_fewer_bits_in_a_16_bit_file_give_the_8_bit_copy():
         for data, expected in [
             (saved(deep.astype(np.uint16)), grey[..., None]),
             (saved(deep[::8].astype(np.uint16), "PNG"), grey[::8, :, None]),
+            (
+                saved(np.where(grey < 40, deep, 0).astype(np.uint16)),
+                (grey * (grey < 40))[..., None],
+            ),
             (deep_png(deep_colour), colour),
             (deep_png(opaque), colour),
             (deep_tiff(deep_colour, compressed=False), colour),
@@ -77,6 +81,7 @@ def test_measurements_are_stretched_and_pictures_are_not():
     measurements += [np.where(gap == 1, 18 + grey / 16, gap) for gap in gaps]
     cases = [(values.astype(np.float32), grey, True) for values in measurements]
     cases += [((grey * 9 - 1000).astype(np.int32), grey, True)]
+    cases += [((29000 + grey * 7).astype(np.uint16), grey, True)]  # hundredths of a kelvin
     cases += [((dim * step).astype(np.float32), dim, False) for step in (1 / 255, 1, 257)]
     cases += [((dim * 257).astype(np.uint16), dim, False)]
     cases += [(np.where(gap == 1, grey / 255, gap).astype(np.float32), grey, False) for gap in gaps]

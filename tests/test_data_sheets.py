@@ -37,6 +37,8 @@ def test_headers_of_all_kinds_give_the_same_labels():
         "Survey,2024\n,\nImage,Class\n" + body.replace("\n\n", "\nImage,Class\n"),
         "id,Species,Filename\n1,fox,a.jpg\n2,,b.jpg\n3,NA,c.jpg",
         "fox,a.jpg\n,b.jpg\nNA,c.jpg",
+        '"";"Datei";"Art"\n"1";"a.jpg";"fox"\n"2";"b.jpg";NA\n"3";"c.jpg";"NA"',
+        '"Datei" "Art"\n"1" "a.jpg" "fox"\n"2" "b.jpg" NA\n"3" "c.jpg" "NA"',
         "path,label,\na.jpg,fox,\nb.jpg\nc.jpg,NA,",
     ]:
         sheet = sheet_of(text)

@@ -52,7 +52,7 @@ def test_every_way_of_saving_reads_the_same():
 
 def test_only_a_bare_na_among_quoted_text_is_missing():
     text = '"","file","label"\n"1","a.jpg",NA\n"2","b.jpg","NA"\n"3","c.jpg","x,NA,y"\n"4",NA,NA'
-    for separator in ",;\t":
+    for separator in ",;\t ":
         rows = cells(text.replace(",", separator).encode())
         assert [row[2] for row in rows] == ["label", "", "NA", f"x{separator}NA{separator}y", ""]
 

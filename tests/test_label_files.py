@@ -12,6 +12,7 @@ from hypgcd import embed
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.basics import UserError
 from hypgcd.cli import main
+from hypgcd.data.pixels import Reading
 from hypgcd.photos.folder import read_photos, tell_labels
 
 CLASSES = ["Lutra lutra", "Lutra lutra", "Ardea", None]
@@ -126,7 +127,7 @@ def test_each_split_has_its_own_metadata(tmp_path):
 
 
 def test_flags_settle_what_is_open(tmp_path):
-    sheet = lines("file,species", "a.png,NA", "b.png,mink")
+    sheet = lines("file,species", 'a.png,"NA"', "b.png,mink")
     make(tmp_path, ["pear/ripe/a.png", "plum/ripe/b.png"], {"s.csv": sheet})
     assert read_photos(tmp_path).labels == ["ripe", "ripe"]
     assert set(read_photos(tmp_path, label_level=1, no_label="Plum").labels) == {"pear", None}
@@ -156,8 +157,8 @@ def test_a_12_bit_picture_embeds_like_its_copy_whatever_the_cache_held(tmp_path,
     Image.fromarray(np.rint(grey * 4095 / 255).astype(np.uint16)).save(folder / "b.png")
     keys = {"backbone": tiny_backbone(tmp_path / "vit.safetensors"), "image_size": 14}
     with (  # as in release 0.1.0
-        mock.patch("hypgcd.data.pixels._white_of_depth", return_value=65535.0),
-        mock.patch("hypgcd.data.collection._adjusted", return_value=set()),
+        mock.patch("hypgcd.data.pixels._depth", return_value=Reading(False, 16)),
+        mock.patch("hypgcd.data.collection._readings", return_value={}),
     ):
         before = embed(folder, out=tmp_path / "before.npz", **keys)["X"]
     after = embed(folder, out=tmp_path / "after.npz", **keys)["X"]

@@ -15,7 +15,9 @@ from PIL import Image
 from hypgcd.basics import UserError
 from hypgcd.data.sheets import PREDICTION_COLUMNS
 from hypgcd.data.tables import read_table, write_table
-from hypgcd.photos.folder import read_photos
+from hypgcd.photos.folder import (
+    read_photos,
+)
 
 
 @contextmanager
@@ -74,6 +76,22 @@ def test_folders_and_a_sheet_give_the_same_problem():
         by_sheet = read_photos(folder, folder / "s.csv")
     assert by_folder.images.keys == by_sheet.images.keys and by_folder.labels == by_sheet.labels
     assert by_folder.n_label_rows == by_sheet.n_label_rows == 2 and not by_sheet.notes
+
+
+def test_na_is_missing_where_r_wrote_it():
+    with survey("a.png", "b.png", "c.png", "d.png") as folder:
+        for rows, is_class in [
+            ("a.png,fox b.png,NA c.png,fox d.png,owl", False),
+            ("a.png,fox b.png,NA c.png,NA", False),
+            ("a.png,fox,3 b.png,NA,NA", False),
+            ("a.png,fox b.png,NA", True),
+            ("a.png,fox b.png,NA c.png,NA d.png,", True),
+            ('a.png,fox b.png,"NA" c.png,fox d.png,owl', True),
+        ]:
+            (folder / "s.csv").write_text("\n".join(["file,label,count", *rows.split()]))
+            photos = read_photos(folder, folder / "s.csv")
+            assert photos.labels[photos.paths.index("b.png")] == ("NA" if is_class else None)
+            assert len(photos.notes) == 1 and ("--no-label NA" in photos.notes[0]) == is_class
 
 
 def test_nothing_to_work_on_says_why():

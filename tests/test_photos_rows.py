@@ -25,6 +25,7 @@ def test_every_form_of_sheet_labels_the_same_rows():
     for text in [
         "label\n3\n\n3\n\n",
         "3\n-1\n3\n-1\n",
+        "label\n3\nNA\n3\nNA\n",
         "3.000e+00\nnan\n3E+00\n-1.000e+00\n",
         ",label\n0,3.0\n1,\n2,3.0\n3,\n",
         "Survey\n\nfile;class\nz.jpg;3\n\ny.jpg;\nx.jpg;3\nw.jpg;\n\n",

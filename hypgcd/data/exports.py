@@ -271,7 +271,7 @@ def _coco(file: _File) -> Sheet | None:
     how = f"COCO, with paths in '{images.names[files]}' and labels in the categories' '{column}'"
     return _sheet(file, how, images.numbers, images.cells[files], [labels[i] for i in ids], extra)
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #99fa4c0c
+# %% ../../nbs/internals/2_data/37_exports.ipynb #b0ba0cbe
 def _ecotaxa(file: _File) -> Sheet | None:
     if not (table := file.table("object_annotation_category")):
         return None
@@ -288,17 +288,30 @@ def _ecotaxa(file: _File) -> Sheet | None:
     names = [
         name.strip() if path else "" for path, name in zip(paths, table.cells[column], strict=True)
     ]
-    labels = [[n] if s == "validated" else [] for n, s in zip(names, statuses, strict=True)]
+    labels = [[n] if s in ("validated", "v") else [] for n, s in zip(names, statuses, strict=True)]
     file.pass_over(
         sum(bool(n and not taken) for n, taken in zip(names, labels, strict=True)), "not validated"
     )
-    how, extra = (
-        described("an EcoTaxa export", table, files, [column]),
-        other_columns(table, {files, column}),
-    )
+    how = described("an EcoTaxa export", table, files, [column])
+    extra, objects = other_columns(table, {files, column}), table.column("object_id")
+    if len(set(objects)) < len(objects):
+        extra[GROUP_COLUMN] = objects
     return _sheet(file, how, table.numbers, paths, labels, extra)
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #eeea5862
+# %% ../../nbs/internals/2_data/37_exports.ipynb #adc69999
+def _wildlife_insights(file: _File) -> Sheet | None:
+    if not (table := file.table("wi_taxon_id", "identified_by")):
+        return None
+    files = find_paths(table, file.path_column)
+    column = table.asked_for(file.label_column or "common_name")
+    guessed = [heading(who) == "computervision" for who in table.column("identified_by")]
+    file.pass_over(sum(guessed), "identified by computer vision")
+    labels = [[] if guess else [n] for n, guess in zip(table.cells[column], guessed, strict=True)]
+    extra = other_columns(table, {files, column}) | {GROUP_COLUMN: table.column("sequence_id")}
+    how = described("a Wildlife Insights export", table, files, [column])
+    return _sheet(file, how, table.numbers, table.cells[files], labels, extra)
+
+# %% ../../nbs/internals/2_data/37_exports.ipynb #9ed9aaad
 _BOOKKEEPING = (
     *("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time"),
     *("agreement", "was_cancelled"),
@@ -328,8 +341,8 @@ def _tasks_as_table(file: _File, tasks: list[dict[str, Any]]) -> tuple[Columns, 
 
 
 def _local_path(address: str) -> str:
-    if "/local-files/?d=" in address:
-        return urllib.parse.unquote(address.partition("?d=")[2])
+    if served := re.search(r"/local-files/\?d=|/uploaded/\?filepath=", address):
+        return urllib.parse.unquote(address[served.end() :])
     if address.startswith(("http:", "https:", "/data/")):
         return urllib.parse.unquote(urllib.parse.urlsplit(address).path)
     return address
@@ -370,8 +383,13 @@ def _label_studio(file: _File) -> Sheet | None:
     )
     return _sheet(file, how, table.numbers, local.cells[files], labels, extra)
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #4545f708
-_YES, _NO = frozenset({"1", "1.0", "1,0", "true"}), frozenset({"0", "0.0", "0,0", "false", ""})
+# %% ../../nbs/internals/2_data/37_exports.ipynb #47953c75
+_YES = frozenset({"1", "1.0", "1,0", "true", "yes", "x"})
+_NO = frozenset({"0", "0.0", "0,0", "false", "no", "na", "nan", ""})
+_NEVER_LABELS = (
+    *("split", "set", "subset", "fold", "width", "height", "date", "time", "datetime", "timestamp"),
+    *("site", "station", "camera", "location", "notes", "comment", GROUP_COLUMN),
+)
 
 
 def _one_hot(file: _File) -> Sheet | None:
@@ -396,10 +414,11 @@ def _one_hot(file: _File) -> Sheet | None:
     rows = range(len(table.numbers))
     labels = [[table.names[i] for i in classes if values[i][row] in _YES] for row in rows]
     if not file.label_column:
-        other = [i for i in values if i not in classes and any(values[i])]
+        aside = {*classes, *table.headed(_NEVER_LABELS)}
+        other = [i for i in values if i not in aside and any(values[i])]
         if len(classes) < 2 or table.headed(LABEL_HEADINGS):
             return None
-        if other and any(len(names) != 1 for names in labels):
+        if other and (len(classes) == 2 or any(len(names) != 1 for names in labels)):
             raise ValueError(
                 f"say with --label-column whether the label is in {table.listed(other)}, or the "
                 f'classes are the columns "{",".join(table.names[i] for i in classes)}"'
@@ -430,9 +449,9 @@ def _hugging_face(file: _File) -> Sheet | None:
     how, extra = described(kind, table, files, [column]), other_columns(table, {files, column})
     return _sheet(file, how, table.numbers, table.cells[files], labels, extra)
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #b384a4ed
+# %% ../../nbs/internals/2_data/37_exports.ipynb #587a73c4
 _READERS: tuple[Callable[[_File], Sheet | None], ...] = (
-    *(_camtrap_dp, _coco, _ecotaxa, _label_studio, _one_hot, _hugging_face),
+    *(_camtrap_dp, _coco, _ecotaxa, _wildlife_insights, _label_studio, _one_hot, _hugging_face),
 )
 
 
@@ -468,12 +487,21 @@ def _exported(file: _File) -> Sheet | None:
     return None
 
 
+def _several(labels: set[str]) -> dict[str, list[str]]:
+    """Find the cells that hold a list, or join names that are each a class in other rows."""
+    lists = {label: _names(label) for label in labels if label.startswith(("['", '["', "[]"))}
+    parts = {label: re.split(r" ?[|;,] ?", label) for label in labels}
+    return {label: p for label, p in parts.items() if p[1:] and set(p) <= labels} | lists
+
+
 def _plain(file: _File) -> Sheet:
     table = plain_columns(file.rows, file.path_column, file.label_column)
     sheet = plain_sheet(table, find_paths(table, file.path_column), file.label_column, file.notes)
-    if "NA" in sheet.labels and not own_columns(table):
-        sheet.notes.append("'NA' was read as a class. If it means no label, add --no-label NA.")
-    return sheet
+    several = {} if own_columns(table) else _several(set(filter(None, sheet.labels)))
+    if not several:
+        return sheet
+    labels = [several.get(label, [label]) if label else [] for label in sheet.labels]
+    return _sheet(file, sheet.how, sheet.numbers, sheet.paths, labels, sheet.extra)
 
 # %% ../../nbs/internals/2_data/37_exports.ipynb #abdb23a7
 _EXPORT_NAMES = (

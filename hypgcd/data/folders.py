@@ -111,7 +111,7 @@ def find_images(
                 skipped.append((path, f"it is not named as a {KINDS} image"))
     return files, skipped
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #81c7a989
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #44b76e9a
 _BLOCK = 64  # files handed to the threads at once; an interruption waits for no more than these
 _SAVE_EVERY = 20.0  # seconds of checking that a killed process can lose
 _MOST_THREADS = 8  # more would only wait for the disk, or for memory
@@ -153,22 +153,33 @@ def usable(paths: Sequence[Path]) -> tuple[Images, dict[int, str]]:
             save()
     good = [i for i in range(len(paths)) if i not in reasons]
     files = tuple(paths[i].absolute() for i in good)
-    return Images(files, tuple(str(keys[i]) for i in good), tuple(map(str, files))), reasons
+    images = Images(files, tuple(str(keys[i]) for i in good), tuple(map(str, files)))
+    return images.in_series(), reasons
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #b7cafb53
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #8a8dbba2
 _WRAPPERS = frozenset({"labelled", "labeled", "images", "photos"})
-_SPLIT = re.compile(r"(train(ing)?|test(ing)?|val(id|idation)?)([ _-]?(set|data|images|\d+))?")
-_STATION = re.compile(
-    r"(station|site|cam|camera|trap|plot|location|deployment)[ _-]?([a-z]{0,2}\d\w*|[a-z])"
-    r"|\d{4}[_-]\d\d[_-]\d\d|dcim"
+_SPLIT = re.compile(
+    r"(train(ing)?|test(ing)?|val(id|idation)?|eval(uation)?|holdout|pred(ict|iction)?|inference)"
+    r"([ _-]?(set|data|images|\d+))?"
 )
+_PLACE = "(station|site|cam|camera|trap|plot|location|deployment)"
+_STATION = re.compile(
+    _PLACE + r"[ _-]?([a-z]{0,2}\d\w*|[a-z])|\d{4}[_-]\d\d[_-]\d\d"
+    r"|dcim|[1-9]\d\d(?=.*[a-z])\w{5}"  # the folders on a camera's card
+)
+_LIKE_A_STATION = re.compile(_PLACE + r"[ _-].+|[a-z]{1,3}[ _-]?\d{1,3}|(19|20)\d\d")
 _PART_OF_A_CLASS = re.compile(r".*\d.*|day|night|adult|juvenile|male|female")
 _Ways = dict[str, list[str]]  # for each folder that holds images, the names that may be its class
 
 
 def _splits(ways: _Ways, outermost: bool) -> set[str]:
     tops = {way[0] for way in ways.values() if way}
-    splits = {top for top in tops if _SPLIT.fullmatch(top.lower())}
+    ends = {top: re.sub(r"^[^_-]+[_-]", "", top) for top in tops}
+    starts = Counter(
+        top.removesuffix(end) for top, end in ends.items() if _SPLIT.fullmatch(end.lower())
+    )
+    names = {top: end if starts[top.removesuffix(end)] > 1 else top for top, end in ends.items()}
+    splits = {top for top, name in names.items() if _SPLIT.fullmatch(name.lower())}
     flat = tops - {way[0] for way in ways.values() if way[1:]}
     if tops - splits and not (outermost and len(splits) > 1):
         return {top for top in splits if top.lower() != "train" or top not in flat}
@@ -184,6 +195,10 @@ def _passed_through(ways: _Ways, in_survey: bool, notes: list[str]) -> _Ways:
         stations = tops if named else set()
         if not (passed := splits | stations | {top for top in tops if top.lower() in _WRAPPERS}):
             break
+        inside = {way[1] for way in ways.values() if way[1:] and way[0] in splits}
+        if in_survey and outermost and len(inside) > 1:  # a flat folder beside them is a split too
+            splits |= tops - inside - {way[0] for way in ways.values() if way[1:]}
+            passed |= splits
         flat |= {way[0] for way in ways.values() if len(way) == 1 and way[0] in splits | stations}
         ways = {home: way[1:] if way and way[0] in passed else way for home, way in ways.items()}
         outermost = outermost and not splits
@@ -200,15 +215,20 @@ def _inner_is_class(ways: _Ways) -> bool:
     inner = Counter(name for _, name in pairs)
     most_are_split = 2 * len({top for top, _ in pairs}) > len({w[0] for w in ways.values() if w})
     parts = [n in _WRAPPERS or _SPLIT.fullmatch(n) or _PART_OF_A_CLASS.fullmatch(n) for n in inner]
-    return most_are_split and len(inner) < len(pairs) and 2 * sum(map(bool, parts)) < len(inner)
+    coded = all(_LIKE_A_STATION.fullmatch(top.lower()) for top, _ in pairs)
+    recur = len(inner) < len(pairs)
+    return most_are_split and (recur or coded) and 2 * sum(map(bool, parts)) < len(inner)
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #1bafbd0c
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #6e6506cf
 def _classes(ways: _Ways, in_survey: bool, notes: list[str]) -> dict[str, str]:
     ways = _passed_through(ways, in_survey, notes)
-    if in_survey and _inner_is_class(ways):
-        outer = some(sorted({way[0] for way in ways.values() if way}))
-        notes.append(f"Read as stations, with the classes in their subfolders: {outer}.")
-        ways = {home: way[1:] for home, way in ways.items()}
+    for depth in range(max(map(len, ways.values()), default=0) - 1, 0, -1) if in_survey else ():
+        joined = {home: ["/".join(way[:depth]), *way[depth:]] for home, way in ways.items() if way}
+        if _inner_is_class(joined):
+            outer = some(sorted({way[0] for way in joined.values()}))
+            notes.append(f"Read as stations, with the classes in their subfolders: {outer}.")
+            ways = {home: way[1:] for home, way in joined.items()}
+            break
     if deep := {way[0] for way in ways.values() if way[1:]}:
         notes.append(f"Each of these is one class, with all its subfolders: {some(sorted(deep))}.")
     return {home: way[0] for home, way in ways.items() if way}

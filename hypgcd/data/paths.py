@@ -67,8 +67,8 @@ class _Index:
             found = [self.exact[written[cut:]]]
         return found, parts[:cut]
 
-# %% ../../nbs/internals/2_data/50_paths.ipynb #7eb7d765
-_UPLOAD = re.compile(r"(?:^|/)upload/(?:\d+/)?[0-9a-f]{8}-([^/]+)$")
+# %% ../../nbs/internals/2_data/50_paths.ipynb #3d3b9f21
+_UPLOAD = re.compile(r"(?:\bupload/(?:\d+/)?|(?:^|[/\\])(?!\d{8}))[0-9a-f]{8}-([^/\\]+)$")
 
 
 def _as_uploaded(name: str) -> str:

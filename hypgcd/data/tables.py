@@ -98,7 +98,7 @@ def _without_missing(text: str, separator: str, notes: list[str]) -> str:
     notes.append("NA without quotation marks was read as a missing value, as R writes it.")
     return cell.sub(lambda found: '""' if found[0] == "NA" else found[0], text)
 
-# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #f136a178
+# %% ../../nbs/internals/2_data/30_spreadsheets.ipynb #a91137fd
 _SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a name
 _ENDINGS = tuple(SUFFIXES)
 _SAMPLE_CHARACTERS = 100_000  # a thousand rows or more, which is enough to tell the separator
@@ -125,7 +125,8 @@ def _split(text: str, notes: list[str]) -> list[Row]:
     if declared := re.match(r'"?sep=(.)[^\r\n]*', text, re.IGNORECASE):
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
+        spaced = re.match(r'"[^"]*" "', text)  # as R's write.table begins
+        separator = max(_SEPARATORS + " " * bool(spaced), key=lambda c: _fit(text, c))
     rows: list[Row] = []
     text = _without_missing(text, separator, notes)
     try:

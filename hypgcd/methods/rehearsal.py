@@ -50,22 +50,31 @@ class Rehearsal:
             *(float(r.mean()) if len(r) else math.nan for r in (right, right[old], right[~old]))
         )
 
-# %% ../../nbs/internals/4_training/65_holding_out.ipynb #81493f5a
+# %% ../../nbs/internals/4_training/65_holding_out.ipynb #46ddf6f7
 _ONE_IN = 4  # one class in so many is hidden whole, and one label in so many of the others
 _LEAST_PER_CLASS = 4  # with fewer labels in a typical class, any matching looks good
 _LEAST_HIDDEN = 8  # with fewer hidden rows, a single one moves the score by over 12 points
 
 
-def rehearsal(y: Tensor, seed: int, keys: Sequence[str] = ()) -> Rehearsal | None:
+def rehearsal(
+    y: Tensor, seed: int, keys: Sequence[str] = (), groups: Sequence[str] = ()
+) -> Rehearsal | None:
     """Hide some classes and some labels, or return None if the labels are too few.
 
-    Of the labelled rows that share one of `keys`, only the first keeps its label.
+    Of the labelled rows that share one of `keys`, only the first keeps its label. Rows that share
+    one of `groups`, unless it is empty, are shown or hidden together.
     """
     y, rng, seen = y.cpu().clone(), np.random.default_rng(seed), set()
-    for row in np.flatnonzero(y >= 0).tolist() if keys else ():
-        if keys[row] in seen:
+    first: dict[str, int] = {}
+    followers = []
+    for row in np.flatnonzero(y >= 0).tolist():
+        leader = first.setdefault(groups[row], row) if groups and groups[row] else row
+        if keys and keys[row] in seen:
             y[row] = -1
-        seen.add(keys[row])
+        elif leader != row:
+            followers.append((row, leader, int(y[row])))
+            y[row] = -1
+        seen.update(keys[row : row + 1])
     if (y < 0).all() or np.median(np.bincount(y[y >= 0])) < _LEAST_PER_CLASS:
         return None
     classes = rng.permutation(np.unique(y[y >= 0]))
@@ -74,5 +83,9 @@ def rehearsal(y: Tensor, seed: int, keys: Sequence[str] = ()) -> Rehearsal | Non
     for number, c in enumerate(kept):
         rows = rng.permutation(np.flatnonzero((y == c).numpy()))
         shown[rows[len(rows) // _ONE_IN :]] = number
+    numbers = {c: number for number, c in enumerate(kept.tolist())}
+    for row, leader, c in followers:
+        if shown[leader] >= 0 and c in numbers:
+            y[row], shown[row] = c, numbers[c]
     plan = Rehearsal(y, shown, torch.as_tensor(kept))
     return plan if plan.hidden.sum() >= _LEAST_HIDDEN else None

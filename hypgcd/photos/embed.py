@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['frozen_backbone', 'frozen_features', 'embed']
 
-# %% ../../nbs/internals/5_photos/25_embed.ipynb #792d878f
+# %% ../../nbs/internals/5_photos/25_embed.ipynb #2a5c1a61
 import hashlib
 import os
 import tempfile
@@ -26,6 +26,7 @@ from ..basics import UserError, escape_unprintable, writing
 from ..data.collection import Images, content_keys
 from ..data.folders import find_images, relative_name, usable
 from ..devices import announce, share_cores
+from .bursts import read_shots
 from hypgcd.photos.embeddings import (
     FEATURE_KEYS,
     Embeddings,
@@ -115,7 +116,7 @@ def _about(
         "plan": hashlib.sha256(plan).hexdigest()[:16],
     }
 
-# %% ../../nbs/internals/5_photos/25_embed.ipynb #62762520
+# %% ../../nbs/internals/5_photos/25_embed.ipynb #bb7318d6
 def _embed_files(
     config: Config, backbone: Backbone, files: dict[str, Path], world: int
 ) -> Embeddings:
@@ -125,7 +126,8 @@ def _embed_files(
     if len(images):
         X = frozen_features(config, backbone, images, world)
     paths = [name for i, name in enumerate(names) if i not in reasons]
-    return Embeddings(X, paths, list(images.keys), [(names[i], why) for i, why in reasons.items()])
+    skipped = [(names[i], why) for i, why in reasons.items()]
+    return Embeddings(X, paths, list(images.keys), skipped, shots=read_shots(images))
 
 
 def _still_to_do(names: Sequence[str], files: dict[str, Path], parts: Parts) -> dict[str, Path]:

@@ -21,14 +21,14 @@ from numpy.typing import NDArray
 from ..basics import UserError, atomic, cause
 from ..data.sheets import some
 
-# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #e107aa61
+# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #f39a2696
 FEATURE_KEYS = ("backbone", "backbone_weights", "image_size", "image_fit", "frozen_precision")
 _FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False)
 class Embeddings:
-    """The content of a file. `keys`, `skipped` and `about` are empty if another tool wrote it.
+    """The content of a file. Only ours has `keys`, `skipped`, `about` and `shots`.
 
     `columns` holds the file's other arrays that have one value a row, such as labels.
     """
@@ -39,16 +39,19 @@ class Embeddings:
     skipped: list[tuple[str, str]] = field(default_factory=list)
     about: dict[str, Any] = field(default_factory=dict)
     columns: dict[str, NDArray[Any]] = field(default_factory=dict)
+    shots: list[str] = field(default_factory=list)
 
 
 def write_embeddings(path: Path, embeddings: Embeddings) -> None:
     """Write our file atomically."""
+    shots = embeddings.shots or [""] * len(embeddings.X)
     with atomic(path) as new, new.open("wb") as file:
         np.savez(
             file,
             X=embeddings.X,
             paths=np.array(embeddings.paths, str),
             sha256=np.array(embeddings.keys, "S64"),
+            shots=np.array([shot.encode(errors="replace") for shot in shots], "S"),
             skipped=np.array(embeddings.skipped, str).reshape(-1, 2),
             about=json.dumps({"hypgcd_embeddings": _FORMAT} | embeddings.about),
         )
@@ -98,7 +101,7 @@ def about_of(arrays: Mapping[str, Any]) -> dict[str, Any]:
         raise UserError("These embeddings were written by a later version. Upgrade hypgcd.")
     return about if "hypgcd_embeddings" in about else {}
 
-# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #7121f28d
+# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #14756d49
 _PATH_ARRAYS = ("paths", "path", "filenames", "files", "image_paths", "ids")
 
 
@@ -133,7 +136,7 @@ def read_embeddings(path: Path, columns: tuple[str, ...] = ()) -> Embeddings:
         about = about_of(arrays)
         X = np.asarray(arrays["X"], np.float32) if about else _matrix(arrays, path)
         named = [name for name in _PATH_ARRAYS if name in arrays][:1]
-        wanted = [*named, *columns, *(["sha256"] if about else [])]
+        wanted = [*named, *columns, *(["sha256", "shots"] if about else [])]
         found = {name: arrays[name] for name in wanted if name in arrays}
         for name, values in found.items():
             if values.shape not in (X.shape[:1], (len(X), 1)):
@@ -142,7 +145,8 @@ def read_embeddings(path: Path, columns: tuple[str, ...] = ()) -> Embeddings:
                     f"{values.shape}. It needs one value for each."
                 )
         paths = as_texts(found.pop(named[0])) if named else None
+        shots = as_texts(found.pop("shots")) if "shots" in found else []
         if not about or paths is None or "sha256" not in found:
             return Embeddings(X, paths, columns=found)
         skipped = [(name, reason) for name, reason in arrays["skipped"].tolist()]
-        return Embeddings(X, paths, as_texts(found.pop("sha256")), skipped, about, found)
+        return Embeddings(X, paths, as_texts(found.pop("sha256")), skipped, about, found, shots)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plain_label', 'read_rows']
 
-# %% ../../nbs/internals/5_photos/15_rows.ipynb #55edf568
+# %% ../../nbs/internals/5_photos/15_rows.ipynb #9122b0eb
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 from ..basics import UserError
 from ..data.collection import Images
 from ..data.exports import read_labels
-from ..data.sheets import ROW_COLUMN, Sheet, merge_labels, read_row_sheet
+from ..data.sheets import GROUP_HEADINGS, ROW_COLUMN, Sheet, merge_labels, read_row_sheet
 from ..data.tables import names_an_image
 from .embeddings import Embeddings, as_texts, open_arrays, read_embeddings
-from .folder import Photos, label_photos, without_labels
+from .folder import Photos, label_photos, settle_missing, without_labels
 
 # %% ../../nbs/internals/5_photos/15_rows.ipynb #ee2929e8
 _LABEL_ARRAYS = ("y", "labels", "label")
@@ -117,7 +117,7 @@ def _unnamed(
         images, paths, labels, extra, skipped, sheet.notes, taken, in_order=True, how=sheet.how
     )
 
-# %% ../../nbs/internals/5_photos/15_rows.ipynb #dac36d3b
+# %% ../../nbs/internals/5_photos/15_rows.ipynb #8cb4c3d9
 def read_rows(
     file: Path,
     table: Path | None = None,
@@ -128,6 +128,7 @@ def read_rows(
     labelled: bool = True,
     label_level: int | None = None,
     no_label: str | Iterable[str] = (),
+    group_column: str | None = None,
 ) -> tuple[Photos, Embeddings]:
     """Read embeddings and their labels; the rows of the two results correspond.
 
@@ -136,7 +137,9 @@ def read_rows(
     if path_column and not table:
         raise UserError("A column was named but no sheet. Give the sheet with --labels.")
     arrays = (label_column,) if label_column else _LABEL_ARRAYS
-    found = read_embeddings(file, arrays if labelled and not table else ())
+    grouping = ((group_column,) if group_column else GROUP_HEADINGS) if labelled else ()
+    found = read_embeddings(file, (*(arrays if labelled and not table else ()), *grouping))
+    groups = {a: found.columns.pop(a) for a in grouping if a in found.columns and a not in arrays}
     n, unusable = len(found.X), _unusable(found.X)
     if not (rows := [i for i in range(n) if i not in unusable]):
         raise UserError(f"Every row of {file} is all zeros, or holds NaN or infinity.")
@@ -166,8 +169,11 @@ def read_rows(
         row_of = dict(zip(kept, rows, strict=True))
         rows = [row_of[path] for path in photos.paths]
     else:
-        sheet = without_labels(sheet or Sheet([], names, [None] * n, {}, []), no_label)
+        sheet = sheet or Sheet([], names, [None] * n, {}, [])
+        sheet = without_labels(settle_missing(sheet, table or file, 0), no_label)
         photos = _unnamed(sheet, images, rows, skipped)
     if labelled and not place and any(map(names_an_image, names)):
         photos.notes.append("The photos were not found. For thumbnails, add --photos FOLDER.")
-    return photos, Embeddings(found.X[rows], photos.paths, about=found.about)
+    photos.extra.update({name: as_texts(values[rows]) for name, values in groups.items()})
+    shots = [found.shots[row] for row in rows] if found.shots else []
+    return photos, Embeddings(found.X[rows], photos.paths, about=found.about, shots=shots)

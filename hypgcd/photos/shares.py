@@ -50,7 +50,7 @@ def my_share(environment: Mapping[str, str] = os.environ) -> tuple[int, int]:
         )
     return task * world + rank, count * world
 
-# %% ../../nbs/internals/5_photos/20_shares.ipynb #c3ec562c
+# %% ../../nbs/internals/5_photos/20_shares.ipynb #351a4321
 def _join(pieces: Sequence[Embeddings]) -> Embeddings:
     """Merge pieces in order of path; where two hold a photo, the later is right."""
     rows: dict[str, tuple[Embeddings, int]] = {}
@@ -67,7 +67,8 @@ def _join(pieces: Sequence[Embeddings]) -> Embeddings:
     for i, (piece, row) in enumerate(map(rows.__getitem__, paths)):
         X[i] = piece.X[row]
     keys = [piece.keys[row] for piece, row in map(rows.__getitem__, paths)]
-    return Embeddings(X, paths, keys, sorted(skipped.items()), pieces[-1].about)
+    shots = [piece.shots[row] if piece.shots else "" for piece, row in map(rows.__getitem__, paths)]
+    return Embeddings(X, paths, keys, sorted(skipped.items()), pieces[-1].about, shots=shots)
 
 # %% ../../nbs/internals/5_photos/20_shares.ipynb #f22e2882
 @dataclass(frozen=True)
