@@ -87,7 +87,7 @@ def _compare(args: argparse.Namespace) -> None:
 
     print_comparison(args.words, args.baseline, args.protocol, args.out)
 
-# %% ../nbs/reference/30_commands.ipynb #ffa86a3d
+# %% ../nbs/reference/30_commands.ipynb #0574acc1
 def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> dict[str, Any]:
     """Return the options `names` and the `key=value` pairs, as the arguments of one call."""
     stray, keys = _split(args.words)
@@ -100,7 +100,8 @@ def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> di
 
 def _discover(args: argparse.Namespace) -> None:
     names = "images", "labels", "out", "clusters", "path_column", "label_column", "photos"
-    arguments = _options_and_keys(args, "discover", "fresh", *names, "label_level", "no_label")
+    more = "fresh", "label_level", "no_label", "group_column", "burst_gap"
+    arguments = _options_and_keys(args, "discover", *names, *more)
     from hypgcd.photos.discover import discover
 
     discover(**arguments)
@@ -173,7 +174,7 @@ def _add_experiments(command: _Command) -> None:
     compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
     compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
-# %% ../nbs/reference/30_commands.ipynb #4a3ced1f
+# %% ../nbs/reference/30_commands.ipynb #da693486
 def _add_photos(command: _Command) -> None:
     discover = command(_discover, "discover", "Find the categories in a folder of photos.")
     discover.add_argument("images", metavar="IMAGES", help=_IMAGES)
@@ -188,6 +189,10 @@ def _add_photos(command: _Command) -> None:
     discover.add_argument("--label-level", type=int, metavar="N", help=level)
     none = "a name that means no label, such as NA; may be repeated"
     discover.add_argument("--no-label", action="append", default=[], metavar="NAME", help=none)
+    one = "its equal values mark one observation, such as a burst or a specimen"
+    discover.add_argument("--group-column", metavar="NAME", help=one)
+    gap = "the longest wait within a burst (default: 2); 0 ignores the photos' times"
+    discover.add_argument("--burst-gap", type=float, default=2, metavar="SECONDS", help=gap)
     discover.add_argument("--photos", metavar="DIR", help="with embeddings: for the thumbnails")
     fresh = "set aside the corrections that were made in DIR"
     discover.add_argument("--fresh", action="store_true", help=fresh)

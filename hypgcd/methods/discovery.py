@@ -26,19 +26,20 @@ from ..training.optimisation import Scheduled, main_optimiser
 from ..training.parameters import Config
 from ..training.predictors import Predictor
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #d37e2904
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b978aa2e
 class Discovered(Predictor):
-    """`CategoryDiscovery` on the backbone's features."""
+    """`CategoryDiscovery` on the backbone's features; `groups` are those of the rows it fits."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, groups: tuple[str, ...] = ()) -> None:
         super().__init__()
-        self.seed = seed
+        self.seed, self.groups = seed, groups
 
     def fit(self, h: Tensor, y: Tensor, n_clusters: int | None) -> Tensor:
         """Fit the estimator and keep its state."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The search for K")  # `info` reports it
-            self.fitted = CategoryDiscovery(n_clusters or "auto", self.seed).fit(h, y.cpu())
+            estimator = CategoryDiscovery(n_clusters or "auto", self.seed)
+            self.fitted = estimator.fit(h, y.cpu(), groups=self.groups or None)
         arrays, values = self.fitted.to_state()
         self.state = {name: torch.tensor(array) for name, array in arrays.items()}
         self.info = values | {"at_bound": self.fitted.k_at_bound_}
@@ -49,7 +50,7 @@ class Discovered(Predictor):
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.state.items()}
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #f3f5a1c5
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #dad4b656
 _SHRINKAGE = 0.3  # of the covariance that training whitens by; tuned
 _WARM_UP = 60  # steps over which the rate rises, or half of all steps if that is fewer; tuned
 
@@ -61,7 +62,8 @@ class _Tuning(Method):
     whiten: Tensor
 
     def _start(self, data: Data, h: Tensor) -> None:
-        groups = Discovered(self.config.seed).fit(h, data.y, len(self.prototypes)).cpu()
+        start = Discovered(self.config.seed, self.groups)
+        groups = start.fit(h, data.y, len(self.prototypes)).cpu()
         space = fit_space(h.cpu().numpy(), data.y.cpu().numpy(), _SHRINKAGE, h.shape[1])
         groups, matrix = data.ranks.agree((groups, space.matrix))
         self.whiten.copy_(torch.as_tensor(matrix))
@@ -89,20 +91,20 @@ class _Tuning(Method):
             main_optimiser([self.prototypes], config.replace(lr=config.head_lr)),
         ]
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #791276ff
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #aeff30ac
 _ROW_ERROR = 0.5  # the largest standard deviation of one row's being right or wrong
 _CLASS_ERROR = 0.1  # the like for the gain on one class; tuned on the digits
 
 
 def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
     """Tell whether tuning beats the frozen features h on held-out labels; record both scores."""
-    if (plan := rehearsal(data.y, method.config.seed, data.images.keys)) is None:
+    if (plan := rehearsal(data.y, method.config.seed, data.images.keys, method.groups)) is None:
         return False
     ranks, k = data.ranks, len(method.prototypes)
     say = print if ranks.rank == 0 else lambda _: None
     say("Training with some labels held out, to see whether fine-tuning helps.")
     config = method.config.replace(fine_tune=True, start_from=None)
-    frozen = plan.score(Discovered(config.seed).fit(h, plan.shown, k)).all
+    frozen = plan.score(Discovered(config.seed, method.groups).fit(h, plan.shown, k)).all
     tuned = plan.score(plan.train(config, data.images, k, data.folder / "rehearsal")).all
     frozen, tuned = ranks.agree((frozen, tuned))
     say(f"Accuracy on the held-out labels: {frozen:.1%} frozen, {tuned:.1%} fine-tuned.")
@@ -110,7 +112,7 @@ def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
     rows, classes = int(plan.hidden.sum()), max(method.n_known - len(plan.kept), 1)
     return bool(tuned - frozen > max(_ROW_ERROR / rows**0.5, _CLASS_ERROR / classes**0.5))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #aed8f5a0
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #18a14bb9
 _UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
 
 
@@ -137,7 +139,7 @@ class Discovery(_Tuning):
 
     def count(self, tokens: TokenSource, y: Tensor) -> tuple[int, bool]:
         """Let the estimator count the groups."""
-        found = Discovered(self.config.seed)
+        found = Discovered(self.config.seed, self.groups)
         found.fit(self.embed(tokens), y, None)
         return found.fitted.n_clusters_, found.fitted.k_at_bound_
 
@@ -163,7 +165,7 @@ class Discovery(_Tuning):
 
     def predictors(self) -> dict[str, Predictor]:
         """Return our estimator."""
-        return {"discovery": Discovered(self.config.seed)}
+        return {"discovery": Discovered(self.config.seed, self.groups)}
 
 # %% ../../nbs/8_category_discovery/80_on_images.ipynb #bf88fb1e
 class _DiscoveryKeys(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #9be75c75
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #d1301c58
 import csv
 import hashlib
 import math
@@ -24,6 +24,7 @@ from ..devices import announce, describe_device
 from ..discovery import audit
 from ..methods.discovery import Discovered, Discovery
 from ..methods.rehearsal import rehearsal
+from .bursts import GAP, with_groups
 from .corrections import correct, names_now
 from .embed import frozen_backbone, frozen_features
 from .embeddings import FEATURE_KEYS, Embeddings
@@ -93,12 +94,12 @@ def _audited(predictor: Discovered, features: torch.Tensor, y: torch.Tensor) -> 
     suspects = tuple(zip(found.suspects.tolist(), found.suggested.tolist(), strict=True))
     return _Quality(found.known, found.new, max(found.n_known_rows, found.n_new_rows), suspects)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #151e4a2a
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #747b88c5
 def _quality(fitted: Fitted, photos: Photos, y: torch.Tensor, scratch: Path) -> _Quality:
     config, predictor = fitted.model.method.config, fitted.model.predictor
     if isinstance(predictor, Discovered) and not fitted.history:
         return _audited(predictor, fitted.features, y)
-    if (plan := rehearsal(y, config.seed + 1, photos.images.keys)) is None:
+    if (plan := rehearsal(y, config.seed + 1, photos.images.keys, photos.images.groups)) is None:
         return _Quality()
     print("Training again with some labels hidden, to estimate the quality.")
     config = config.replace(fine_tune=bool(config.fine_tune))  # that choice is made
@@ -116,7 +117,7 @@ def _about_k(clusters: Mapping[str, object], n_groups: int, labelled: int) -> st
     bound = " The search ended at its bound: try --clusters." if clusters["at_bound"] else ""
     return f"The number of groups, {n_groups} in all, was estimated, {guide}.{bound}"
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #dfb07cb8
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #5201af27
 @dataclass(frozen=True)
 class _Result:
     model: Model | Groups
@@ -141,7 +142,7 @@ def _needs_trainer(config: Config, keys: Mapping[str, object]) -> bool:
 def _through_trainer(
     config: Config, photos: Photos, y: torch.Tensor, known: list[str], out: Path
 ) -> _Result:
-    inputs = repr((config.record(), photos.images.keys, y.tolist())).encode()
+    inputs = repr((config.record(), photos.images.keys, photos.images.groups, y.tolist())).encode()
     scratch = out / ".scratch" / hashlib.sha256(inputs).hexdigest()[:16]
     k = config.n_clusters if isinstance(config.n_clusters, int) else None
     fitted = fit(config, photos.images, y, known, k, scratch)
@@ -149,12 +150,17 @@ def _through_trainer(
     about = " ".join([_about_method(config, len(fitted.history)), *fitted.model.method.notes()])
     return _Result(fitted.model, fitted.features, found, quality, fitted.clusters, about)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #118db0a7
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #b0b0d491
 def _on_frozen(
-    config: Config, source: Images | Embeddings, y: torch.Tensor, known: list[str], insist: bool
+    config: Config,
+    source: Images | Embeddings,
+    y: torch.Tensor,
+    known: list[str],
+    insist: bool,
+    groups: tuple[str, ...],
 ) -> _Result:
     """Fit the estimator. With `insist`, a file's backbone must be found, to go into the model."""
-    predictor, about = Discovered(config.seed), _about_method(config)
+    predictor, about = Discovered(config.seed, groups), _about_method(config)
     k = config.n_clusters if isinstance(config.n_clusters, int) else None
     if isinstance(source, Embeddings):
         X, model = source.X, model_for(predictor, known, config, source.about, insist)
@@ -200,7 +206,7 @@ def _write(
     suspects = [(row, other) for row, other in result.quality.suspects if found.given[row] >= 0]
     write_result(out, photos, found, features, model.save, summary, suspects, rows)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #4e7dce3c
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #9ccb0663
 def _summary(name: str, photos: Photos, result: _Result) -> dict[str, Any]:
     found, quality = result.found, result.quality
     n_groups, labelled = len({*found.verdicts.labels} - {-1}), int((found.given >= 0).sum())
@@ -228,6 +234,15 @@ def _tell_and_number(photos: Photos, examples: list[str | None], from_rows: bool
     return lesson
 
 
+def _grouped(
+    config: Config, photos: Photos, file: Embeddings | None, column: str | None, gap: float
+) -> Photos:
+    def features() -> Any:
+        return file.X if file else frozen_features(config, frozen_backbone(config), photos.images)
+
+    return with_groups(photos, features, file.shots if file else (), column, gap)
+
+
 def _is_folder(source: Path) -> bool:
     """Tell a folder of photos from a file of embeddings."""
     if not source.exists():
@@ -236,7 +251,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #21693c85
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #e3ce01e5
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -249,6 +264,8 @@ def discover(
     no_label: str | Iterable[str] = (),
     photos: str | Path | None = None,
     fresh: bool = False,
+    group_column: str | None = None,
+    burst_gap: float = GAP,
     **keys: object,
 ) -> dict[str, Any]:
     """Name the known classes and find new groups among images; write to `out`; return the summary.
@@ -257,7 +274,8 @@ def discover(
     the report's thumbnails, if it has moved. Without `labels`, subfolders' names are the labels.
     Corrections made in `out` win over those labels, unless `fresh` sets them aside. `keys` are
     parameters of training. `label_level` says which subfolder is the class, and `no_label` which
-    names mean no label.
+    names mean no label. Photos are one observation if they share a value of `group_column`, or
+    look alike and were taken at most `burst_gap` seconds apart; 0 turns the latter off.
     """
     escape_unprintable()
     config, out = photo_config(clusters, dict(keys)), Path(out).expanduser()
@@ -273,19 +291,24 @@ def discover(
             raise UserError(f"--photos goes with a file of embeddings, but {source} is a folder.")
         rows = read_photos(source, labels, exclude=[out], **reading)
     else:
-        rows, embeddings = read_rows(source, table, folder=folder, **reading)
+        rows, embeddings = read_rows(
+            source, table, folder=folder, group_column=group_column, **reading
+        )
         config = embeddings_config(source, embeddings.about, clusters, keys)
         name = embeddings.about.get("folder_name", name)
     announce(config.device)
     with claim(out):
         rows, examples, written = correct(out, rows, embeddings, table, name, fresh, no_label)
         lesson = _tell_and_number(rows, examples, from_rows=bool(labels or embeddings))
+        rows = _grouped(config, rows, embeddings, group_column, burst_gap)
         known, y = lesson.known, torch.from_numpy(lesson.y)
         if embeddings is None and _needs_trainer(config, keys):
             result = _through_trainer(config, rows, y, known, out)
         else:
             named_weights = bool(keys.keys() & {"backbone", "backbone_weights"})
-            result = _on_frozen(config, embeddings or rows.images, y, known, named_weights)
+            result = _on_frozen(
+                config, embeddings or rows.images, y, known, named_weights, rows.images.groups
+            )
         result = replace(result, found=lesson.told_apart(result.found))
         summary = _summary(name, rows, result) | {"device": describe_device(config.device)}
         summary["about_quality"] += _FLATTERED * written.pop("reviewed")

@@ -104,13 +104,15 @@ class _Network(nn.Module):
         with torch.no_grad():
             self.load_state_dict(state, strict=False)
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #94c04768
+# %% ../../nbs/internals/4_training/25_method.ipynb #eacc7e83
 class _Hooks(_Network):
     """What a run calls before, between and after its steps."""
 
     trains = True  # False if the method only reads the pretrained features; `begin` may say so
     few_labels = False  # True if it can estimate K from one label a class, or from none
     needs_k = False  # True if training needs K, which is then estimated first, on frozen features
+
+    groups: tuple[str, ...] = ()  # those of the images being fitted, which name their bursts
 
     def count(self, tokens: TokenSource, y: Tensor) -> tuple[int, bool]:
         """Estimate K before training, and say whether the search ended at a bound."""

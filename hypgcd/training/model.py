@@ -230,7 +230,7 @@ def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int 
         if start.class_names != list(class_names):
             raise UserError("start_from had other known classes, whose labels would leak in.")
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #9840a214
+# %% ../../nbs/internals/4_training/40_model.ipynb #d0f16ae4
 def fit(
     config: Config,
     images: Images,
@@ -255,8 +255,10 @@ def fit(
     source = "estimated" if k is None else "given"
     if k is None:
         if method.needs_k:
+            method.groups = images.groups
             k, at_bound = ranks.agree(method.count(tokens, y))
         method = _build(config, backbone, len(class_names), k)
+    method.groups = images.groups
     data = Data(images, tokens, y, None if parents is None else parents.to(device), folder)
     history = train(method, data, ranks, observe) if method.trains else []
     predictor = method.eval().predictors()[headline(method)]
