@@ -247,14 +247,16 @@ def _expand(
             points[*cell, config.seed] = Point(label, row.predictor, placed, series, place)
     return sorted(points.values(), key=lambda point: point.config.seed)
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #9c2d8eb4
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #9a379c93
 def read_study(study: str | Path) -> dict[str, Any]:
     """Return the contents of a study's file, or those that a list of recipes stands for."""
     shipped, rows = stems("studies"), [row.split("+") for row in str(study).split(",")]
     recipes = {*stems("methods"), *installed_names()}
     named = all(name in recipes or re.search(r"\.py(:|$)", name) for row in rows for name in row)
     if named and str(study) not in shipped:
-        return {"rows": [{"method": row} for row in rows], "datasets": "digits"}
+        labels = [" + ".join(Path(name).stem for name in row) for row in rows]
+        title = f"Results of {' and '.join(labels) if len(rows) == 2 else ', '.join(labels)}"
+        return {"title": title, "rows": [{"method": row} for row in rows], "datasets": "digits"}
     values = read_yaml(study, shipped)
     for axis in ("scale", "dataset", "seed"):  # a file may use the singular too
         if axis in values and f"{axis}s" not in values:
