@@ -383,12 +383,13 @@ def _label_studio(file: _File) -> Sheet | None:
     )
     return _sheet(file, how, table.numbers, local.cells[files], labels, extra)
 
-# %% ../../nbs/internals/2_data/37_exports.ipynb #47953c75
+# %% ../../nbs/internals/2_data/37_exports.ipynb #60239a40
 _YES = frozenset({"1", "1.0", "1,0", "true", "yes", "x"})
 _NO = frozenset({"0", "0.0", "0,0", "false", "no", "na", "nan", ""})
 _NEVER_LABELS = (
     *("split", "set", "subset", "fold", "width", "height", "date", "time", "datetime", "timestamp"),
-    *("site", "station", "camera", "location", "notes", "comment", GROUP_COLUMN),
+    *("site", "station", "camera", "location", GROUP_COLUMN),
+    *("note", "notes", "comment", "comments", "remark", "remarks"),
 )
 
 

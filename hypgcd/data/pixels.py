@@ -191,7 +191,7 @@ def _on_ground(image: Image.Image) -> tuple[Image.Image, bool]:
 
     return _by_strips(image, convert), vanishes
 
-# %% ../../nbs/internals/2_data/03_pixels.ipynb #7c30c410
+# %% ../../nbs/internals/2_data/03_pixels.ipynb #55cfa689
 def _is_deep_grey(image: Image.Image) -> bool:
     return image.mode.startswith("I") or image.mode == "F"
 
@@ -214,4 +214,6 @@ def to_rgb(
         return _deep_grey(image, depth)
     reading = _brighten(image, again, depth) if deep_colour else Reading(False)
     rgb, on_black = _on_ground(image) if image.has_transparency_data else (None, False)
-    return rgb or image.convert("RGB"), reading._replace(adjusted=reading.adjusted or on_black)
+    if rgb is None:  # `convert` would copy even a picture that is RGB already
+        rgb = image._new(image.im) if image.mode == "RGB" else image.convert("RGB")
+    return rgb, reading._replace(adjusted=reading.adjusted or on_black)

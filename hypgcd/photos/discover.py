@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #d1301c58
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #e4a33707
 import csv
 import hashlib
 import math
@@ -24,7 +24,7 @@ from ..devices import announce, describe_device
 from ..discovery import audit
 from ..methods.discovery import Discovered, Discovery
 from ..methods.rehearsal import rehearsal
-from .bursts import GAP, with_groups
+from .bursts import GAP, check_grouping, with_groups
 from .corrections import correct, names_now
 from .embed import frozen_backbone, frozen_features
 from .embeddings import FEATURE_KEYS, Embeddings
@@ -251,7 +251,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #e3ce01e5
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #273b9bd0
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -296,6 +296,7 @@ def discover(
         )
         config = embeddings_config(source, embeddings.about, clusters, keys)
         name = embeddings.about.get("folder_name", name)
+    check_grouping(rows, group_column, burst_gap)
     announce(config.device)
     with claim(out):
         rows, examples, written = correct(out, rows, embeddings, table, name, fresh, no_label)
