@@ -50,7 +50,7 @@ class Rehearsal:
             *(float(r.mean()) if len(r) else math.nan for r in (right, right[old], right[~old]))
         )
 
-# %% ../../nbs/internals/4_training/65_holding_out.ipynb #46ddf6f7
+# %% ../../nbs/internals/4_training/65_holding_out.ipynb #6fdc24e1
 _ONE_IN = 4  # one class in so many is hidden whole, and one label in so many of the others
 _LEAST_PER_CLASS = 4  # with fewer labels in a typical class, any matching looks good
 _LEAST_HIDDEN = 8  # with fewer hidden rows, a single one moves the score by over 12 points
@@ -64,7 +64,7 @@ def rehearsal(
     Of the labelled rows that share one of `keys`, only the first keeps its label. Rows that share
     one of `groups`, unless it is empty, are shown or hidden together.
     """
-    y, rng, seen = y.cpu().clone(), np.random.default_rng(seed), set()
+    y, rng, seen = y.cpu().clone(), np.random.default_rng(seed), set[str]()
     first: dict[str, int] = {}
     followers = []
     for row in np.flatnonzero(y >= 0).tolist():
