@@ -92,13 +92,14 @@ def test_text_stays_text_and_a_trial_gets_its_own_files():
 
 def test_the_latex_is_a_papers_table():
     with tempfile.TemporaryDirectory() as folder:
-        study = invented_study(folder, label="[*] é κ≈1 ~^#$%&_{\\}<|>")
+        study = invented_study(folder, label="[*] é κ≈1 \u2113₂≠✓ ~^#$%&_{\\}<|>")
         latex = as_latex(study, entries := tabulate(study))
         ours, other, theirs = (row.split(" & ")[1:] for row in latex.split("\n") if "& -" in row)
         assert ours[0] == r"\textbf{15.0}{\scriptsize$\pm$7.1}" and other[0].startswith("5.0")
         assert all(r"\textbf{100.0}" in row[1] for row in (ours, other))  # a tie
         assert theirs[:4] == ["99.5", "--", "70.0", "--"] and r"Theirs \& co.$^\dagger$" in latex
         assert r"\multicolumn{3}{c}{digits\textsuperscript{a,b}}" in latex
+        assert r"$\kappa$$\approx$1 $\ell$$_2$$\neq$$\surd$" in latex
         assert "Number of seeds: 3." in latex and "\n% Not checked" in latex
         row = "Lorentz, Lorentz K-Means"
         entry = replace(entries[0], row=row, dataset="birds")

@@ -160,11 +160,14 @@ def as_markdown(study: Study, entries: list[Entry]) -> str:
     remarks += _remarks(study, entries) + [f"({i}) {note}" for i, note in enumerate(notes, 1)]
     return "\n\n".join([*parts, *map(_markdown, remarks)]) + "\n"
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #9d8decde
+# %% ../../nbs/internals/6_experiments/15_tables.ipynb #cbade022
 _TEX = {c: f"\\{c}" for c in "&%$#_{}"} | {"[": "{[}", "]": "{]}", "*": "{*}", "–": "--"}
 _TEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _TEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$"}
 _SIGNS = {"±": "pm", "≤": "leq", "≥": "geq", "≈": "approx", "∞": "infty", "⊕": "oplus"}
+_SIGNS |= {"≠": "neq", "≪": "ll", "≫": "gg", "⊗": "otimes", "√": "surd", "✓": "surd"}
+_SIGNS |= {"ϵ": "epsilon", "ϕ": "phi", "ς": "varsigma", "\N{SCRIPT SMALL L}": "ell"}
+_TEX |= {sign: f"$_{digit}$" for digit, sign in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 for _letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ":  # those for which LaTeX has a command
     _name = unicodedata.name(_letter).split()[-1].replace("LAMDA", "LAMBDA")
     _SIGNS[_letter] = _name.title() if _letter.isupper() else _name.lower()
