@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-import zipfile
 from pathlib import Path
 
 import nbformat
@@ -18,8 +17,9 @@ from safetensors.torch import load_file
 
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.cli import main
+from hypgcd.training.folders import Run
 from hypgcd.training.parameters import Config
-from hypgcd.training.recipes import shipped
+from hypgcd.training.recipes import resolve, shipped
 from hypgcd.training.runs import run, toy
 
 ROOT = Path(__file__).parent.parent
@@ -115,15 +115,46 @@ def test_two_ranks_train_as_one_process(tmp_path, monkeypatch, capsys):
     torch.testing.assert_close(weights(tmp_path / "two"), one, rtol=1e-3, atol=1e-5)
 
 
+RELOAD = """
+import json, sys, hypgcd
+from hypgcd.training.runs import load_problem
+model = hypgcd.load_model(sys.argv[1], plugins="spread.py")
+labels = model.predict(load_problem(model.method.config).train)
+print(json.dumps([hypgcd.__file__, labels.tolist()]))
+"""
+
+
 @pytest.mark.skipif(not (ROOT / "pyproject.toml").exists(), reason="needs the source tree")
-def test_the_wheel_trains_outside_the_checkout(tmp_path):
+def test_the_wheel_takes_a_new_method_to_a_table_outside_the_checkout(tmp_path):
+    """These are the steps of the guide "From an idea to a paper", with its own file."""
     python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT, check=True)
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    assert all((tmp_path / f"site/hypgcd/photos/page.{e}").exists() for e in ("html", "css", "js"))
-    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
-    code = "from hypgcd.training.recipes import shipped; print(shipped('params'))"
-    assert str(tmp_path / "site") in python("-c", code, **outside).stdout
-    keys = as_file(toy(tmp_path, "gcd-euclidean"), tmp_path / "keys.yaml")
-    done = python("-m", "hypgcd", "train", "gcd-euclidean", keys, "--out", "run", **outside)
+    site, options = tmp_path / "site", ["--no-deps", "--no-index", "--no-compile", "--target"]
+    python("-m", "pip", "install", *options, site, *tmp_path.glob("*.whl"), check=True)
+    assets = [p for e in ("html", "css", "js") for p in ROOT.glob(f"hypgcd/**/*.{e}")]
+    assert assets and all((site / path.relative_to(ROOT)).exists() for path in assets)
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    cells = nbformat.read(ROOT / "nbs/guides/45_idea_to_paper.ipynb", 4).cells
+    (source,) = (cell.source for cell in cells if cell.source.startswith("%%writefile spread.py"))
+    (tmp_path / "spread.py").write_text(source.partition("\n")[2])
+    tiny, usual = toy(tmp_path).model_dump(exclude={"out"}), resolve("digits", "smoke").model_dump()
+    keys = [f"{key}={value}" for key, value in tiny.items() if value != usual[key]]
+
+    words = ["sweep", "spread.py", "digits", "smoke", "spread_weight=0,10", *keys]
+    done = python("-m", "hypgcd", *words, **outside)
     assert done.returncode == 0, done.stderr
-    assert json.loads((tmp_path / "run" / "metrics.json").read_text())["method"] == "gcd-euclidean"
+    runs = [Run.load(folder) for folder in (tmp_path / "outputs/runs").iterdir()]
+    off, on = sorted(runs, key=lambda found: found.parameters["spread_weight"])
+    assert off.history[0]["loss/spread"] == 0 < on.history[0]["loss/spread"]
+    assert "spread_weight = 10.0 (the recipe has 1.0)" in (on.folder / "train.ipynb").read_text()
+    (table,) = tmp_path.glob("outputs/tables/*.tex")
+    (row,) = (line for line in table.read_text().splitlines() if r"spread\_weight=10 &" in line)
+    assert f"{100 * on.metrics['unlabelled']['all']:.1f}" in row.split(" & ")[1]
+    assert len(list(tmp_path.glob("outputs/tables/*_spread_weight.pdf"))) == 1
+
+    done = python("-c", RELOAD, on.folder, **outside)
+    assert done.returncode == 0, done.stderr
+    home, labels = json.loads(done.stdout.splitlines()[-1])
+    stored = load_file(on.folder / "embeddings.safetensors")
+    unlabelled = stored["y"] < 0
+    assert Path(home).is_relative_to(site)
+    assert torch.equal(torch.tensor(labels)[unlabelled], stored["labels"][unlabelled])
