@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from hypgcd.experiments.comparison import compare
     from hypgcd.photos.discover import discover, predict
     from hypgcd.photos.embed import embed
+    from hypgcd.review.session import Review
     from hypgcd.training.model import load_model
 
 __all__ = [
     "CategoryDiscovery",
     "KMeans",
+    "Review",
     "UserError",
     "compare",
     "discover",
@@ -33,6 +35,7 @@ __all__ = [
 _HOMES = {
     "CategoryDiscovery": "discovery",
     "KMeans": "cluster.kmeans",
+    "Review": "review.session",
     "UserError": "basics",
     "compare": "experiments.comparison",
     "discover": "photos.discover",

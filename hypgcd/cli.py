@@ -87,7 +87,7 @@ def _compare(args: argparse.Namespace) -> None:
 
     print_comparison(args.words, args.baseline, args.protocol, args.out)
 
-# %% ../nbs/reference/30_commands.ipynb #0574acc1
+# %% ../nbs/reference/30_commands.ipynb #8b435a34
 def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> dict[str, Any]:
     """Return the options `names` and the `key=value` pairs, as the arguments of one call."""
     stray, keys = _split(args.words)
@@ -105,6 +105,12 @@ def _discover(args: argparse.Namespace) -> None:
     from hypgcd.photos.discover import discover
 
     discover(**arguments)
+
+
+def _review(args: argparse.Namespace) -> None:
+    from hypgcd.review.server import serve
+
+    serve(args.result, args.port, args.photos, args.browser)
 
 
 def _embed(args: argparse.Namespace) -> None:
@@ -214,7 +220,16 @@ def _add_photos(command: _Command) -> None:
     predict.add_argument("--plugin", action="append", metavar="FILE.py", help=own)
     predict.add_argument("--device", default="auto", help=_DEVICES)
 
-# %% ../nbs/reference/30_commands.ipynb #cd405554
+# %% ../nbs/reference/30_commands.ipynb #57ae3fb1
+def _add_review(command: _Command) -> None:
+    review = command(_review, "review", "Look through a result in the browser, and correct it.")
+    review.add_argument("result", metavar="RESULT", help="the folder that discover wrote")
+    review.add_argument("--port", type=int, metavar="N", help="default: one for each RESULT")
+    review.add_argument("--photos", metavar="DIR", help="the folder of photos, if it has moved")
+    quiet = "only print the address"
+    review.add_argument("--no-browser", dest="browser", action="store_false", help=quiet)
+
+
 def _add_cache(command: _Command) -> None:
     cache = command(_cache, "cache", "List the cache by backbone and size, or prune it.")
     text = "Delete the parts that meet every condition given, unless a run is using them."
@@ -237,9 +252,10 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_experiments(command)
     _add_photos(command)
+    _add_review(command)
     _add_cache(command)
     bench = command(_bench, "bench", "Measure speed and memory against peers (about ten minutes).")
-    parts = "frozen maths small base memory accuracy"
+    parts = "frozen maths small base memory accuracy review"
     bench.add_argument("parts", nargs="*", metavar="PART", help=parts)
     bench.add_argument("--device", default="cpu", metavar="NAME", help=_DEVICES)
     bench.add_argument("--out", metavar="DIR", help="record each part there as JSON")

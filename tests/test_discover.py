@@ -1,11 +1,7 @@
 """`hypgcd discover` and `hypgcd predict`, on coloured pictures that a random ViT tells apart."""
 
 import csv
-import json
-import os
-import re
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -211,39 +207,3 @@ def test_fine_tuning_is_off_unless_asked_for(photos, keys, tmp_path):
     assert "no clear gain" in told["auto"]["about_method"]
     assert "trained for 6 epochs" in told["true"]["about_method"]
     assert told["true"]["held_out"]["labels"] == 18  # from a held-out run, not the audit
-
-
-PROBE = """<script>
-const box = svg.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
-const fire = (type, dx) =>
-  svg.dispatchEvent(new PointerEvent(type, {clientX: x + dx, clientY: y, buttons: 1}));
-const gap = () => Math.hypot(...move(minus(points[0]), points[1]));
-const was = [gap(), points[0][0]];
-fire("pointerdown", 0); fire("pointermove", 40);
-svg.dispatchEvent(new WheelEvent("wheel", {deltaY: -400, clientX: x, clientY: y}));
-filter.value = "NEW-"; filter.dispatchEvent(new Event("input"));
-const pictures = [...document.images];
-pictures.forEach(picture => picture.loading = "eager");
-onload = () => document.title = JSON.stringify({
-  leaves: svg.querySelectorAll("a").length, moved: points[0][0] !== was[1],
-  isometry: Math.abs(gap() - was[0]) < 1e-9, zoomed: zoom > 2,
-  shown: document.querySelectorAll("article:not([hidden])").length,
-  pictures: pictures.length > 40 && pictures.every(picture => picture.naturalWidth > 0),
-  links: [...document.querySelectorAll("a")].every(a =>
-    document.querySelector(a.getAttribute("href")))});
-</script>"""
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_report_works_in_a_browser(photos, keys, tmp_path):
-    discover(*photos[:2], out=tmp_path / "out", **keys)
-    page = (tmp_path / "out" / "report.html").read_text("utf-8")
-    (tmp_path / "probe.html").write_text(page.replace("</body>", PROBE + "</body>"), "utf-8")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync dump-dom virtual-time-budget=5000"
-    flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    command = ["chromium", *(f"--{flag}" for flag in flags.split())]
-    command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "probe.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    found = json.loads(re.search("<title>(.*?)</title>", dom)[1])
-    assert (found.pop("leaves"), found.pop("shown")) == (5, 2) and all(found.values()), found

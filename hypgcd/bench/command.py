@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PARTS', 'hardware', 'describe', 'bench']
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #caf17d8a
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #51c313cd
 import contextlib
 import io
 import os
@@ -23,6 +23,7 @@ from ..basics import UserError, write_json
 from .frozen import against_peers, in_real_life, photographs, token_cache
 from .harness import Row
 from .maths import measure_maths
+from .review import measure_review
 from .training import measure_memory, measure_training
 from ..data.datasets import load_dataset, missing_data
 from ..data.tables import write_table
@@ -67,8 +68,8 @@ def _accuracy(quick: bool) -> dict[str, Any]:
                 print(name, *(f"{key} {value:.3f}" for key, value in found.items()), flush=True)
     return {"input": f"{len(rows)} birds of 20 species", "runs": results}
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #78b71da2
-PARTS = ("frozen", "maths", "small", "base", "memory", "accuracy")
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #17e94970
+PARTS = ("frozen", "maths", "small", "base", "memory", "accuracy", "review")
 _ON_A_GPU = {"cuda": ("frozen", "small", "base"), "mps": ("frozen",)}
 _NAMES = {"small": "ViT-S/14", "base": "ViT-B/14"}
 
@@ -103,6 +104,9 @@ def _frozen(quick: bool, device: str) -> tuple[str, list[Row]]:
 def _measure(part: str, quick: bool, device: str) -> tuple[str, list[Row]]:
     if part == "frozen":
         return _frozen(quick, device)
+    if part == "review":
+        counts = (2000, 10, 2) if quick else (100_000, 100, 7)
+        return f"{counts[0]:,} generated photos", measure_review(*counts)
     stored = Path(os.environ.get("HYPGCD_DATA", ""), "features", "birds-base-224.npz")
     if part == "memory":
         return "generated pictures", measure_memory(200 if quick else 6033)
@@ -119,7 +123,7 @@ def _measure(part: str, quick: bool, device: str) -> tuple[str, list[Row]]:
     images = load_dataset(dataset).train
     return dataset, measure_training(config, images, name, target, 2 if quick else 47, device)
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #dd1cbee6
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #d3716edd
 _SHOWN = {
     "cosine": "our cosine with float32 {:.4f}",
     "peer_cosine": "the peer's {:.4f}",
@@ -152,7 +156,7 @@ def bench(
     if unknown := set(parts) - set(PARTS):
         raise UserError(f"The benchmark has no part '{min(unknown)}'. It has {', '.join(PARTS)}.")
     kind = frozen_device(device).type
-    offered, suffix = _ON_A_GPU.get(kind, PARTS[:-1]), "" if kind == "cpu" else f"-{kind}"
+    offered, suffix = _ON_A_GPU.get(kind, PARTS[:-2]), "" if kind == "cpu" else f"-{kind}"
     if suffix and (others := set(parts) - set(offered)):
         raise UserError(f"The part '{min(others)}' runs on the CPU alone. Leave out --device.")
     print(hardware(device) + ("; quick sizes, for which the targets were not set" if quick else ""))

@@ -82,7 +82,7 @@ class Log:
                 names = [step.detail["new"] if n == step.detail["old"] else n for n in names]
         return names
 
-# %% ../../nbs/internals/5_photos/46_decisions.ipynb #cba7f9af
+# %% ../../nbs/internals/5_photos/46_decisions.ipynb #794e8dc0
 _WAIT_SECONDS = 60  # for another writer, who needs about a second for the largest table
 _COLUMNS = ", ".join(Decision._fields)
 _ROW = "number INTEGER PRIMARY KEY, time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP"
@@ -96,8 +96,8 @@ _TABLES = (
 def _read_on(database: sqlite3.Connection, log: Log) -> None:
     for table in _TABLES:
         database.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-    for table, seen in [("decisions", log.entries), ("steps", log.steps)]:
-        if (database.execute(f"SELECT max(number) FROM {table}").fetchone()[0] or 0) < len(seen):
+    for table, seen in [("decisions", len(log.entries)), ("steps", len(log.steps))]:
+        if (database.execute(f"SELECT max(number) FROM {table}").fetchone()[0] or 0) < seen:
             raise UserError(f"{DECISIONS_FILE} was replaced while in use. Try again.")
     later = "WHERE number > ? ORDER BY number"
     for row in database.execute(f"SELECT {_COLUMNS} FROM decisions {later}", [len(log.entries)]):
@@ -106,7 +106,7 @@ def _read_on(database: sqlite3.Connection, log: Log) -> None:
     for kind, text, start, detail in database.execute(query, [len(log.steps)]):
         log.steps.append(Step(kind, text, start, json.loads(detail)))
 
-# %% ../../nbs/internals/5_photos/46_decisions.ipynb #bb338534
+# %% ../../nbs/internals/5_photos/46_decisions.ipynb #4bf5de07
 @contextmanager
 def open_log(folder: Path, log: Log | None = None, to_add: bool = True) -> Iterator[Log]:
     """Yield the log of a result folder; what is added to it is stored if the block succeeds.
@@ -124,6 +124,8 @@ def open_log(folder: Path, log: Log | None = None, to_add: bool = True) -> Itera
             _read_on(database, log)
             stored, steps = len(log.entries), len(log.steps)
             yield log
+            if not to_add:
+                return
             insert = f"INSERT INTO decisions ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
             database.executemany(insert, log.entries[stored:])
             insert = "INSERT INTO steps (kind, text, start, detail) VALUES (?, ?, ?, ?)"

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #e4a33707
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #7d3e29dd
 import csv
 import hashlib
 import math
+import shlex
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -251,7 +252,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #273b9bd0
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #d2b41883
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -318,6 +319,7 @@ def discover(
     print(f"Found {summary['new_groups']} candidate groups. {summary['about_k']}")
     print(summary["about_quality"])
     print(f"Open {out / 'report.html'}; the table is {out / 'predictions.csv'}")
+    print(f"To correct it in the browser: hypgcd review {shlex.quote(str(out))}")
     return summary
 
 # %% ../../nbs/internals/5_photos/50_discover.ipynb #36ddc890

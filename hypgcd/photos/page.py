@@ -9,9 +9,12 @@ __all__ = ['PAGE']
 from importlib.resources import files
 from string import Template
 
-# %% ../../nbs/internals/5_photos/35_page.ipynb #adb307cc
-def _read(name: str) -> str:
-    return files("hypgcd.photos").joinpath(name).read_text(encoding="utf-8")
+# %% ../../nbs/internals/5_photos/35_page.ipynb #e1eb2258
+def _read(*names: str) -> str:
+    folder = files("hypgcd.photos") / "assets"
+    return "".join((folder / name).read_text(encoding="utf-8") for name in names)
 
 
-PAGE = Template(_read("page.html")).substitute(style=_read("page.css"), script=_read("page.js"))
+PAGE = Template(_read("report.html")).substitute(
+    style=_read("theme.css", "report.css"), script=_read("disc.js", "report.js")
+)

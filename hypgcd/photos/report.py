@@ -5,61 +5,21 @@
 # %% auto #0
 __all__ = ['render']
 
-# %% ../../nbs/internals/5_photos/40_report.ipynb #259686c1
+# %% ../../nbs/internals/5_photos/40_report.ipynb #c290773b
 import base64
-import contextlib
-import hashlib
-import io
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
-from PIL import Image
 
-from ..basics import Progress, UserError, atomic, cache_root
-from ..data.collection import Images
+from ..basics import Progress
 from ..discovery.tree import build_hierarchy
 from .findings import Findings
 from .folder import Photos
 from .page import PAGE
-
-# %% ../../nbs/internals/5_photos/40_report.ipynb #1afbf849
-_SIDE = 112  # of a thumbnail in pixels, as `page.css` shows it
-_BUDGET = 4000  # thumbnails on a page, which bounds its size
-_CHECKSUM = hashlib.sha256().digest_size
-
-
-def _key_now(images: Images, row: int) -> str:
-    """Return the key of what the picture's file holds now, or nothing if it has gone."""
-    if not isinstance(source := images.sources[row], Path):
-        return images.keys[row]
-    with contextlib.suppress(OSError, ValueError), source.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-    return ""
-
-
-def _thumbnail(images: Images, row: int) -> str:
-    if not (key := images.keys[row] or _key_now(images, row)):  # another tool's rows have no key
-        return ""
-    path = cache_root() / "thumbnails" / key[:2] / f"{images.pixel_keys[row] or key}.jpg"
-    with contextlib.suppress(OSError):
-        jpeg = (stored := path.read_bytes())[:-_CHECKSUM]
-        if hashlib.sha256(jpeg).digest() == stored[-_CHECKSUM:]:
-            return base64.b64encode(jpeg).decode()
-    if _key_now(images, row) != key:  # it has gone or changed since it was embedded
-        return ""
-    try:
-        with images.opened(row, _SIDE) as picture:
-            picture.thumbnail((_SIDE, _SIDE), Image.Resampling.LANCZOS)
-    except UserError:
-        return ""
-    picture.save(buffer := io.BytesIO(), "JPEG", quality=70, optimize=True)
-    with contextlib.suppress(OSError), atomic(path) as new:
-        new.write_bytes(buffer.getvalue() + hashlib.sha256(buffer.getvalue()).digest())
-    return base64.b64encode(buffer.getvalue()).decode()
+from .thumbnails import thumbnail
 
 # %% ../../nbs/internals/5_photos/40_report.ipynb #0fe4eb6c
 def _group(found: Findings, group: int, room: int) -> dict[str, Any]:
@@ -78,7 +38,9 @@ def _group(found: Findings, group: int, room: int) -> dict[str, Any]:
         "doubtful": doubtful.tolist(),
     }
 
-# %% ../../nbs/internals/5_photos/40_report.ipynb #29b19de3
+# %% ../../nbs/internals/5_photos/40_report.ipynb #204e75f7
+_BUDGET = 4000  # thumbnails on a page, which bounds its size
+_SIDES = {500: 384, 1200: 256, _BUDGET: 160}  # pixels, for up to so many thumbnails
 _PER_GROUP = 12  # thumbnails that fill one row of a wide screen
 _SUSPECTS = 48  # doubted labels that are shown; few people would check more
 
@@ -94,19 +56,20 @@ def render(
     room = int(np.clip(_BUDGET // len(occupied), 1, _PER_GROUP))
     groups = [_group(found, group, room) for group in occupied]
     tree = build_hierarchy(found.centres[occupied])
-    disc = {
+    data = {
         "points": tree.positions.round(6).tolist(),
         "parents": tree.parents.tolist(),
         "leaves": [[g["id"], g["name"], g["new"], g["size"]] for g in groups],
+        "files": sorted(zip(photos.paths, found.verdicts.labels.tolist(), strict=True)),
     }
     worth, suspects = found.worth_labelling(), suspects[:_SUSPECTS]
     shown = {row for g in groups for row in g["typical"] + g["doubtful"]}
     rows, thumbnails = sorted(shown | {row for row, _ in [*worth, *suspects]}), {}
+    side = _SIDES[next((most for most in _SIDES if len(rows) <= most), _BUDGET)]
     with ThreadPoolExecutor(4) as pool, Progress(len(rows), "Thumbnails") as progress:
-        for row, data in zip(
-            rows, pool.map(lambda r: _thumbnail(photos.images, r), rows), strict=True
-        ):
-            thumbnails[row] = data
+        jpegs = pool.map(lambda row: thumbnail(photos.images, row, side), rows)
+        for row, jpeg in zip(rows, jpegs, strict=True):
+            thumbnails[row] = base64.b64encode(jpeg).decode()
             progress.update()
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(PAGE).render(
@@ -117,7 +80,7 @@ def render(
         given=found.given,
         new=sorted((g for g in groups if g["new"]), key=lambda g: (-g["size"], g["name"])),
         known=[g for g in groups if not g["new"]],
-        disc=disc,
+        data=data,
         worth=worth,
         suspects=suspects,
         thumbnails=thumbnails,

@@ -49,7 +49,7 @@ def write_predictions(
 
     write_table(path, [*PREDICTION_COLUMNS, *photos.extra], rows())
 
-# %% ../../nbs/internals/5_photos/49_writing.ipynb #a0ae2d79
+# %% ../../nbs/internals/5_photos/49_writing.ipynb #eb57df9b
 ONLY_OURS = ("model", "report.html", "embeddings.npy", "skipped.csv")
 
 
@@ -77,8 +77,12 @@ def write_result(
     page, order = render(photos, found, summary, suspects), _table_order(photos)
     # In memory first: on a full disk, NumPy's own writing raises an error that names no cause.
     np.save(array := io.BytesIO(), features[order])
-    worth = np.argsort(order)[[row for row, _ in found.worth_labelling(len(order))]]
-    rows = rows | {"suggested": worth.tolist(), "photos": _way_to_photos(out, photos)}
+    place = np.argsort(order).tolist()
+    rows = rows | {
+        "suggested": [place[row] for row, _ in found.worth_labelling(len(order))],
+        "suspects": [(place[row], int(other)) for row, other in suspects],
+        "photos": _way_to_photos(out, photos),
+    }
     names = (TABLE, *ONLY_OURS, ROWS_FILE, "discover.json")
     with writing(f"to {out}"), replacing(out, names) as new:
         (new / "report.html").write_text(page, encoding="utf-8", errors="replace")

@@ -1,0 +1,1 @@
+"""Looking at a result of `discover` and correcting it, in Python and in the browser."""

@@ -1,0 +1,60 @@
+// The decisions that several views offer, each with the dialog that it needs.
+import {button, count, dialog, h, kbd, sureness} from "./dom.js";
+import {pickClass} from "./picker.js";
+import {picture} from "./pictures.js";
+import {act, app, groupCalled, JUNK, look, working} from "./server.js";
+
+/** Ask for a class first. What is then sent names the fit that was on the screen before. */
+async function withClass(picking, send) {
+  const {edition} = app.state, name = await picking;
+  return name !== null && send(name, edition);
+}
+
+export const confirm = (rows, then) => act("confirm", {rows}, then);
+export const junk = (rows, then) => act("label", {rows, name: JUNK}, then);
+export const move = (rows, then, likely) => withClass(
+  pickClass(`Move ${count(rows.length)} to`, null, {likely}),
+  name => act("label", {rows, name}, then));
+
+export const nameGroup = group => withClass(
+  pickClass(`Name ${group}`, "Its photos remain guesses until you confirm them. A name that is in use merges the two.",
+    {except: group, preferNew: true}),
+  (name, edition) => act("name", {group, name, edition}));
+
+export const mergeGroup = (group, likely) => withClass(
+  pickClass(`Merge ${group} into`, null, {except: group, mayCreate: false, likely}),
+  (name, edition) => act("name", {group, name, edition}));
+
+/** Return `n` rows that span a list from its first to its last. */
+export const spanning = (rows, n) => rows.length <= n
+  ? rows : Array.from({length: n}, (_, i) => rows[Math.round(i * (rows.length - 1) / (n - 1))]);
+
+export async function splitGroup(group) {
+  const {edition} = app.state, cut = await working(() => look("propose_split", {group}));
+  if (!cut) return;
+  const half = (title, rows) => h("", {}, h("h3.clip", {}, `${title}: ${count(rows.length)}`),
+    h(".strip", {}, spanning(rows, 12).map(row => picture(row, ".whole"))));
+  const input = h("input", {
+    type: "text", "aria-label": "Name", placeholder: "A name for those that leave, if you know it",
+    onkeydown: event => event.key === "Enter" && !event.isComposing && (event.preventDefault(), send()),
+  });
+  async function send() {
+    const name = input.value.trim() || null;
+    if (await act("split", {group, rows: cut.leave, name, edition})) node.close();
+  }
+  const node = dialog(".broad", "Split", h("h2.clip", {}, `Split ${group} in two`),
+    h(".halves", {}, half("These stay", cut.stay), half("These leave", cut.leave)), input,
+    h(".row.end", {}, button("Cancel", "Escape", () => node.close()), button("Split", "Enter", send, {primary: true})));
+}
+
+/** A button that shows a class by its typical photos, apart from the one that is asked about. */
+export function classButton(name, key, note, onclick, row) {
+  const cover = (groupCalled(name)?.cover ?? []).filter(other => other !== row).slice(0, 3);
+  return h("button.choice", {type: "button", "data-key": key, "aria-keyshortcuts": key, title: name, onclick},
+    cover.map(other => picture(other, ".thumb")), h("span.clip", {}, name), h("span.quiet.small", {}, note), kbd(key));
+}
+
+/** Buttons that move a photo to one of its other likely classes. */
+export const otherClasses = ({row, others}, then) => others.map(({name, probability}, i) =>
+  classButton(name, "qwer"[i], probability === null ? "" : sureness(probability),
+    () => act("label", {rows: [row], name}, then), row));

@@ -1,0 +1,155 @@
+// A grid of any number of photos, of which only those in view exist, with a selection and a cursor.
+import {fill, h, sureness} from "./dom.js";
+import {picture} from "./pictures.js";
+import {look} from "./server.js";
+
+const WIDTH = 164, NARROW_WIDTH = 116, LINE = 19; // pixels: a tile at least, and a line of its caption
+const SPARE_ROWS = 1, DOUBTFUL = 0.75;
+
+export class Grid {
+  rows = []; // every photo, with those of a stack together
+  starts = [0]; // where each tile's photos begin in `rows`, and then their end
+  selected = new Set(); // of tiles, by their first row
+  tiles = new Map();
+  cursor = 0;
+  anchor = 0;
+
+  /** `mixed` says that captions must name the class. */
+  constructor({mixed, onSelect, onOpen}) {
+    Object.assign(this, {mixed, onSelect, onOpen, canvas: h("")});
+    this.node = h(".grid", {
+      tabindex: 0, role: "listbox", "aria-multiselectable": "true", "aria-label": "Photos",
+      onscroll: () => this.draw().catch(() => {}),
+    }, this.canvas);
+    new ResizeObserver(() => this.draw().catch(() => {})).observe(this.node);
+  }
+
+  get length() { return this.starts.length - 1; }
+  first(i) { return this.rows[this.starts[i]]; }
+  /** Whether the keyboard has put the cursor on a photo, which then counts as chosen. */
+  get pointing() { return this.node.classList.contains("pointing") && this.length > 0; }
+
+  /** The rows that an action is for. */
+  chosen() {
+    const stack = i => this.rows.slice(this.starts[i], this.starts[i + 1]);
+    if (!this.selected.size) return this.pointing ? stack(this.cursor) : [];
+    return this.starts.slice(0, -1).flatMap((start, i) => this.selected.has(this.rows[start]) ? stack(i) : []);
+  }
+
+  async show(rows, sizes) {
+    this.rows = rows;
+    this.starts = [0];
+    for (let i = 0, end = 0; end < rows.length; i++) this.starts.push(end += sizes?.[i] ?? 1);
+    if (this.selected.size) {
+      this.selected = new Set(this.starts.map(start => rows[start]).filter(row => this.selected.has(row)));
+    }
+    this.cursor = Math.max(0, Math.min(this.cursor, this.length - 1));
+    for (const tile of this.tiles.values()) tile.told = false;
+    this.onSelect();
+    await this.draw();
+  }
+
+  async draw() {
+    const room = this.canvas.clientWidth, {scrollTop, clientHeight} = this.node;
+    if (!room) return;
+    this.columns = Math.max(1, Math.floor(room / (room < 600 ? NARROW_WIDTH : WIDTH)));
+    const width = Math.floor(room / this.columns), height = this.height = width + LINE * (1 + this.mixed) + 2;
+    const full = Math.ceil(this.length / this.columns) * height, old = this.tiles;
+    const top = Math.min(scrollTop, Math.max(0, full - clientHeight));
+    const from = Math.max(0, Math.floor(top / height) - SPARE_ROWS) * this.columns;
+    const to = Math.min(this.length, (Math.ceil((top + clientHeight) / height) + SPARE_ROWS) * this.columns);
+    this.canvas.style.height = `${full}px`;
+    this.tiles = new Map();
+    for (let i = from; i < to; i++) {
+      const row = this.first(i), size = this.starts[i + 1] - this.starts[i], key = `${row} ${size}`;
+      const tile = old.get(key) ?? this.canvas.appendChild(this.makeTile(row, size));
+      this.tiles.set(key, Object.assign(tile, {index: i, ariaSelected: this.selected.has(row)}));
+      tile.classList.toggle("cursor", i === this.cursor);
+      tile.style.cssText = `width:${width}px;height:${height}px;`
+        + `left:${i % this.columns * width}px;top:${Math.floor(i / this.columns) * height}px`;
+    }
+    for (const [key, tile] of old) if (!this.tiles.has(key)) tile.remove();
+    this.node.setAttribute("aria-activedescendant", `tile-${this.first(this.cursor)}`);
+    await (this.telling = Promise.resolve(this.telling).catch(() => {}).then(() => this.tell()));
+  }
+
+  makeTile(row, size) {
+    const open = event => { event.stopPropagation(); this.onOpen(this.starts[tile.index]); };
+    const tile = h(".tile", {
+      role: "option", id: `tile-${row}`, ondblclick: open,
+      onclick: event => {
+        this.node.classList.remove("pointing");
+        this.cursor = tile.index;
+        this.select(event.shiftKey);
+      },
+    }, picture(row, ".whole"), size > 1 && h("span.burst", {title: "A burst"}, `× ${size}`),
+    h("button.open", {tabindex: -1, onclick: open}, "Open"), h(""));
+    return Object.assign(tile, {row});
+  }
+
+  /** Write the captions that are missing or out of date. */
+  async tell() {
+    const tiles = [...this.tiles.values()].filter(tile => !tile.told);
+    if (!tiles.length) return;
+    for (const tile of tiles) tile.told = true;
+    const photos = await look("describe", {rows: tiles.map(tile => tile.row)});
+    photos.forEach(({path, label, checked, confidence, was}, i) => {
+      const verdict = checked === "no"
+        ? h(confidence < DOUBTFUL ? "span.verdict.doubted" : "span.verdict", {}, sureness(confidence))
+        : h("span.verdict.decided", {"aria-label": "decided"}, "✓");
+      const title = `${path}\n${label}; checked: ${checked}`, name = was ? `was ${was}` : path.split("/").at(-1);
+      if (tiles[i].said === (tiles[i].said = [title, name, confidence].join())) return;
+      tiles[i].title = title;
+      fill(tiles[i].lastChild, h(".caption", {}, h("span.clip", {}, this.mixed ? label : name), verdict),
+        this.mixed && h(".caption.second", {}, h("span.clip", {}, name)));
+    });
+  }
+
+  /** Toggle the tile under the cursor, or add the range from the last such tile to it. */
+  select(range) {
+    const [from, to] = [this.anchor, this.cursor].sort((a, b) => a - b), row = this.first(this.cursor);
+    if (!range) {
+      if (!this.selected.delete(row)) this.selected.add(row);
+      [this.anchor, this.before] = [this.cursor, null];
+    } else {
+      this.selected = new Set(this.before ??= this.selected);
+      for (let i = from; i <= Math.min(to, this.length - 1); i++) this.selected.add(this.first(i));
+    }
+    this.changed();
+  }
+
+  selectAll(all) {
+    this.selected = new Set(all ? this.starts.slice(0, -1).map(start => this.rows[start]) : []);
+    this.before = null;
+    this.changed();
+  }
+
+  changed() {
+    this.onSelect();
+    this.draw().catch(() => {});
+  }
+
+  /** Handle a key that moves or selects; return whether it was one. */
+  key({key, shiftKey}) {
+    const page = this.columns * Math.max(1, Math.floor(this.node.clientHeight / this.height));
+    const step = {
+      ArrowLeft: -1, ArrowRight: 1, ArrowUp: -this.columns, ArrowDown: this.columns,
+      PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity, " ": 0,
+    }[key];
+    if (step === undefined || !this.length) return false;
+    const first = !this.pointing && !this.selected.size && key.startsWith("Arrow");
+    const firstInView = Math.ceil(this.node.scrollTop / this.height) * this.columns;
+    if (first) this.anchor = firstInView;
+    this.cursor = Math.max(0, Math.min(this.length - 1, first ? firstInView : this.cursor + step));
+    this.node.classList.add("pointing");
+    this.node.focus();
+    const top = Math.floor(this.cursor / this.columns) * this.height;
+    this.node.scrollTop = Math.min(top, Math.max(this.node.scrollTop, top + this.height + 12 - this.node.clientHeight));
+    if (key === " " || shiftKey) this.select(shiftKey);
+    else {
+      [this.anchor, this.before] = [this.cursor, null];
+      this.changed();
+    }
+    return true;
+  }
+}

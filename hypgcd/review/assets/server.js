@@ -1,0 +1,80 @@
+// Talking to the server. The page shows a change only after the server has stored it.
+import {toast} from "./dom.js";
+
+export const JUNK = "(junk)";
+/** `state` is the server's last word, and `listeners` are called whenever it changes. */
+export const app = {state: null, listeners: new Set()};
+export const groupCalled = name => app.state.groups.find(group => group.name === name);
+
+const OFFLINE = "The server does not answer. Every decision that was shown as done is saved. "
+  + "Start hypgcd review again, and this page carries on.";
+let actions = 0, busy = 0, last = "";
+
+async function post(name, body = {}) {
+  const request = {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(body)};
+  const response = await fetch(`/api/${name}`, request).catch(() => { throw new Error(OFFLINE); });
+  const answer = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Error(answer.error ?? "Something failed. The terminal shows what.");
+  return answer;
+}
+
+async function adopt(state) {
+  if (last === (last = JSON.stringify(state))) return;
+  if (app.state && app.state.album !== state.album) return location.reload(); // rows mean other photos
+  app.state = state;
+  await Promise.all([...app.listeners].map(listener => listener()));
+}
+
+/** Run some work, during which the page shows that it is busy and takes no further decision. */
+export async function working(work) {
+  document.body.ariaBusy = Boolean(++busy);
+  try {
+    return await work();
+  } catch (error) {
+    toast(error.message, true);
+  } finally {
+    document.body.ariaBusy = Boolean(--busy);
+  }
+}
+
+export const look = async (name, body) => (await post(name, body)).result;
+
+/** Change something; resolve to true if it was stored. `then` runs before the views update. */
+export function act(name, body, then = () => {}) {
+  if (busy) return false; // a key that repeats must not decide about a photo that is not yet shown
+  actions += 1;
+  return working(async () => {
+    const {edition, version} = app.state;
+    const {result, state} = await post(name, {edition, version, ...body}).catch(async error => {
+      await refresh();
+      throw error;
+    });
+    if (result) toast(result);
+    then();
+    await adopt(state);
+    return true;
+  });
+}
+
+async function refresh() {
+  const before = actions, banner = document.getElementById("offline");
+  try {
+    const {state} = await post("state");
+    if (!banner.hidden) last = "";
+    banner.hidden = true;
+    if (actions === before) await adopt(state);
+  } catch (error) {
+    banner.textContent = error.message;
+    banner.hidden = false;
+  }
+}
+
+/** Keep up with other tabs, a refit, and a server that has been started again. */
+export async function watch() {
+  document.addEventListener("visibilitychange", () => busy || refresh());
+  await working(refresh);
+  for (;;) {
+    await new Promise(resolve => setTimeout(resolve, app.state?.learning.busy ? 400 : 1500));
+    if (!busy && !document.hidden) await refresh();
+  }
+}

@@ -1,0 +1,377 @@
+"""`Review` and its server, on coloured pictures whose colours serve as their embeddings."""
+
+import hashlib
+import io
+import shutil
+import sqlite3
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import test_discover
+import test_release
+from PIL import Image
+from test_discover import paint, read, write
+
+from hypgcd import Review, UserError, discover, predict
+from hypgcd.cli import main
+from hypgcd.review import session
+from hypgcd.review.server import make_app
+
+keys, program = test_discover.keys, test_release.program  # fixtures
+JUNK, HOSTILE = "(junk)", '<img src=x onerror="alert(1)">/../=1'
+SIZES = [24, 24, 24, 30, 20]  # red, green and blue are known; yellow and grey are new
+
+
+def sort_photos(home, **options):
+    return discover(home / "all.npz", home / "labels.csv", out=home / "result", **options)
+
+
+def make_home(home):
+    """Write photos, embeddings, labels and a result. Photo 0-03.png has a wrong label."""
+    paths, rng = list(paint(home / "photos", SIZES)), np.random.default_rng(0)
+    X = np.repeat(8 * np.eye(5, 12), SIZES, 0) + rng.normal(size=(len(paths), 12))
+    np.savez(home / "all.npz", X=X, paths=[f"photos/{path}" for path in paths])
+    names = {"0": "red", "1": "green", "2": "blue"}
+    labels = {path: names[path[0]] for path in paths if path[0] in names and path[2:4] < "08"}
+    labels["0-03.png"] = "blue"
+    bursts = dict.fromkeys(["1-10.png", "1-11.png", "1-12.png"], "walk")
+    rows = [{"file": f"photos/{p}", "label": labels.get(p), "group": bursts.get(p)} for p in paths]
+    write(home / "labels.csv", rows)
+    sort_photos(home, clusters=5)
+    return home
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    return make_home(tmp_path_factory.mktemp("first"))
+
+
+@pytest.fixture
+def home(first, tmp_path):
+    return shutil.copytree(first, tmp_path / "home")
+
+
+@pytest.fixture
+def review(home):
+    return Review(home / "result")
+
+
+def row(review, name):
+    return next(i for i, path in enumerate(review.paths) if path.endswith(f"{name}.png"))
+
+
+def standing(review):
+    photos = review.describe(range(len(review.paths)))
+    return {photo["path"][-8:-4]: (photo["label"], photo["checked"]) for photo in photos}
+
+
+def sizes(review):
+    return {group["name"]: group["size"] for group in review.groups()}
+
+
+def test_seeing(review):
+    assert sizes(review) == {"new-001": 30, "new-002": 20, "blue": 25, "green": 24, "red": 23}
+    assert review.photos("blue")[-1] == row(review, "0-03")
+    assert review.photos(search="4-07") == [row(review, "4-07")]
+    assert review.photos(search="GREEN") == review.photos("green")
+    assert [len(review.photos(only=only)) for only in ("new", "unreviewed")] == [50, 98]
+    stacks = review.stacks("green")
+    at = sum(stacks["sizes"][: stacks["sizes"].index(3)])
+    assert sorted(stacks["rows"][at : at + 3]) == [row(review, f"1-1{i}") for i in range(3)]
+    photo = review.photo(row(review, "0-03"))
+    assert photo["others"][0]["name"] == "red" == photo["neighbours"][0]["label"]
+    assert sorted(review.map()["names"]) == sorted(sizes(review))
+    red, _, blue = Image.open(io.BytesIO(review.picture(photo["row"], 256))).getpixel((5, 5))
+    assert red > 150 > blue
+
+
+def test_random_decisions_are_stored_and_undone_exactly(review):
+    """Each step is compared with a plain dictionary, and with what a second reader finds."""
+    rng, other, history = np.random.default_rng(0), Review(review.folder), []
+    for _ in range(40):
+        before, names = standing(review), list(sizes(review))
+        expected = {photo: label for photo, (label, _) in before.items()}
+        photos, group = list(expected), str(rng.choice(names))
+        rows = rng.choice(len(photos), rng.choice([1, 9]), replace=False).tolist()
+        name = str(rng.choice([*names, "hare", HOSTILE, JUNK]))
+        try:
+            match rng.integers(4):
+                case 0:
+                    review.label(rows, name)
+                case 1:
+                    review.confirm(rows)
+                    rows = []
+                case 2:
+                    review.name(group, name)
+                    rows = [i for i, photo in enumerate(photos) if expected[photo] == group]
+                case 3:
+                    review.split(group, rows := review.propose_split(group)["leave"], name)
+        except UserError:
+            assert standing(review) == before
+            continue
+        history.append(before)
+        expected |= {photos[i]: name for i in rows}
+        assert {photo: label for photo, (label, _) in standing(review).items()} == expected
+        assert standing(other) == standing(review)
+    again = Review(review.folder)
+    assert len(history) > 25 and standing(again) == standing(review)
+    while history:
+        again.undo()
+        assert standing(review) == history.pop()
+    with pytest.raises(UserError, match="nothing to undo"):
+        review.undo()
+
+
+def test_decisions_and_names_outlast_refits_and_discover_and_reach_predict(review, home):
+    def predicted():
+        predict(home / "result" / "model", home / "all.npz", out=home / "more.csv")
+        rows = read(home / "more.csv")
+        return [
+            (rows[f"photos/{c}-15.png"]["label"], rows[f"photos/{c}-15.png"]["is_new"])
+            for c in "034"
+        ]
+
+    review.name("new-001", "=yellow")
+    review.name("red", "Red")
+    review.label([row(review, "2-20")], "GREEN")  # against the evidence
+    review.junk([row(review, "4-00"), row(review, "0-00")])
+    expected = standing(review)
+    assert expected["3-05"] == ("=yellow", "no") and expected["2-20"] == ("green", "singly")
+    names = [("Red", "false"), ("'=yellow", "false"), ("new-002", "true")]
+    assert predicted() == names
+    for _ in range(2):
+        assert review.refit()["moved"] == 0 and standing(review) == expected
+    table = read(home / "result" / "predictions.csv")
+    assert [table["photos/3-05.png"][c] for c in ("label", "source")] == ["'=yellow", "model"]
+    assert table["photos/0-00.png"]["label"] == JUNK and predicted() == names
+
+    assert "flatters" in sort_photos(home, clusters=5)["about_quality"]
+    renumbered = {p: (a.replace("new-002", "new-001"), b) for p, (a, b) in expected.items()}
+    assert standing(review) == renumbered
+    review.undo()  # the junk, whose first labels the table no longer shows
+    assert standing(review)["0-00"] == ("Red", "singly") and JUNK not in sizes(review)
+    sort_photos(home, clusters=5, fresh=True)
+    assert "=yellow" not in sizes(review) and standing(review)["0-00"] == ("red", "given")
+
+
+def test_a_refit_spreads_a_label_and_keeps_merges_splits_and_later_decisions(review, monkeypatch):
+    review.label([row(review, "3-00")], "yellow")
+
+    def meanwhile(*arguments, refit=session.refit):
+        review.label([row(review, "3-01")], "odd")
+        refit(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(session, "refit", meanwhile)
+        changes = review.refit()
+    assert changes["flows"] == [{"old": "new-001", "new": "yellow", "photos": 28}]
+    assert len(review.photos(only="changed")) == 28 and sizes(review)["odd"] == 1
+    review.undo()
+
+    review.name("new-002", "yellow")
+    review.refit()
+    assert sizes(review)["yellow"] == 50 and not review.state()["misled"]
+    cut = review.propose_split("yellow")
+    assert {review.paths[i][-8] for i in cut["leave"]} == {"4"} and len(cut["stay"]) == 30
+    review.split("yellow", cut["leave"], "grey")
+    review.refit()
+    assert (sizes(review)["yellow"], sizes(review)["grey"]) == (30, 20)
+    assert not any(q["kind"] == "pair" and "grey" in q.values() for q in review.questions())
+    review.undo()
+    assert review.state()["misled"]
+    review.refit()
+    assert "grey" not in sizes(review) and sizes(review)["yellow"] == 50
+
+
+def test_questions_are_asked_until_they_are_answered(review):
+    def asked(kind):
+        return [q for q in review.questions() if q["kind"] == kind]
+
+    assert [q["group"] for q in review.questions()[:2]] == ["new-001", "new-002"]
+    (suspect,) = asked("suspect")
+    assert (suspect["row"], suspect["other"]) == (row(review, "0-03"), "red")
+    review.confirm([suspect["row"]])
+    review.name("new-002", "grey")
+    review.label(review.photos("new-001")[::2], "half")
+    assert not asked("suspect") and [q["group"] for q in asked("name")] == ["new-001"]
+    assert asked("pair")[0] == {"kind": "pair", "group": "new-001", "other": "half"}
+    review.keep_apart("new-001", "half")
+    review.name("half", "other half")
+    assert not any(q["group"] == "new-001" for q in asked("pair"))
+
+
+def test_the_spot_check_does_not_flatter(review):
+    truth = dict(zip("01234", ["red", "green", "blue", "yellow", "grey"], strict=True))
+    review.name("new-001", "red")  # thirty wrong labels,
+    review.confirm(review.photos("red"))  # confirmed in bulk,
+    for easy in review.photos("green"):  # and many right ones, confirmed singly
+        review.confirm([easy])
+    assert review.state()["estimate"] is None
+    review.start_check(200)
+    with pytest.raises(UserError, match="Finish the spot check"):
+        review.start_check()
+    unsure = True
+    while asked := review.state()["asking"]:
+        assert review.state()["estimate"] is None
+        name = truth[review.paths[asked["row"]][-8]]
+        review.answer_check(None if name == "blue" and unsure else name)
+        unsure = unsure and name != "blue"
+    found = review.state()["estimate"]
+    assert [found[key] for key in ("population", "asked", "right", "own")] == [62, 62, 31, 40]
+    assert found["whole"][0] == pytest.approx((40 + 31) / 122) and not found["outdated"]
+    assert sizes(review)["yellow"] == 30
+    review.name("new-002", "grey")
+    assert review.state()["estimate"] == found | {"outdated": True}
+
+
+def test_the_sample_is_uniform(review):
+    drawn = np.zeros(len(review.paths))
+    for seed in range(15):
+        review.start_check(4, seed)
+        while asked := review.state()["asking"]:
+            drawn[asked["row"]] += 1
+            review.answer_check(None)
+    eligible = sorted(set(review.photos(only="unreviewed")) - set(review.photos(only="new")))
+    assert drawn[eligible].sum() == 60 and (drawn[eligible] > 0).mean() > 0.6  # 0.73 is expected
+
+
+def test_exports(review, home):
+    def originals():
+        return {p: hashlib.sha256(p.read_bytes()).digest() for p in (home / "photos").iterdir()}
+
+    review.name("new-001", HOSTILE)
+    review.name("new-002", HOSTILE.replace("/", "?"))
+    review.junk([row(review, "1-00")])
+    (home / "photos" / "2-00.png").unlink()
+    before, done = originals(), review.export("folders")
+    table = read((out := Path(done["folder"])) / "labels.csv")
+    assert (done["photos"], done["missing"]) == (122, 1) and out.parent == home / "result/exports"
+    assert sorted(len(list(f.iterdir())) for f in out.iterdir() if f.is_dir()) == [
+        1,
+        20,
+        23,
+        23,
+        24,
+        30,
+    ]
+    copy = out / table["photos/3-00.png"]["exported_as"]
+    assert copy.read_bytes() == (home / "photos" / "3-00.png").read_bytes()
+
+    review.export("sidecars", home / "xmp")
+    words = ElementTree.parse(home / "xmp/photos/3-00.png.xmp").iterfind(".//{*}subject//{*}li")
+    assert [word.text for word in words] == [HOSTILE, "hypgcd guess"]
+    assert 'Rating="-1"' in (home / "xmp/photos/1-00.png.xmp").read_text()
+    with pytest.raises(UserError, match="exists already"):
+        review.export("table", home / "photos")
+    assert review.export("table", guesses=False)["photos"] == 24 and originals() == before
+
+    again = discover(home / "all.npz", home / "xmp" / "labels.csv", out=home / "again", clusters=5)
+    assert again["labelled"] == 23  # and no guess
+
+
+def test_edits_of_the_table_are_taken_up_in_any_order(review, home):
+    rows = read(table := home / "result" / "predictions.csv")
+    rows["photos/3-00.png"]["label"], rows["photos/0-00.png"]["label"] = "yellow", ""
+    write(table, list(rows.values())[::-1])
+    assert standing(review)["3-00"] == ("yellow", "given") and standing(review)["0-00"] == (
+        "red",
+        "no",
+    )
+    review.label([row(review, "3-00")], "gold")
+    assert standing(Review(review.folder))["3-00"] == ("gold", "singly")
+    write(table, list(rows.values())[1:])
+    with pytest.raises(UserError, match="no longer has a row for each photo"):
+        review.groups()
+
+
+def test_a_decision_that_cannot_be_stored_does_not_show(review):
+    before = standing(review)
+    with sqlite3.connect(review.folder / "decisions.sqlite") as database:
+        database.execute("CREATE TRIGGER t BEFORE INSERT ON steps BEGIN SELECT absent(); END")
+    with pytest.raises(UserError, match="Cannot use"):
+        review.junk([0, 1])
+    assert standing(review) == standing(Review(review.folder)) == before
+
+
+def test_mistakes_are_named(review, home, capsys):
+    for call, message in [
+        (lambda: review.label([122], "a"), "from 0 to 121"),
+        (lambda: review.label([-1], "a"), "from 0 to 121"),
+        (lambda: review.confirm([]), "one or more"),
+        (lambda: review.label([0], " "), "no label"),
+        (lambda: review.label([0], "Unlabelled"), "no label"),
+        (lambda: review.label([0], "a" * 500), "120 characters"),
+        (lambda: review.name("owl", "a"), "No photo is in"),
+        (lambda: review.split("red", review.photos("blue")), "no longer a part"),
+        (lambda: review.answer_check("red"), "No spot check"),
+        (lambda: review.locate(home / "result"), "holds none"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            call()
+    assert review.state()["undo"] is None
+    assert main(["review", str(home / "photos")]) == 2 and "is no result" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("method", [{}, {"method": "gcd-lorentz", "epochs": 1, "hidden_dim": 32}])
+def test_photos_are_known_by_their_content(method, keys, tmp_path):
+    paint(photos := tmp_path / "photos", [4, 4])
+    shutil.copy(photos / "0-00.png", photos / "copy-00.png")
+    discover(photos, out=tmp_path / "result", clusters=2, **keys, **method)
+    photos.rename(tmp_path / "moved")
+    paint(photos, [4, 4], seed=1)  # other photos under the same names
+    review = Review(tmp_path / "result")
+    assert not review.state()["found"]
+    review.locate(tmp_path / "moved")
+    review.junk([0])
+    assert Review(review.folder).picture(1) and sizes(review)[JUNK] == 2
+    assert len(review.photo(1)["others"]) == 1
+    if method:
+        with pytest.raises(UserError, match="run discover again"):
+            review.refit()
+
+
+def test_a_result_of_the_last_release(program):
+    review = Review("result")
+    assert sizes(review) == {"new-001": 12, "green": 12, "red": 12} and review.questions()
+    with pytest.raises(UserError, match="where the photos are"):
+        review.name("new-001", "blue")
+    program.paint()
+    review.locate("photos")
+    review.name("new-001", "blue")
+    review.refit()
+    predict("result", "photos", out="more.csv", device="cpu")
+    program.sort_photos()
+    for table in ("more.csv", "result/predictions.csv"):
+        assert all(path.startswith(cells["label"]) for path, cells in read(table).items())
+
+
+def test_the_server_answers_only_its_own_page(review):
+    client, state = make_app(review).test_client(), review.state()
+    junk = {"rows": [0], "name": JUNK, "edition": state["edition"], "version": state["version"]}
+    for headers, status in [
+        ({"Host": "elsewhere.example"}, 400),
+        ({"Origin": "http://elsewhere.example"}, 403),
+        ({"Origin": "http://localhost:1"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Sec-Fetch-Site": "same-site"}, 403),
+    ]:
+        assert client.post("/api/label", json=junk, headers=headers).status_code == status
+        assert client.get("/picture/0/small", headers=headers).status_code == status
+    assert client.post("/api/label", data=str(junk), content_type="text/plain").status_code == 415
+    assert client.post("/api/label", json=junk | {"edition": "old"}).status_code == 400
+    assert client.post("/api/label", json=junk | {"rows": "all"}).status_code == 400
+    assert client.post("/api/_adopt", json={}).status_code == 404
+    for path in ["/picture/122/small", "/page/../session.py", "/page/..%2Fsession.py", "/api/undo"]:
+        assert client.get(path).status_code in (400, 404, 405)
+    assert JUNK not in sizes(review)
+
+    assert client.post("/api/label", json=junk, headers={"Origin": "http://localhost"}).json[
+        "result"
+    ]
+    stale = client.post("/api/undo", json={key: state[key] for key in ("edition", "version")})
+    assert "Another tab" in stale.json["error"] and sizes(review)[JUNK] == 1
+    with client.get("/") as page:
+        assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]

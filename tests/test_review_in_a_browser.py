@@ -1,0 +1,242 @@
+"""The review and the report, driven in headless Chromium as a person would drive them."""
+
+import re
+import shutil
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+import test_review
+from playwright.sync_api import expect
+from test_discover import read
+from test_review import HOSTILE, JUNK, sizes
+from waitress import create_server
+
+from hypgcd import Review
+from hypgcd.bench.review import chromium, served
+from hypgcd.review.server import make_app
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+first, home = test_review.first, test_review.home  # fixtures
+PATIENCE = 60_000  # milliseconds, for a busy machine
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def tab(browser):
+    """Give a function that opens an address; fail on any error, alert or foreign request."""
+    context, faults = browser.new_context(reduced_motion="reduce"), []
+    context.set_default_timeout(PATIENCE)
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("dialog", faults.append)
+    context.on(
+        "request", lambda r: re.match("http://127.0.0.1|file:|data:", r.url) or faults.append(r)
+    )
+
+    def tab(address, width=1000):
+        page = context.new_page()
+        page.set_viewport_size({"width": width, "height": 700})
+        page.goto(address)
+        return page
+
+    yield tab
+    context.close()
+    assert not faults
+
+
+@contextmanager
+def in_a_thread(result):
+    """Serve without the seconds that a new process takes to start."""
+    server = create_server(make_app(Review(result)), host="127.0.0.1", port=0)
+    threading.Thread(target=server.run, daemon=True).start()
+    yield f"http://127.0.0.1:{server.effective_port}/"
+    server.trigger.pull_trigger(server.close)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.wait_for_selector("body[aria-busy=false]")
+        page.keyboard.press(key)
+
+
+def choose(page, name):
+    page.get_by_role("combobox").fill(name)
+    page.keyboard.press("Enter")
+
+
+def done(page, text):
+    expect(page.locator("#toast")).to_have_text(text)
+    page.wait_for_selector("body[aria-busy=false]")
+
+
+def shows(page, title):
+    expect(page.locator("main h1")).to_have_text(title)
+    page.wait_for_selector("body[aria-busy=false]")
+
+
+def test_from_a_first_grouping_to_an_export_through_a_killed_server(home, tab):
+    with served(result := home / "result") as address:
+        page = tab(address)
+        expect(page.locator(".group h3")).to_have_text(
+            ["new-001", "new-002", "blue", "green", "red"]
+        )
+        press(page, "ArrowRight", "Enter")
+        shows(page, "new-001")
+        assert 0 < page.locator(".tile").count() < 30  # only those in view
+        expect(page.locator(".tile img").first).to_have_js_property("naturalWidth", 30)
+
+        press(page, "n")
+        choose(page, HOSTILE)
+        shows(page, HOSTILE)
+        page.locator(".tile").nth(1).click()
+        page.locator(".tile").nth(3).click(modifiers=["Shift"])
+        press(page, "x")
+        done(page, "Marked 3 photos as junk")
+        press(page, "Control+z")
+        done(page, "Undone: Marked 3 photos as junk")
+        press(page, "a", "c")
+        done(page, "Confirmed 30 photos")
+        expect(page.locator(".tile .decided").first).to_be_visible()
+
+        press(page, "[")
+        shows(page, "new-002")
+        press(page, "End", "m")
+        choose(page, "grey")
+        done(page, "Moved 1 photo to grey")
+        press(page, "l")
+        expect(page.locator("#news")).to_contain_text("19 from new-002 to grey")
+        press(page, "v")
+        expect(page.locator(".tile").first).to_contain_text("was new-002")
+        press(page, "ArrowRight", "x")
+        done(page, "Marked 1 photo as junk")
+
+    expect(page.locator("#offline")).to_contain_text("does not answer")
+    press(page, "x")
+    expect(page.locator("#toast")).to_contain_text("does not answer")
+    with served(result, urlsplit(address).port):
+        expect(page.locator("#offline")).to_be_hidden()
+        page.reload()
+        shows(page, "Moved by the last refit")
+        assert sizes(Review(result))[JUNK] == 1
+        press(page, "z")
+        done(page, "Undone: Marked 1 photo as junk")
+        press(page, "5")
+        shows(page, "Export")
+        press(page, "f")
+        expect(page.locator("#exported")).to_contain_text("Exported 122 photos")
+        out = Path(page.locator("#exported code").inner_text())
+    table = read(out / "labels.csv")
+    assert len(list((out / "grey").iterdir())) == 20
+    assert [table["photos/3-00.png"][c] for c in ("label", "checked")] == [HOSTILE, "in bulk"]
+
+
+def test_two_tabs_the_viewer_the_map_and_a_split(home, tab):
+    with in_a_thread(home / "result") as address:
+        page, other = tab(f"{address}#map"), tab(f"{address}#photos?group=green")
+        shows(other, "green")
+        press(other, "/")
+        other.keyboard.type("1-1")
+        expect(other.locator(".burst")).to_have_text("× 3")
+        other.locator(".tile:has(.burst)").click()
+        expect(other.locator(".count")).to_have_text("3 photos selected")
+
+        page.get_by_role("link", name="blue").locator("text").click()
+        shows(page, "blue")
+        press(page, "End", "Enter")
+        viewer = page.locator(".viewer")
+        expect(viewer).to_contain_text("photos/0-03.png")
+        expect(viewer.locator(".stage img")).to_have_js_property("naturalWidth", 30)
+        expect(viewer.locator(".strip button")).to_have_count(8)
+        press(page, "q")
+        done(page, "Moved 1 photo to red")
+        press(page, "Escape", "g")
+        choose(page, "gree")
+        done(page, "Merged blue into green")
+        expect(other.locator("#undo")).to_have_attribute("title", "Undo: Merged blue into green")
+        press(other, "x")
+        done(other, "Marked 3 photos as junk")
+        expect(page.locator("aside")).to_contain_text(JUNK)
+        shows(page, "green")
+        press(page, "s")
+        page.get_by_role("textbox", name="Name").fill("half")
+        page.keyboard.press("Enter")
+        expect(page.locator("#toast")).to_contain_text("from green as half")
+    assert {"half", JUNK} <= sizes(Review(home / "result")).keys()
+
+
+def test_moved_photos_questions_and_a_spot_check_on_a_narrow_screen(home, tab):
+    def fits():
+        return page.evaluate(
+            "[document.body, document.querySelector('main')].every(e => e.scrollWidth <= 390)"
+        )
+
+    (home / "moved").mkdir()
+    (home / "photos").rename(home / "moved" / "photos")
+    with in_a_thread(home / "result") as address:
+        page = tab(f"{address}#questions", width=390)
+        for folder in ("result", "moved"):
+            page.get_by_role("textbox", name="The folder").fill(str(home / folder))
+            press(page, "Enter")
+            if folder == "result":
+                expect(page.locator("#toast")).to_contain_text("holds none of this result's photos")
+        expect(page.locator(".question img").first).to_have_js_property("naturalWidth", 30)
+        press(page, "n")
+        choose(page, "yellow")
+        expect(page.locator(".question")).to_contain_text("new-002 has 20 photos")
+        while page.get_attribute(".question", "data-kind") != "suspect":
+            press(page, "k")
+            page.wait_for_selector("body[aria-busy=false]")
+        assert fits()
+        press(page, "q")
+        done(page, "Moved 1 photo to red")
+
+        Review(home / "result").start_check(3)
+        press(page, "4")
+        for i, key in enumerate("cuc", 1):
+            expect(page.locator(".question")).to_contain_text(f"photo {i} of 3")
+            press(page, key)
+        expect(page.locator("#estimate")).to_contain_text("66% right 95% interval: 9% to 100%")
+        assert fits()
+
+
+def test_the_report(first, tab):
+    page = tab((first / "result" / "report.html").as_uri())
+    page.locator("#new figure button").first.click()
+    expect(page.locator("#about")).to_contain_text("new-001")
+    shown = page.inner_text("#path")
+    page.keyboard.press("ArrowRight")
+    assert (
+        page.inner_text("#path") != shown and page.locator("#large").bounding_box()["width"] > 400
+    )
+    page.keyboard.press("Escape")
+    page.fill("#search", "4-07")
+    expect(page.locator("article:visible h3")).to_have_text("new-002")
+    expect(page.locator("#hits")).to_have_text("photos/4-07.png is in new-002")
+    page.fill("#search", "")
+
+    def leaves():
+        """Return where the first leaf is, and its distance from the second in the disc."""
+        rim, *dots = page.eval_on_selector_all(
+            "#disc circle", "cs => cs.map(c => ['cx', 'cy', 'r'].map(a => +c.getAttribute(a)))"
+        )
+        a, b = (complex(x - rim[0], y - rim[1]) / rim[2] for x, y, _ in dots[:2])
+        return a, abs((a - b) / (1 - a.conjugate() * b))
+
+    page.locator("#disc").scroll_into_view_if_needed()
+    expect(page.locator("#disc text:visible")).to_have_count(5)
+    was, box = leaves(), page.locator("#disc").bounding_box()
+    page.mouse.move(x := box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(x + 60, y, steps=3)
+    page.mouse.up()
+    assert abs(leaves()[0] - was[0]) > 0.01 and leaves()[1] == pytest.approx(was[1])
+    targets = page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))")
+    assert all(page.locator(target).count() == 1 for target in set(targets))
