@@ -136,6 +136,8 @@ def test_decisions_and_names_outlast_refits_and_discover_and_reach_predict(revie
     review.name("new-001", "=yellow")
     review.name("red", "Red")
     review.label([row(review, "2-20")], "GREEN")  # against the evidence
+    for frame, name in [("1-10", "blue"), ("1-11", "green"), ("1-12", "green")]:  # of one burst
+        review.label([row(review, frame)], name)
     review.junk([row(review, "4-00"), row(review, "0-00")])
     expected = standing(review)
     assert expected["3-05"] == ("=yellow", "no") and expected["2-20"] == ("green", "singly")
@@ -145,6 +147,7 @@ def test_decisions_and_names_outlast_refits_and_discover_and_reach_predict(revie
         assert review.refit()["moved"] == 0 and standing(review) == expected
     table = read(home / "result" / "predictions.csv")
     assert [table["photos/3-05.png"][c] for c in ("label", "source")] == ["'=yellow", "model"]
+    assert [table[f"photos/1-1{i}.png"]["label"] for i in range(2)] == ["blue", "green"]
     assert table["photos/0-00.png"]["label"] == JUNK and predicted() == names
 
     assert "flatters" in sort_photos(home, clusters=5)["about_quality"]
@@ -173,6 +176,9 @@ def test_a_refit_spreads_a_label_and_keeps_merges_splits_and_later_decisions(rev
     review.name("new-002", "yellow")
     review.refit()
     assert sizes(review)["yellow"] == 50 and not review.state()["misled"]
+    assert (mixed := {"kind": "mixed", "group": "yellow"}) in review.questions()
+    review.keep_whole("yellow")
+    assert mixed not in review.questions()
     cut = review.propose_split("yellow")
     assert {review.paths[i][-8] for i in cut["leave"]} == {"4"} and len(cut["stay"]) == 30
     review.split("yellow", cut["leave"], "grey")
@@ -247,7 +253,10 @@ def test_exports(review, home):
     (home / "photos" / "2-00.png").unlink()
     before, done = originals(), review.export("folders")
     table = read((out := Path(done["folder"])) / "labels.csv")
-    assert (done["photos"], done["missing"]) == (122, 1) and out.parent == home / "result/exports"
+    assert (done["photos"], done["missing"]) == (
+        122,
+        1,
+    ) and out.parent == home / "result/review-exports"
     assert sorted(len(list(f.iterdir())) for f in out.iterdir() if f.is_dir()) == [
         1,
         20,

@@ -95,7 +95,7 @@ def tour(page: Page, result: Path, take: Callable[[str], None]) -> None:
     press("Enter", "n", "=gentian", "Enter", "2", then="map")
     press("3", then="question")
     seen = {"name"}
-    while len(seen) < 4 and page.locator(".question").count():
+    for _ in range(9):
         if (kind := page.get_attribute(".question", "data-kind")) not in seen:
             seen.add(kind)
             take(f"question-{kind}")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #7d3e29dd
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #8ab3f5e9
 import csv
 import hashlib
 import math
@@ -50,7 +50,7 @@ from hypgcd.photos.without_pixels import (
     open_model,
     score_embeddings,
 )
-from .writing import ONLY_OURS, write_predictions, write_result
+from .writing import EXPORTS, ONLY_OURS, write_predictions, write_result
 from ..training.model import Fitted, Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
@@ -252,7 +252,7 @@ def _is_folder(source: Path) -> bool:
         )
     return source.is_dir()
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #d2b41883
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #0745a86e
 def discover(
     images: str | Path,
     labels: str | Path | None = None,
@@ -290,7 +290,7 @@ def discover(
     if _is_folder(source):
         if photos is not None:
             raise UserError(f"--photos goes with a file of embeddings, but {source} is a folder.")
-        rows = read_photos(source, labels, exclude=[out], **reading)
+        rows = read_photos(source, labels, exclude=[out, out / EXPORTS], **reading)
     else:
         rows, embeddings = read_rows(
             source, table, folder=folder, group_column=group_column, **reading

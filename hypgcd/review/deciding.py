@@ -117,7 +117,7 @@ def name_group(now: Standing, group: str, typed: str) -> None:
         text = f"Merged {old} into {new}"
     record(now, "name", text, entries, old=old, new=new, groups=-merges)
 
-# %% ../../nbs/internals/5_review/25_deciding.ipynb #24e23dee
+# %% ../../nbs/internals/5_review/25_deciding.ipynb #19f25865
 def propose_split(now: Standing, group: str) -> tuple[Ints, Ints]:
     """Return the rows that would stay in a group and those that would leave, typical ones first."""
     members = now.members(now.group(group))
@@ -140,6 +140,9 @@ def split(now: Standing, group: str, rows: Ints, typed: str | None) -> None:
     leaves = np.isin(members, rows)
     if leaves.sum() != len(rows) or leaves.all():
         raise UserError(f"These photos are no longer a part of {group}. Ask for a new cut.")
+    leaves &= now.status[members] <= BULK
+    if not len(rows := members[leaves]):
+        raise UserError("Each of these photos has been checked, so a split leaves them. Move them.")
     name = class_name(now, typed) if typed else unused_names(now.names, 1)[0]
     if name in (JUNK, now.names[number]):
         return label(now, rows, name)

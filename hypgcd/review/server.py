@@ -74,9 +74,10 @@ class _Learner:
         finally:
             self.state = {"busy": False, **ending}
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #6badaa06
+# %% ../../nbs/internals/5_review/55_server.ipynb #d13732d2
 _LOOKS = "stacks describe photo map questions propose_split".split()
-_CHANGES = "label confirm name keep_apart split undo start_check answer_check locate".split()
+_CHANGES = "label confirm name keep_apart keep_whole split undo locate".split()
+_CHANGES += ["start_check", "answer_check"]
 _ON_THE_LAST_STEP = ("undo", "answer_check")
 _SIDES = {"small": 256, "large": 1600, "full": None}
 

@@ -29,7 +29,12 @@ from .standing import CHECKED, Standing
 from .stored import Stored, read_result, stamp_of
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_review/50_review.ipynb #c34f1be5
+# %% ../../nbs/internals/5_review/50_review.ipynb #eb9fa303
+def _need_keys(now: Standing) -> None:
+    if not now.stored.keys:
+        raise UserError("Say where the photos are first: decisions are kept under their content.")
+
+
 class _InStep:
     """The labels of a result, kept equal to what its folder says."""
 
@@ -44,42 +49,40 @@ class _InStep:
         self._album = hashlib.sha256(repr((stored.place, stored.keys)).encode()).hexdigest()[:12]
 
     @contextmanager
-    def _current(self, to_add: bool = False) -> Iterator[Standing]:
-        with self._lock:
-            if not self._refitting.locked() and stamp_of(self.folder) != self._stored.stamp:
-                self._adopt(read_result(self.folder))
-            if to_add and not self._stored.keys:
-                raise UserError("Say where the photos are first: decisions are kept by content.")
-            log, self._log = self._log, None  # if storing fails, it is read afresh
-            refusal = None
-            with open_log(self.folder, log, to_add) as log:
-                if len(log.entries) < self._stored.learnt:
-                    raise UserError(
-                        f"{DECISIONS_FILE} lacks decisions that this result has learnt. Restore "
-                        "it, or run hypgcd discover again, which recovers them from the table."
-                    )
-                if self._now.log is not log:
-                    self._now = Standing(self._stored, log)
-                self._now.catch_up()
-                steps = len(log.steps)
-                if to_add:
-                    try:
-                        yield self._now
-                    except UserError as error:
-                        if len(log.steps) > steps:
-                            raise
-                        refusal = error
-            self._log = log
-            if refusal:
-                raise refusal
+    def _logged(self, to_add: bool) -> Iterator[Standing]:
+        """Yield the labels within a transaction on the log."""
+        if not self._refitting.locked() and stamp_of(self.folder) != self._stored.stamp:
+            self._adopt(read_result(self.folder))
+        log, self._log = self._log, None  # if storing fails, it is read afresh
+        with open_log(self.folder, log, to_add) as log:
+            if len(log.entries) < self._stored.learnt:
+                raise UserError(
+                    f"{DECISIONS_FILE} lacks decisions that this result has learnt. Restore it, "
+                    "or run hypgcd discover again, which recovers them from the table."
+                )
+            if self._now.log is not log:
+                self._now = Standing(self._stored, log)
             self._now.catch_up()
-            if not to_add:
-                yield self._now
+            yield self._now
+        self._log = log
+
+    @contextmanager
+    def _current(self) -> Iterator[Standing]:
+        """Yield the labels, with the other threads held off but not the other processes."""
+        with self._lock:
+            with self._logged(to_add=False) as now:
+                pass
+            yield now
 
     def _decide(self, action: Callable[..., None], *arguments: object) -> str:
-        with self._current(to_add=True) as now:
-            action(now, *arguments)
-            return now.log.steps[-1].text
+        with self._lock, self._logged(to_add=True) as now:
+            _need_keys(now)
+            try:
+                action(now, *arguments)
+                return now.log.steps[-1].text
+            except UserError as error:  # it comes before any entry, so the log is still sound
+                refusal = error
+        raise refusal
 
     def _rows(self, rows: Sequence[int]) -> Ints:
         array, n = np.unique(rows), len(self._stored.paths)
@@ -151,7 +154,7 @@ class _Seeing(_InStep):
         with self._current() as now:
             return questions.questions(now)
 
-# %% ../../nbs/internals/5_review/50_review.ipynb #768a389a
+# %% ../../nbs/internals/5_review/50_review.ipynb #8db2d8b8
 class _Deciding(_Seeing):
     def label(self, rows: Sequence[int], name: str) -> str:
         """Put photos into a class, which is made if it is new."""
@@ -171,7 +174,11 @@ class _Deciding(_Seeing):
 
     def keep_apart(self, group: str, other: str) -> str:
         """Answer that two groups are different classes."""
-        return self._decide(questions.keep_apart, group, other)
+        return self._decide(questions.keep, group, other)
+
+    def keep_whole(self, group: str) -> str:
+        """Answer that a group is a single class."""
+        return self._decide(questions.keep, group)
 
     def propose_split(self, group: str) -> dict[str, list[int]]:
         """Return the rows that would `stay` in a group and those that would `leave`."""
@@ -195,7 +202,7 @@ class _Deciding(_Seeing):
         """Give the true class of the photo that the spot check asks about, or None if unsure."""
         return self._decide(spot_check.answer, name)
 
-# %% ../../nbs/internals/5_review/50_review.ipynb #d551e330
+# %% ../../nbs/internals/5_review/50_review.ipynb #e9906c62
 class Review(_Deciding):
     """Look at the result of `discover`, correct it, refit, and export.
 
@@ -227,7 +234,9 @@ class Review(_Deciding):
             stored, steps, last = now.stored, now.log.steps, deciding.last_step(now)
             counts = np.bincount(now.status, minlength=len(CHECKED)).tolist()
             changes = [
-                s for s in steps if s.start >= stored.learnt and s.kind not in ("draw", "apart")
+                s
+                for s in steps
+                if s.start >= stored.learnt and s.kind not in ("draw", "apart", "whole")
             ]
             return {
                 "title": stored.summary["folder"],
@@ -253,7 +262,8 @@ class Review(_Deciding):
 
     def refit(self) -> dict[str, Any]:
         """Learn from the decisions and write the result anew; return what changed."""
-        with self._current(to_add=True) as now:
+        with self._current() as now:
+            _need_keys(now)
             if not now.stored.estimator:
                 raise UserError("A trained method made this result. To learn, run discover again.")
             if self._estimator is None or is_misled(now):

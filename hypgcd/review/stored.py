@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Stored', 'model_files', 'stamp_of', 'read_result']
 
-# %% ../../nbs/internals/5_review/10_stored.ipynb #fcee130d
+# %% ../../nbs/internals/5_review/10_stored.ipynb #a8f2ea7c
 import hashlib
 import json
 from contextlib import suppress
@@ -30,8 +30,9 @@ from ..photos.corrections import ROWS_FILE, TABLE, digest, take_edits
 from ..photos.findings import Findings, Verdicts
 from ..photos.replacing import settle
 from .originals import find_photos, images_in
+from .second_opinion import outvoted, stretches
 
-# %% ../../nbs/internals/5_review/10_stored.ipynb #ce0c92ed
+# %% ../../nbs/internals/5_review/10_stored.ipynb #6c5e90d6
 @dataclass(frozen=True, eq=False)
 class Stored:
     """A result folder. Lists and arrays have an entry for each row.
@@ -93,6 +94,12 @@ class Stored:
     def bursts(self) -> Ints:
         """Each row's burst, from 0."""
         return encode_bursts(self.extra.get(GROUP_COLUMN), len(self.paths))
+
+    @cached_property
+    def second_opinion(self) -> tuple[dict[int, int], Floats]:
+        """The labels that their neighbours outvote, and the stretch of each of the fit's groups."""
+        groups, k = self.found.verdicts.labels, len(self.found.names)
+        return outvoted(self.X, self.found.given), stretches(self.Z, groups, k)
 
     @cached_property
     def folded(self) -> list[str]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Kind', 'Labelled', 'labelled', 'sidecar', 'export']
 
-# %% ../../nbs/internals/5_review/45_taking_away.ipynb #c4b2275b
+# %% ../../nbs/internals/5_review/45_taking_away.ipynb #1d605d3b
 import re
 import shutil
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ from ..basics import UserError, atomic, writing
 from ..data.sheets import PREDICTION_COLUMNS, tidy
 from ..data.tables import write_table
 from ..photos.lesson import JUNK
+from ..photos.writing import EXPORTS
 from .standing import CHECKED, GUESS, Standing
 from .stored import Stored
 
@@ -111,7 +112,7 @@ def _sidecars(stored: Stored, rows: list[Labelled], out: Path) -> list[str]:
         places.append(place)
     return places
 
-# %% ../../nbs/internals/5_review/45_taking_away.ipynb #c8e0cced
+# %% ../../nbs/internals/5_review/45_taking_away.ipynb #79e259e3
 Kind = Literal["table", "folders", "sidecars"]
 
 
@@ -122,7 +123,7 @@ def export(stored: Stored, rows: list[Labelled], kind: Kind, out: Path | None) -
         raise UserError(f"There is no export '{kind}'. There are {', '.join(writers)}.")
     if kind == "folders" and not stored.place:
         raise UserError("The photos were not found, so they cannot be copied. Say where they are.")
-    places = (stored.folder / "exports" / f"{kind}-{n}" for n in count(1))
+    places = (stored.folder / EXPORTS / f"{kind}-{n}" for n in count(1))
     if (out := out or next(place for place in places if not place.exists())).exists():
         raise UserError(f"{out} exists already. An export replaces nothing, so name a new folder.")
     with writing(out), atomic(out) as new:

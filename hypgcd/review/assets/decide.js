@@ -1,5 +1,5 @@
 // The decisions that several views offer, each with the dialog that it needs.
-import {button, count, dialog, h, kbd, sureness} from "./dom.js";
+import {button, count, dialog, fill, h, kbd, sureness} from "./dom.js";
 import {pickClass} from "./picker.js";
 import {picture} from "./pictures.js";
 import {act, app, groupCalled, JUNK, look, working} from "./server.js";
@@ -29,22 +29,28 @@ export const mergeGroup = (group, likely) => withClass(
 export const spanning = (rows, n) => rows.length <= n
   ? rows : Array.from({length: n}, (_, i) => rows[Math.round(i * (rows.length - 1) / (n - 1))]);
 
+/** The two sides of a proposed cut, each under its title. */
+export const halves = (titles, sides, show) => sides.map((rows, i) =>
+  h("", {}, h("h3.clip", {}, `${titles[i]}: ${count(rows.length)}`), show(spanning(rows, 12))));
+
 export async function splitGroup(group) {
   const {edition} = app.state, cut = await working(() => look("propose_split", {group}));
   if (!cut) return;
-  const half = (title, rows) => h("", {}, h("h3.clip", {}, `${title}: ${count(rows.length)}`),
-    h(".strip", {}, spanning(rows, 12).map(row => picture(row, ".whole"))));
+  const sides = [cut.stay, cut.leave], shown = h(".halves");
+  const draw = () => fill(shown, halves(["These stay", "These leave"], sides,
+    rows => h(".strip", {}, rows.map(row => picture(row, ".whole")))));
   const input = h("input", {
-    type: "text", "aria-label": "Name", placeholder: "A name for those that leave, if you know it",
+    type: "text", "aria-label": "Name", placeholder: "A name for those that leave, if you know it", list: "classes",
     onkeydown: event => event.key === "Enter" && !event.isComposing && (event.preventDefault(), send()),
   });
   async function send() {
     const name = input.value.trim() || null;
-    if (await act("split", {group, rows: cut.leave, name, edition})) node.close();
+    if (await act("split", {group, rows: sides[1], name, edition})) node.close();
   }
-  const node = dialog(".broad", "Split", h("h2.clip", {}, `Split ${group} in two`),
-    h(".halves", {}, half("These stay", cut.stay), half("These leave", cut.leave)), input,
-    h(".row.end", {}, button("Cancel", "Escape", () => node.close()), button("Split", "Enter", send, {primary: true})));
+  const node = dialog(".broad", "Split", h("h2.clip", {}, `Split ${group} in two`), draw(), input,
+    h("datalist", {id: "classes"}, app.state.groups.map(({name}) => h("option", {value: name}))),
+    h(".row.end", {}, button("Swap the sides", null, () => { sides.reverse(); draw(); input.focus(); }),
+      button("Cancel", "Escape", () => node.close()), button("Split", "Enter", send, {primary: true})));
 }
 
 /** A button that shows a class by its typical photos, apart from the one that is asked about. */

@@ -1,5 +1,5 @@
 // The queue of questions, one at a time.
-import {classButton, confirm, junk, move, nameGroup, otherClasses, spanning} from "./decide.js";
+import {classButton, confirm, halves, junk, move, nameGroup, otherClasses, spanning, splitGroup} from "./decide.js";
 import {button, count, empty, fill, h, link, sureness} from "./dom.js";
 import {picture} from "./pictures.js";
 import {act, app, look, working} from "./server.js";
@@ -20,7 +20,7 @@ async function aboutGroup({group}, skip) {
     h("p.quiet", {}, `${group} has ${count(rows.length)}. These run from typical to doubtful.`),
     strip(spanning(rows, 12), ".strip.six"),
     h(".row", {}, button("Name it", "n", () => nameGroup(group), {primary: true}),
-      button("It is mixed: open it", "o", () => location.assign(link("photos", {group}))),
+      button("Split it", "s", () => splitGroup(group)), button("Open it", "o", () => location.assign(link("photos", {group}))),
       button("All junk", "x", () => junk(rows)), skip)];
 }
 
@@ -32,6 +32,15 @@ async function aboutPair({group, other}, skip) {
   return [h("h1", {}, "Are these one class?"), h(".halves", {}, await Promise.all([group, other].map(half))),
     h(".row", {}, button(`Yes: merge into ${other}`, "g", () => act("name", {group, name: other}), {primary: true}),
       button("No, they differ", "d", () => act("keep_apart", {group, other})), skip)];
+}
+
+async function aboutMixed({group}, skip) {
+  const cut = await look("propose_split", {group}).catch(() => null);
+  return [h("h1", {}, `Is ${group} two classes?`),
+    cut ? h(".halves", {}, halves(["One side", "The other"], [cut.stay, cut.leave], rows => strip(rows)))
+      : h("p.quiet", {}, "No cut can be proposed."),
+    h(".row", {}, button("Yes: split it", "s", () => splitGroup(group), {primary: true, disabled: !cut}),
+      button("No, it is one", "d", () => act("keep_whole", {group})), skip)];
 }
 
 async function aboutPhoto({kind, row, other}, skip) {
@@ -57,7 +66,7 @@ export function questionsView(root) {
         h("a.button", {href: "#progress"}, "See the progress")));
     }
     const skip = button("Skip", "k", again(() => skipped.add(identity(open[0]))));
-    const parts = await ({name: aboutGroup, pair: aboutPair}[open[0].kind] ?? aboutPhoto)(open[0], skip);
+    const parts = await ({name: aboutGroup, pair: aboutPair, mixed: aboutMixed}[open[0].kind] ?? aboutPhoto)(open[0], skip);
     if (mine !== asked) return;
     const advice = app.state.unlearnt >= 20 && app.state.can_refit ? " Learn now, for better ones." : "";
     fill(root, h(".page.narrow", {}, h("p.quiet", {}, `${count(open.length, "question")}, the most useful first.${advice}`),
