@@ -8,6 +8,7 @@ import argparse
 import ast
 import base64
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -92,6 +93,10 @@ def chapter_tests(path: Path) -> dict[Path, bytes]:
         return {}
     file = Path("tests", f"test_{module.replace('.', '_') or path.stem.partition('_')[2]}.py")
     notebook = path.relative_to(ROOT).as_posix()
+    run = "\n".join(source for source, flags in code if "slow" not in flags)
+    for name in re.findall(r"^def (test_\w+)", "\n".join(body), re.MULTILINE):
+        if not re.search(rf"(?<!def )\b{name}\(", run):
+            sys.exit(f"{notebook} never calls {name}, so `make test` would not run it.")
     if (ROOT / file).exists() and not is_exported(ROOT / file):
         sys.exit(f"{notebook} would overwrite {file}, which was written by hand. Rename one.")
     head = f'"""Tests of one chapter."""\n\n{MARK}\n# File to edit: ../{notebook}.\n'
