@@ -5,9 +5,23 @@
 
 import numpy as np
 
-from hypgcd.discovery.asking import inherit
+from hypgcd import CategoryDiscovery
+from hypgcd.discovery.asking import inherit, resume
+from hypgcd.discovery.space import toy_collection
+
+
+def test_questions_go_to_the_classes_without_a_label():
+    X, y, truth = toy_collection([30] * 8, known=4)
+    model = CategoryDiscovery(random_state=0).fit(X, y)
+    assert sorted(truth[model.suggest(4)]) == [4, 5, 6, 7]
+    assert np.array_equal(model.suggest(30)[:4], model.suggest(4)) and len(model.suggest(0)) == 0
 
 
 def test_a_group_is_the_same_only_by_a_majority_of_both():
     before, after = np.array([0, 0, 0, 1, 1, 2, 2, 2, 2]), np.array([1, 1, 0, 0, 0, 2, 2, 3, 3])
     assert inherit(before, after, 4).tolist() == [1, 0, -1, -1]
+
+
+def test_one_label_names_a_group_that_no_class_holds():
+    before, y = np.array([0, 0, 0, 1, 1, 2, 2]), np.array([0, 0, 1, -1, -1, 2, -1])
+    assert resume(before, y).tolist() == [0, 0, 1, 3, 3, 2, 2]

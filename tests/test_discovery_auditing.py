@@ -23,6 +23,12 @@ def test_the_estimate_follows_the_true_accuracy():
         )
         print(f"noise {noise}: true {actual.all:.2f}, estimated {estimate.overall:.2f}")
         assert abs(estimate.overall - actual.all) < 0.15
+        named = (y < 0) & (model.labels_ < 8)
+        assert (
+            estimate.precision is None
+            or abs(estimate.precision - (model.labels_ == truth)[named].mean()) < 0.15
+        )
+        assert estimate.precision or noise > 1
 
 
 def test_planted_mistakes_are_the_suspects_in_any_row_order():

@@ -46,7 +46,7 @@ def test_new_points_are_predicted_and_mistakes_are_doubted():
 
 def test_the_state_survives_safetensors_and_json():
     X, y, _ = toy_collection([15] * 4, known=2)
-    model = CategoryDiscovery(random_state=0).fit(X, y)
+    model = CategoryDiscovery(random_state=0).fit(X, np.where(np.arange(60) % 15 < 6, y, -1))
     arrays, values = model.to_state()
     arrays, values = (
         safetensors.numpy.load(safetensors.numpy.save(arrays)),
@@ -62,7 +62,7 @@ def test_the_state_survives_safetensors_and_json():
 
 
 def test_a_burst_is_one_observation_and_one_question():
-    X, y, truth = toy_collection([15] * 6, known=3)
+    X, y, truth = toy_collection([15] * 6, known=3, nuisance=2)
     bursts = np.repeat(np.arange(90), 4)
     frames = X[bursts] + 0.1 * np.random.default_rng(0).normal(size=(360, 32))
     model = CategoryDiscovery(random_state=0).fit(frames, y[bursts], groups=bursts)
@@ -80,3 +80,11 @@ def test_a_warm_refit_keeps_the_ids():
     y[140] = before[60]  # a class takes the id of another group, which has to move
     after = model.fit_predict(X, y)
     assert (after[60], after[140], after[80]) == (51, before[60], before[80])
+
+
+def test_loners_stay_unassigned_on_request():
+    X, y, _ = toy_collection([30] * 6, known=3, nuisance=2)
+    X = np.r_[X, np.random.default_rng(1).normal(size=(10, 32)).astype("f")]
+    model = CategoryDiscovery(6, 0, leave_loners=True).fit(X, np.r_[y, [-1] * 10])
+    for labels in (model.labels_, model.predict(X)):
+        assert (labels[180:] == -1).mean() >= 0.9 and (labels[:180] == -1).mean() < 0.05

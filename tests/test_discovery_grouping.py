@@ -17,7 +17,11 @@ from hypgcd.discovery.grouping import (
     pose,
     refine,
 )
-from hypgcd.discovery.space import fit_space, toy_collection, unit
+from hypgcd.discovery.space import (
+    fit_space,
+    toy_collection,
+    unit,
+)
 
 
 def toy_problem(sizes, known, **options):

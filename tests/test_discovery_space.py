@@ -44,7 +44,7 @@ def test_whitening_is_chosen_only_where_there_is_nuisance():
     for nuisance in (8, 0):
         X, y, _ = toy_collection([10] * 12, known=10, noise=1.1, nuisance=nuisance)
         chosen.append(choose_shrinkage(X, y, np.random.default_rng(0)))
-    assert chosen[0] <= 0.1 and chosen[1] >= 0.4
+    assert chosen[0] < 0.2 and chosen[1] >= 0.4
 
 
 def test_folds_hide_every_label_once_each_way():

@@ -7,6 +7,7 @@ from unittest import SkipTest, mock
 import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
+from sklearn.metrics import homogeneity_score
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from hypgcd import CategoryDiscovery, UserError, gcd_accuracy
@@ -38,7 +39,8 @@ def test_a_sample_of_the_rows_is_enough():
     y[-1] = 9
     model = CategoryDiscovery(6, random_state=0, max_samples=200).fit(X, y)
     assert len(model.to_state()[0]["reference"]) < 210 and model.labels_[-1] == 9
-    assert gcd_accuracy(truth, model.labels_, []).all > 0.95
+    assert (model.labels_ == truth)[truth < 3].all()
+    assert homogeneity_score(truth, model.labels_) > 0.98  # the rare class may cost a split
 
 
 def test_refusals_and_warnings():

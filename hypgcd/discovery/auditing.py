@@ -5,22 +5,23 @@
 # %% auto #0
 __all__ = ['recovered_classes', 'Audit', 'audit']
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #1bc65daa
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #e4bd0bfa
 import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
+from scipy.special import softmax
 from sklearn.base import clone
 
 from ..basics import UserError
 from ..cluster.kmeans import as_points, as_seed, encode_labels
 from ..cluster.metrics import best_matching, contingency
+from .anchors import label_scores
 from .estimator import CategoryDiscovery
 from .observations import encode_bursts, observe, sample_rows
-from .space import Floats, Ints, folds
+from .space import Floats, Ints, fit_space, folds
 
 # %% ../../nbs/8_category_discovery/60_audit.ipynb #29fe71ea
 def recovered_classes(groups: Ints, kept: Ints, y: Ints, whole: NDArray[np.bool_], k: int) -> Ints:
@@ -36,26 +37,64 @@ def recovered_classes(groups: Ints, kept: Ints, y: Ints, whole: NDArray[np.bool_
     names[first_new + matches] = np.where(table[classes, matches] > 0, classes, -1)
     return np.asarray(names[groups])
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #ba601c5c
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #a69a78b2
 def _cross_validate(
-    refit: CategoryDiscovery, X: torch.Tensor, y: Ints, rng: np.random.Generator
-) -> tuple[int, Ints, Floats, Floats]:
-    """Return how many rows came back from hidden classes, and each row's guess, surety, doubt."""
-    found, guess, sure, doubt = 0, y.copy(), np.zeros(len(y)), np.full(len(y), np.nan)
+    refit: CategoryDiscovery, X: Floats, y: Ints, bursts: Ints, rng: np.random.Generator
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Return whether each hidden row was right and got a known name; for known classes, and new."""
+    of_known, of_new = [], []
     for whole, some in folds(y, rng):
+        shown = np.where(np.isin(bursts, bursts[whole | some]), -1, y)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The distinct unlabelled rows")
-            refit.set_params(random_state=as_seed(rng)).fit(X, np.where(whole | some, -1, y))
-        groups = np.searchsorted(refit.classes_, refit.labels_)
-        named = recovered_classes(groups, refit.known_classes_, y, whole, refit.n_clusters_)
-        found += int((named == y)[whole].sum())
-        if some.any():
-            guess[some], sure[some] = named[some], refit.confidence_[some]
-            p = refit.predict_proba(X[torch.from_numpy(some)])
-            doubt[some] = 1 - p[np.arange(len(p)), np.searchsorted(refit.classes_, y[some])]
-    return found, guess, sure, doubt
+            refit.set_params(random_state=as_seed(rng)).fit(X, shown)
+        groups, kept = np.searchsorted(refit.classes_, refit.labels_), refit.known_classes_
+        named = recovered_classes(groups, kept, y, whole, refit.n_clusters_)
+        outcomes = np.column_stack([named == y, groups < len(kept)])
+        of_known.append(outcomes[some])
+        of_new.append(outcomes[whole])
+    return np.concatenate(of_known), np.concatenate(of_new)
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #9bc22178
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #0f4c9733
+_LEAST_CONTRAST = 0.05  # of r - e; below it, the equation says nothing
+_MOST_DISCORD, _LEAST_TESTED, _LEAST_CLASSES = 0.12, 30, 6  # or else it cannot tell; our choice
+
+
+def _estimates(
+    of_known: NDArray[np.bool_], of_new: NDArray[np.bool_], named: NDArray[np.bool_], sure: Floats
+) -> Floats:
+    """Return (2, 2): precision and overall accuracy, each from the folds and from confidence."""
+    (known, r), (new, e) = of_known.mean(0), of_new.mean(0)
+    if not named.any():
+        return np.array([[np.nan, np.nan], [new, sure.mean()] if len(sure) else [known, known]])
+    share = np.clip((named.mean() - e) / max(r - e, _LEAST_CONTRAST), 0, 1)
+    precision = min(share * known / named.mean(), 1)
+    overall = share * known + (1 - share) * new
+    return np.array([[precision, sure[named].mean()], [overall, sure.mean()]])
+
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #c625f2e1
+_FACTORS = np.geomspace(2, 60, 12, dtype="f")  # on scores that run from about 0 to 1
+_WRONG_LABELS = 0.05  # the share that we allow for, so that mistakes cannot flatten the rest
+_CHECK_FOLDS = 5
+_CHECK_SHRINKAGE = 0.2  # the least, since single rows are judged and not centres
+_SUSPECT_ODDS, _LEAST_RIVAL = 20, 0.25  # for another class, and its probability; our choice
+
+
+def _label_probabilities(X: Floats, y: Ints, shrinkage: float, rng: np.random.Generator) -> Floats:
+    """Return (n, M) probabilities for labelled rows, each found without its own label."""
+    fold = np.empty(len(y), int)
+    fold[np.lexsort((rng.random(len(y)), y))] = np.arange(len(y)) % _CHECK_FOLDS
+    scores = np.zeros((len(y), y.max() + 1), "f")
+    for each in range(_CHECK_FOLDS):
+        hidden = (fold == each) & (np.bincount(y)[y] > 1)
+        shown = np.where(hidden, -1, y)
+        Z = fit_space(X, shown, shrinkage, X.shape[1])(X)
+        scores[hidden] = label_scores(Z, shown, rng)[2][hidden]
+    given = np.array([softmax(f * scores, axis=1)[np.arange(len(y)), y] for f in _FACTORS])
+    likelihood = np.log(given + _WRONG_LABELS / scores.shape[1]).sum(1)
+    return np.asarray(softmax(_FACTORS[likelihood.argmax()] * scores.astype(float), axis=1))
+
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #40fc1e40
 @dataclass(frozen=True)
 class Audit:
     """What came back when labels were hidden.
@@ -65,13 +104,16 @@ class Audit:
     known, new
         Accuracy on the hidden rows of classes that stayed known, and of classes hidden whole.
     overall
-        The two, weighted by where the model put the unlabelled rows.
+        The estimated accuracy on the unlabelled rows; only a guess if `precision` is None.
     n_known_rows, n_new_rows
-        The number of rows on which each rests.
+        The number of observations on which `known` and `new` rest.
     suspects, suggested
         The rows whose label looks wrong, most doubtful first, and a known class for each.
     doubt
         For every row, one minus the probability of its label while hidden; NaN if not tested.
+    precision
+        Of the unlabelled rows that got a known class, the estimated share that deserve it.
+        None means that the audit cannot tell.
     """
 
     known: float
@@ -82,17 +124,15 @@ class Audit:
     suspects: Ints
     suggested: Ints
     doubt: Floats
+    precision: float | None = None
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #7ea15259
-_SUSPECT_SHARE = 0.9  # "nearly as much": a share of the median confidence; our choice
-
-
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #69c2a755
 def audit(
     model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0, groups: Any = None
 ) -> Audit | None:
     """Estimate the accuracy of `model`, fitted on X and y, and find labels that look wrong.
 
-    A burst is hidden whole; `groups` defaults to those of the fit.
+    A burst is hidden whole; `groups` defaults to the model's `bursts_`.
     Returns None if fewer than two classes are known, or if none has two labels.
     """
     X = as_points(X, fitted=model)
@@ -102,28 +142,34 @@ def audit(
     ):
         raise UserError("audit needs the X and y that the model was fitted on.")
     rng = np.random.default_rng(as_seed(random_state))
-    groups = getattr(model, "_bursts", None) if groups is None else groups
+    groups = getattr(model, "bursts_", None) if groups is None else groups
     seen = observe(X, codes, encode_bursts(groups, len(X)))
-    sample, place = sample_rows(seen.y, model.max_samples, rng), seen.place
-    points, given = torch.from_numpy(seen.points(sample)), seen.y[sample]
-    if len(ids) < 2 or np.bincount(given[given >= 0]).max() < 2:
+    sample = sample_rows(seen.y, model.max_samples, rng)
+    points, given = seen.points(sample), seen.y[sample]
+    if len(ids) < 2 or (labels := np.bincount(given[given >= 0])).max() < 2:
         return None
 
-    refit = clone(model).set_params(
-        n_clusters=min(model.n_clusters_, len(given)), n_init=1, warm_start=False
-    )
-    doubt, guess, sure = np.full(len(seen.y), np.nan), seen.y.copy(), np.zeros(len(seen.y))
-    found, guess[sample], sure[sample], doubt[sample] = _cross_validate(refit, points, given, rng)
+    refit = clone(model).set_params(n_clusters=min(model.n_clusters_, len(given)), n_init=1)
+    refit.set_params(warm_start=False, leave_loners=False)
+    of_known, of_new = _cross_validate(refit, points, given, seen.bursts[seen.first[sample]], rng)
+    free = (seen.y[seen.place] < 0) & (model.labels_ != -1)
+    both = _estimates(of_known, of_new, np.isin(model.labels_[free], ids), model.confidence_[free])
+    precision, overall = both.mean(1).tolist()
+    enough = len(of_known) >= _LEAST_TESTED and len(ids) >= _LEAST_CLASSES
+    tells = enough and (np.ptp(both, axis=1) <= _MOST_DISCORD).all()
 
-    tested, n_labelled = ~np.isnan(doubt), int((given >= 0).sum())
-    known, new = float((guess == seen.y)[tested].mean()), found / n_labelled
-    placed = model.labels_[codes < 0]
-    share = float(np.isin(placed, ids).mean()) if len(placed) else 1.0
-    bar = _SUSPECT_SHARE * np.median(np.append(sure[tested & (guess == seen.y)], 1))
-    doubt, guess, sure = np.where(codes < 0, np.nan, doubt[place]), guess[place], sure[place]
-    suspects = np.flatnonzero((guess >= 0) & (codes >= 0) & (guess != codes) & (sure > bar))
-    suspects = suspects[np.argsort(-doubt[suspects], kind="stable")]
-    overall = share * known + (1 - share) * new
+    points, given = points[given >= 0], given[given >= 0]
+    p = _label_probabilities(
+        points, given, max(model.strengths_["shrinkage"], _CHECK_SHRINKAGE), rng
+    )
+    checked = np.full((len(seen.y), 3), np.nan)
+    own = np.where(labels[given] > 1, p[np.arange(len(p)), given], np.nan)
+    checked[sample[seen.y[sample] >= 0]] = np.column_stack([own, p.max(1), p.argmax(1)])
+    own, best, guess = np.where(codes < 0, np.nan, checked[seen.place].T)
+    suspects = np.flatnonzero((best > _SUSPECT_ODDS * own) & (best > _LEAST_RIVAL))
+    suspects = suspects[np.argsort(own[suspects], kind="stable")]
+    recalls = float(of_known[:, 0].mean()), float(of_new[:, 0].mean())
+    wrong = suspects, ids[guess[suspects].astype(int)], 1 - own
     return Audit(
-        known, new, overall, int(tested.sum()), n_labelled, suspects, ids[guess[suspects]], doubt
+        *recalls, overall, len(of_known), len(of_new), *wrong, precision if tells else None
     )

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #db9efe8e
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #9f842c95
 import numbers
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
@@ -26,22 +27,26 @@ from hypgcd.cluster.kmeans import (
     class_ids,
     encode_labels,
 )
-from .asking import inherit, questions, resume
-from .counting import Count, choose_balance, count_groups
+from .anchors import Anchors, fit_anchors
+from .asking import Memory, Questions, continued, resume
+from .bursts import find_bursts
+from .confidence import chance, loners, matching_sharpness, signs
+from .counting import Count, choose_balance, count_groups, plausible
 from hypgcd.discovery.grouping import (
     CANDIDATES,
     VOTE,
     Problem,
-    consensus,
     evidence,
-    merge,
+    one_run,
     pose,
     refine,
+    tally,
 )
 from hypgcd.discovery.observations import (
     BLOCK,
     Observations,
     blocks,
+    digest_rows,
     encode_bursts,
     observe,
     sample_rows,
@@ -74,22 +79,25 @@ def _count(value: Any, name: str, least: int = 1) -> int | None:
     auto = isinstance(value, str) and value == "auto"
     return None if auto else as_count(value, f'{name}, unless it is "auto",', least)
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #aa1711e0
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #64182e08
 _MOST_NEIGHBOURS = 10  # tuned
 _LEAST_GUESS = 4  # of K, where there are few known classes or none
 _WORK, _LEAST_RUNS, _MOST_RUNS = 1e7, 2, 6  # rows x groups x runs, and its limits; set by the cost
 
 
+def _guess(y: Ints, k: int | None) -> int:
+    return k or max(2 * (int(y.max()) + 1), _LEAST_GUESS)
+
+
 def _choose_neighbours(y: Ints, k: int | None) -> int:
-    typical = len(y) / (k or max(2 * (y.max() + 1), _LEAST_GUESS))
-    return int(np.clip(typical / 2, 1, _MOST_NEIGHBOURS))
+    return int(np.clip(len(y) / _guess(y, k) / 2, 1, _MOST_NEIGHBOURS))
 
 
 def _choose_runs(n: int, k: int) -> int:
     return int(np.clip(_WORK // (n * k), _LEAST_RUNS, _MOST_RUNS))
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #8adb5e7d
-_FINAL_ROUNDS = 12  # of `refine`; more than within a run, since they are paid for once
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #03a01c40
+_FINAL_ROUNDS = 8  # of `refine`; more than within a run, since they are paid for once
 
 
 def _fill(groups: Ints, fit: Floats, y: Ints, k: int) -> None:
@@ -101,38 +109,21 @@ def _fill(groups: Ints, fit: Floats, y: Ints, k: int) -> None:
         groups[row] = empty
 
 
-def _decide(problem: Problem, R: Floats, drop: bool) -> tuple[Ints, Floats, Floats]:
+def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats, Floats]:
     """Return each row's group and logits, and the biases; with `drop`, a group may stay empty."""
-    R, bias = refine(problem, R, _FINAL_ROUNDS)
+    R, bias = refine(problem, shares, _FINAL_ROUNDS)
     logits = evidence(problem, R, np.arange(len(R))) + bias
     groups = np.where(problem.y < 0, logits.argmax(1), problem.y)
     if not drop:
-        _fill(groups, logits.max(1), problem.y, R.shape[1])
+        _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #14ac3df6
-_MOST_SHARPNESS = 0.6  # the cap; tuned
-_FACTOR_STEP, _N_FACTORS = 1.5, 16  # the factors tried go down to about 1/400 of the cap
-_LEAST_SCORED = 10  # fewer labels cannot choose among them
-_WRONG_LABELS = 0.01  # the share that we allow for, so that one mistake cannot flatten the rest
-
-
-def _sharpness(logits: Floats, y: Ints) -> float:
-    """Return the factor on the logits under which the labels are likeliest."""
-    factors = _MOST_SHARPNESS / _FACTOR_STEP ** np.arange(_N_FACTORS)
-    if len(y) < _LEAST_SCORED:
-        return float(factors[0])
-    given = [
-        softmax(factor * logits, axis=1)[np.arange(len(y)), y] for factor in factors.astype("f")
-    ]
-    likelihood = np.log(np.array(given) + _WRONG_LABELS / logits.shape[1]).sum(1)
-    return float(factors[likelihood.argmax()])
-
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #8bc473f6
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #6b18b0c2
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
 _BALANCES = (-1, 100)  # allowed: from a mixture with free weights to sizes that are all but equal
+_SETTINGS = "n_clusters max_clusters shrinkage balance n_neighbors n_init max_samples".split()
 _FORMAT = 1  # of `to_state`
 _ARRAYS = (
     "classes_",
@@ -165,8 +156,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     max_samples
         Groups are found on about this many rows at most (or 10 for each class, if that is more).
     warm_start
-        If true, `fit` starts from the last fit, also after pickling, provided that most rows were
-        in it (in any order). The ids then behave as follows.
+        If true, a `fit` on the same rows (in any order) continues the last one, also after
+        pickling, and looks for no further groups. If rows were added or a parameter was changed,
+        it searches afresh. Either way, if most rows were in the last fit, ids behave as follows.
 
         - A known class always has the id that `y` gives it.
         - A new group keeps its id if it and a new group of the last fit each hold more than half
@@ -177,12 +169,17 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
           `classes_`; no other id then changes. If it takes the id of some other new group, that
           group has to move to a fresh id. `previous_ids_` records every such change, so known
           classes may also be renumbered freely.
+    leave_loners
+        If true, an unlabelled row far from all others gets -1, in `labels_` and `predict`.
 
     Attributes
     ----------
     labels_, confidence_
-        Each row's class or new group, and its probability with that row left out of the centres.
-        A labelled row keeps its class, however low its confidence.
+        Each row's class or new group, and the chance that it is right. A labelled row keeps its
+        class, and its confidence says how well the other rows support that.
+    bursts_
+        Each row's burst. Rows share one if they have the same id in `groups`, or were found to
+        be near-duplicates.
     classes_, known_classes_, n_clusters_
         The known ids, sorted, then the new groups' ids, in rising order (largest group first, in a
         cold fit); the former; the count.
@@ -193,6 +190,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         Unit vectors in the space of `transform`, in the order of `classes_`.
     hierarchy_
         The tree of the groups, with leaves numbered in the order of `classes_`.
+    k_range_
+        The lowest and highest plausible K; both are `n_clusters_` if K was given.
     k_estimated_, k_at_bound_, k_bound_, k_scores_
         Whether K was estimated, whether it came within 5% of the search's upper bound, that
         bound, and each candidate's score.
@@ -203,7 +202,10 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     classes_: Ints
     cluster_centers_: Floats
     labels_: Ints
-    warm_start = False  # for estimators that were pickled without it
+    _memory: Memory | None = None  # these four are absent from the pickles of release 0.1.0
+    _anchors: Anchors | None = None
+    warm_start = leave_loners = False
+    _find_bursts, _signs = staticmethod(find_bursts), staticmethod(signs)  # for the evidence
 
     def __init__(
         self,
@@ -217,6 +219,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         n_init: int | str = "auto",
         max_samples: int = _MAX_SAMPLES,
         warm_start: bool = False,
+        leave_loners: bool = False,
     ) -> None:
         self.n_clusters, self.random_state, self.max_clusters = (
             n_clusters,
@@ -225,7 +228,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         )
         self.shrinkage, self.balance = shrinkage, balance
         self.n_neighbors, self.n_init, self.max_samples = n_neighbors, n_init, max_samples
-        self.warm_start = warm_start
+        self.warm_start, self.leave_loners = warm_start, leave_loners
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit to (n, d) embeddings; `y` holds integer class ids, and -1 for an unlabelled row.
@@ -235,101 +238,186 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         """
         X = as_points(X)
         codes, known = encode_labels(y, len(X))
-        k, bound = _count(self.n_clusters, "n_clusters"), _count(self.max_clusters, "max_clusters")
-        runs, balance = _count(self.n_init, "n_init"), _real(self.balance, "balance", *_BALANCES)
-        if k is not None:
-            check_n_clusters(k, codes)
-        elif bound is not None and bound < len(known):
-            raise UserError(f"max_clusters={bound} is below the {len(known)} known classes in y.")
+        k = self._check(codes)
         rng = np.random.default_rng(as_seed(self.random_state))
+        digests, bursts = digest_rows(X), encode_bursts(groups, len(X))
+        settings = [int(bursts.max()), *(getattr(self, name) for name in _SETTINGS)]
+        last = self._memory.recall(digests) if self.warm_start and self._memory else None
+        warm = last if last and last.settings == settings and last.groups.min() >= 0 else None
 
-        found = observe(X, codes, bursts := encode_bursts(groups, len(X)))
-        before = self._recall(found)
-        size = max(as_count(self.max_samples, "max_samples"), _ROWS_PER_CLASS * (k or len(known)))
-        sample = sample_rows(found.y, size, rng)
-        seen = found.y[sample]
+        found, sample, clumps = self._gather(observe(X, codes, bursts, digests), k, warm, rng)
+        seen, rows = found.y[sample], found.first[sample]
         first = np.array(list(dict.fromkeys(seen[seen >= 0])), dtype=np.int64)
-        last = {} if before is None else self.strengths_
-        coded = np.append(np.argsort(first), -1)[seen]
-        problem = self._pose(found.points(sample), coded, k, rng, last.get("shrinkage"))
-        start = None if before is None else resume(before[sample], coded)
-
-        most = len(known) + int((seen < 0).sum())
-        if k is not None:
-            count = Count(min(k, most), False, k, {})
-        elif start is not None and start.max() < (bound or most):
-            count = Count(int(start.max()) + 1, False, self.k_bound_, self.k_scores_)
+        y = np.append(np.argsort(first), -1)[seen]  # the classes, numbered as they appear
+        problem = self._pose(found.points(sample), y, k, rng, self.strengths_ if warm else {})
+        start = resume(warm.groups[rows], y) if warm else None
+        if warm and start is not None and k in (None, start.max() + 1):
+            problem = self._anchor(problem, self.strengths_["balance"], rng)
+            runs = continued(problem, start, warm.ballots[:, rows])
+            voters = runs[1:]
         else:
-            count = count_groups(problem, bound, rng)
+            problem, runs = self._search(problem, k, rng)
+            voters = runs
+
+        labels, sure = found.y.copy(), np.empty(len(found.y))
+        labels[sample], sure[sample] = self._settle(problem, runs, first, k is None, rng)
+        self.n_features_in_, self.n_clusters_ = X.shape[1], len(self.cluster_centers_)
+        self.known_classes_, self.classes_ = known, class_ids(known, self.n_clusters_)
+        self._label_the_rest(found, sample, labels, sure)
+        self.previous_ids_, highest = np.full(self.n_clusters_, -1), int(self.classes_.max())
+        if last:
+            labels, highest = self._keep_ids(last, last.groups[found.first], labels)
+
+        ballots = np.full((len(voters), len(labels)), -1, np.int32)
+        ballots[:, sample] = [R.argmax(1) for R in voters]
+        by_row = digests, labels[found.place], ballots[:, found.place], clumps, codes >= 0
+        self._memory = Memory(*by_row, self.classes_, len(known), highest, settings)
+        self._questions = Questions.about(found, sample, problem, labels, sure)
+        self.confidence_, self.bursts_ = sure[found.place], found.bursts
+        self.labels_ = np.where(self._alone(found), -1, self.classes_[labels])[found.place]
+        return self
+
+    def _check(self, y: Ints) -> int | None:
+        """Check the parameters, and return K if it is given."""
+        k, bound = _count(self.n_clusters, "n_clusters"), _count(self.max_clusters, "max_clusters")
+        if k is not None:
+            check_n_clusters(k, y)
+        elif bound is not None and bound <= y.max():
+            raise UserError(f"max_clusters={bound} is below the {y.max() + 1} known classes in y.")
+        as_count(self.max_samples, "max_samples")
+        return k
+
+    def _gather(
+        self, found: Observations, k: int | None, warm: Memory | None, rng: np.random.Generator
+    ) -> tuple[Observations, Ints, Ints]:
+        """Join near-duplicates; return the observations, those to fit, and each row's clump."""
+        size = max(self.max_samples, _ROWS_PER_CLASS * (k or int(found.y.max()) + 1))
+        if warm:
+            clumps, rows = warm.clumps, np.flatnonzero(warm.ballots[0] >= 0)
+            added = np.flatnonzero((found.y[found.place] >= 0) & ~warm.labelled)
+            rows = np.r_[rows, rng.permutation(added)[:size]]
+        else:
+            sample, clumps = sample_rows(found.y, size, rng), np.full(len(found.y), -1)
+            y, rows = found.y[sample], found.first[sample]
+            bursts = self._find_bursts(found.points(sample), y, _guess(y, k), rng)
+            clumps[sample] = -1 if bursts is None else bursts
+            clumps = clumps[found.place]
+        if clumps.max() >= 0:
+            found = found.joined(clumps)
+        return found, np.union1d(found.place[rows], np.unique(found.y, True)[1]), clumps
+
+    def _pose(
+        self, X: Floats, y: Ints, k: int | None, rng: np.random.Generator, last: dict[str, Any]
+    ) -> Problem:
+        """Learn the space and the neighbour graph; `last` holds the settings that are kept."""
+        shrinkage = _real(self.shrinkage, "shrinkage", *_SHRINKAGES)
+        neighbours = _count(self.n_neighbors, "n_neighbors", least=0)
+        shrinkage = shrinkage or last.get("shrinkage") or choose_shrinkage(X, y, rng)
+        if neighbours is None:
+            neighbours = last.get("n_neighbors", _choose_neighbours(y, k))
+        neighbours = min(neighbours, len(X) - 1)
+        self._space = fit_space(X, y, shrinkage)
+        problem = pose(self._space(X), y, neighbours)
+        self.strengths_: dict[str, Any] = last | {"shrinkage": shrinkage}
+        self.strengths_.update(n_neighbors=neighbours, temperature=problem.temperature)
+        return problem
+
+    def _anchor(self, problem: Problem, balance: float, rng: np.random.Generator) -> Problem:
+        """Add the two terms that the search for K goes without."""
+        self._anchors = fit_anchors(problem.Z, problem.y, rng)
+        pull = self._anchors(problem.Z, problem.Z) if self._anchors else None
+        return replace(problem, balance=balance, pull=pull)
+
+    def _search(
+        self, problem: Problem, k: int | None, rng: np.random.Generator
+    ) -> tuple[Problem, list[Floats]]:
+        """Choose K and the balance, and return the whole problem and the runs' memberships."""
+        runs, balance = _count(self.n_init, "n_init"), _real(self.balance, "balance", *_BALANCES)
+        most = problem.n_known + int((problem.y < 0).sum())
+        if k is None:
+            count = count_groups(problem, _count(self.max_clusters, "max_clusters"), rng)
+        else:
+            count = Count(min(k, most), False, k, {})
         if count.at_bound:
             warnings.warn(
                 f"The search for K ended at its bound of {count.bound}, so there may be more "
                 "groups. Raise max_clusters, or give n_clusters.",
-                stacklevel=2,
+                stacklevel=3,
             )
         if k is not None and k > most:
             warnings.warn(
-                f"The distinct unlabelled rows allow only {most} of n_clusters={k}.", stacklevel=2
+                f"The distinct unlabelled rows allow only {most} of n_clusters={k}.", stacklevel=3
             )
-        balance = last.get("balance") if balance is None else balance
-        balance = choose_balance(problem, count.k, rng) if balance is None else balance
-        runs = runs or _choose_runs(len(seen), count.k)
-        self.strengths_.update(balance=balance, n_init=runs)
-        problem = replace(problem, balance=balance)
-        if start is not None and start.max() + 1 >= count.k:
-            R = merge(problem, (start[:, None] == np.arange(start.max() + 1)).astype("f"), count.k)
-        else:
-            R = consensus(problem, count.k, runs, rng)
-        groups, confidence = self._settle(problem, R, first, k is None)
-        old_ids = None if before is None else (self.classes_, len(self.known_classes_))
-
-        self.n_features_in_, self.n_clusters_ = X.shape[1], len(self.cluster_centers_)
-        self.known_classes_, self.classes_ = known, class_ids(known, self.n_clusters_)
         self.k_estimated_, self.k_at_bound_ = k is None, bool(count.at_bound)
         self.k_bound_, self.k_scores_ = count.bound, count.scores
-        labels, sure = found.y.copy(), np.empty(len(found.y))
-        labels[sample], sure[sample] = groups, confidence
+        balance = choose_balance(problem, count.k, rng) if balance is None else balance
+        runs = runs or _choose_runs(len(problem.y), count.k)
+        self.strengths_.update(balance=balance, n_init=runs)
+        problem = self._anchor(problem, balance, rng)
+        return problem, [one_run(problem, count.k, rng) for _ in range(runs)]
+
+    def _settle(
+        self,
+        problem: Problem,
+        runs: list[Floats],
+        first: Ints,
+        drop: bool,
+        rng: np.random.Generator,
+    ) -> tuple[Ints, Floats]:
+        """Count the votes, keep what prediction needs, and return groups and confidences."""
+        Z, y, known = problem.Z, problem.y, problem.n_known
+        shares = tally(runs, known)
+        groups, logits, bias = _decide(problem, shares, drop)
+        sizes = np.bincount(groups, minlength=shares.shape[1])
+        new = known + np.argsort(-sizes[known:], kind="stable")
+        order = np.r_[np.argsort(first), new[sizes[new] > 0]]
+        renumber = np.zeros(len(sizes), np.int64)
+        renumber[order] = np.arange(len(order))
+        sure = chance(self._signs(problem, shares, groups, logits, rng))
+        self._groups, logits = renumber[groups], logits[:, order]
+        self.cluster_centers_ = unit(group_sums(Z, self._groups, len(order)))
+        self._bias, self._reference, self._crowding = bias[order], Z, problem.crowding
+        if self._anchors:
+            a, classes = self._anchors, order[:known]
+            self._anchors = Anchors(a.rows, a.weights[:, classes], a.offsets[classes])
+        judged = y < 0 if (y < 0).any() else y >= 0
+        self.strengths_["sharpness"] = sharpness = matching_sharpness(logits[judged], sure[judged])
+        support = softmax(sharpness * logits, axis=1)[np.arange(len(Z)), self._groups]
+        return self._groups, np.where(y < 0, sure, support)
+
+    def _label_the_rest(
+        self, found: Observations, sample: Ints, labels: Ints, sure: Floats
+    ) -> None:
+        """Fill in `labels` and `sure` for the observations outside the sample."""
         rest = np.setdiff1d(np.arange(len(labels)), sample)
-        for at in range(0, len(rest), BLOCK):
-            rows = rest[at : at + BLOCK]
+        for start in range(0, len(rest), BLOCK):
+            rows = rest[start : start + BLOCK]
             p = self.predict_proba(found.points(rows))
             labels[rows] = np.where(labels[rows] < 0, p.argmax(1), labels[rows])
             sure[rows] = p[np.arange(len(rows)), labels[rows]]
-        self.previous_ids_ = np.full(self.n_clusters_, -1)
-        if before is None or old_ids is None:
-            self._last_id = int(self.classes_.max())
-        else:
-            labels = self._keep_ids(before, labels, *old_ids)
-        self.labels_, self.confidence_ = self.classes_[labels[found.place]], sure[found.place]
-        self._digests, self._bursts = found.digests, bursts
-        self._questions = found.members[found.starts[questions(labels, found.y, sure)]]
-        return self
 
-    def _recall(self, found: Observations) -> Ints | None:
-        """Return each observation's place in the last `classes_`, or None for a cold fit."""
-        if not self.warm_start or not hasattr(self, "_digests"):
-            return None
-        digests, rows = np.unique(self._digests, return_index=True)
-        wanted = found.digests[found.members[found.starts[:-1]]]
-        at = np.searchsorted(digests, wanted).clip(max=len(digests) - 1)
-        order, met = np.argsort(self.classes_), digests[at] == wanted
-        before = order[np.searchsorted(self.classes_[order], self.labels_[rows[at]])]
-        return np.where(met, before, -1) if 2 * met.sum() > len(met) else None
+    def _lonely(self, Z: Floats) -> NDArray[np.bool_]:
+        if not self.leave_loners:
+            return np.zeros(len(Z), bool)
+        return loners(Z, self._reference, self._crowding, self.strengths_["n_neighbors"] or 1)
 
-    def _keep_ids(self, before: Ints, labels: Ints, old: Ints, old_known: int) -> Ints:
-        """Give the new groups their lasting ids, sort them by those, and renumber `labels`."""
-        known, met = self.known_classes_, before >= 0
-        same = inherit(before[met], labels[met], self.n_clusters_)
-        previous = np.append(old, -1)[same]
-        ids = previous[len(known) :].copy()
-        fresh = (same[len(known) :] < old_known) | np.isin(ids, known)
-        highest = max(self._last_id, int(known.max(initial=-1)))
-        ids[fresh] = highest + 1 + np.arange(fresh.sum())
-        order = np.r_[: len(known), len(known) + np.argsort(ids)]
-        self.classes_, self.previous_ids_ = np.r_[known, np.sort(ids)], previous[order]
+    def _alone(self, found: Observations) -> NDArray[np.bool_]:
+        """Tell which observations stay unassigned."""
+        alone, free = np.zeros(len(found.y), bool), np.flatnonzero(found.y < 0)
+        for start in range(0, len(free) if self.leave_loners else 0, BLOCK):
+            rows = free[start : start + BLOCK]
+            alone[rows] = self._lonely(self._space(found.points(rows)))
+        return alone
+
+    def _keep_ids(self, last: Memory, before: Ints, labels: Ints) -> tuple[Ints, int]:
+        """Sort the new groups by their lasting ids; return `labels` anew, and the highest id."""
+        known = self.known_classes_
+        ids, previous, highest = last.ids_for(before, labels, known, self.n_clusters_)
+        order = np.r_[: len(known), len(known) + np.argsort(ids[len(known) :])]
+        self.classes_, self.previous_ids_ = ids[order], previous[order]
         self.cluster_centers_, self._bias = self.cluster_centers_[order], self._bias[order]
-        self._groups, self._last_id = np.argsort(order)[self._groups], highest + int(fresh.sum())
-        return np.argsort(order)[labels]
+        self._groups = np.argsort(order)[self._groups]
+        return np.argsort(order)[labels], highest
 
     def suggest(self, n: int) -> Ints:
         """Return the indices of the `n` unlabelled rows most worth labelling, the best first.
@@ -339,39 +427,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         check_is_fitted(self, "classes_")
         if not hasattr(self, "_questions"):
             raise UserError("This estimator was saved without its rows; fit it again to suggest.")
-        return np.array(self._questions[: as_count(n, "n", 0)])
-
-    def _pose(
-        self, X: Floats, y: Ints, k: int | None, rng: np.random.Generator, last: float | None
-    ) -> Problem:
-        """Learn the space and the neighbour graph."""
-        shrinkage = _real(self.shrinkage, "shrinkage", *_SHRINKAGES)
-        neighbours = _count(self.n_neighbors, "n_neighbors", least=0)
-        shrinkage = shrinkage or last or choose_shrinkage(X, y, rng)
-        if neighbours is None:
-            neighbours = _choose_neighbours(y, k)
-        neighbours = min(neighbours, len(X) - 1)
-        self._space = fit_space(X, y, shrinkage)
-        problem = pose(self._space(X), y, neighbours)
-        self.strengths_: dict[str, Any] = {"shrinkage": shrinkage}
-        self.strengths_.update(n_neighbors=neighbours, temperature=problem.temperature)
-        return problem
-
-    def _settle(self, problem: Problem, R: Floats, first: Ints, drop: bool) -> tuple[Ints, Floats]:
-        """Refine the vote, keep what prediction needs, and return groups and confidences."""
-        Z, y, known = problem.Z, problem.y, problem.n_known
-        groups, logits, bias = _decide(problem, R, drop)
-        sizes = np.bincount(groups, minlength=R.shape[1])
-        new = known + np.argsort(-sizes[known:], kind="stable")
-        order = np.r_[np.argsort(first), new[sizes[new] > 0]]
-        scored = (y >= 0) & (sizes[groups] > 1)
-        self.strengths_["sharpness"] = sharpness = _sharpness(logits[scored], y[scored])
-        renumber = np.zeros(len(sizes), np.int64)
-        renumber[order] = np.arange(len(order))
-        self._groups = groups = renumber[groups]
-        self.cluster_centers_ = unit(group_sums(Z, groups, len(order)))
-        self._bias, self._reference, self._crowding = bias[order], Z, problem.crowding
-        return groups, softmax(sharpness * logits[:, order], axis=1)[np.arange(len(Z)), groups]
+        return self._questions.best(as_count(n, "n", 0))
 
     def fit_predict(self, X: Any, y: Any = None, groups: Any = None) -> Ints:
         """Fit with the labels `y`, and return `labels_`."""
@@ -397,6 +453,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         )
         voters = np.repeat(np.arange(len(Z)), k), self._groups[graph.indices]
         np.add.at(logits, voters, VOTE * graph.data)
+        if self._anchors:
+            logits[:, : len(self.known_classes_)] += self._anchors(Z, self._reference)
         return np.asarray(softmax(self.strengths_["sharpness"] * logits, axis=1))
 
     def predict_proba(self, X: Any) -> Floats:
@@ -404,9 +462,18 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         return np.concatenate([self._probabilities(Z) for Z in self._mapped(X)])
 
     def predict(self, X: Any) -> Ints:
-        """Return the likeliest class or group of each row."""
-        best = np.concatenate([self._probabilities(Z).argmax(1) for Z in self._mapped(X)])
-        return np.asarray(self.classes_[best])
+        """Return the likeliest class or group of each row; with `leave_loners`, -1 for a loner."""
+        best = [
+            np.where(self._lonely(Z), -1, self.classes_[self._probabilities(Z).argmax(1)])
+            for Z in self._mapped(X)
+        ]
+        return np.concatenate(best)
+
+    @property
+    def k_range_(self) -> tuple[int, int]:
+        """The lowest and highest plausible number of groups."""
+        counts = [self.n_clusters_, *(plausible(self.k_scores_) if self.k_scores_ else [])]
+        return max(min(counts), len(self.known_classes_)), max(counts)
 
     @property
     def hierarchy_(self) -> Hierarchy:
@@ -422,6 +489,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         values.update(
             format=_FORMAT, height=self._space.height, k_scores=[*map(list, self.k_scores_.items())]
         )
+        if self._anchors:
+            arrays.update({f"anchor_{name}": a for name, a in vars(self._anchors).items()})
         return {name: np.ascontiguousarray(array) for name, array in arrays.items()}, values
 
     @classmethod
@@ -441,6 +510,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             self._space = Space(
                 np.asarray(arrays["mean"]), np.asarray(arrays["matrix"]), values["height"]
             )
+            if "anchor_rows" in arrays:
+                names = (f"anchor_{field.name}" for field in fields(Anchors))
+                self._anchors = Anchors(*(np.asarray(arrays[name]) for name in names))
             self.k_scores_ = dict(values["k_scores"])
             self.predict(self._space.mean[None])
         except (KeyError, IndexError, TypeError, ValueError) as error:

@@ -149,11 +149,12 @@ def folds(
     for fold in range(_FOLDS):
         yield of_class == fold, of_row == fold
 
-# %% ../../nbs/8_category_discovery/10_space.ipynb #40332cf9
+# %% ../../nbs/8_category_discovery/10_space.ipynb #669bd967
 _SHRINKAGES = (0.05, 0.1, 0.2, 0.4, 0.7)  # the candidates, each about twice the last
 _NEAR_BEST = 0.95  # the share of the best score that is good enough; tuned
 _LEAST_ROWS, _LEAST_CLASSES = 20, 3  # with fewer labels, the scores are mostly chance
 _CAUTIOUS_SHRINKAGE = 0.4  # for that case; tuned
+_FLOOR = 0.3  # the least shrinkage when labels are far fewer than dimensions; tuned
 _QUERIES, _DEPTH = 1000, 100  # rows tested in a fold, and neighbours of each; they bound the cost
 
 
@@ -178,4 +179,6 @@ def choose_shrinkage(X: Floats, y: Ints, rng: np.random.Generator) -> float:
         if len(tested) > 1:
             matrices = _matrices(X[~hidden], y[~hidden], _SHRINKAGES)
             totals += [_retrieval(X[tested] @ matrix, y[tested]).sum() for matrix in matrices]
-    return _SHRINKAGES[int(np.argmax(totals >= _NEAR_BEST * totals.max()))]
+    r = (len(y) - int(y.max()) - 1) / X.shape[1]
+    floor = _FLOOR / (1 + r) / max(r, 1)
+    return max(floor, _SHRINKAGES[int(np.argmax(totals >= _NEAR_BEST * totals.max()))])
