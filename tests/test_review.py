@@ -77,9 +77,10 @@ def test_seeing(review):
     assert review.photos(search="4-07") == [row(review, "4-07")]
     assert review.photos(search="GREEN") == review.photos("green")
     assert [len(review.photos(only=only)) for only in ("new", "unreviewed")] == [50, 98]
-    stacks = review.stacks("green")
-    at = sum(stacks["sizes"][: stacks["sizes"].index(3)])
-    assert sorted(stacks["rows"][at : at + 3]) == [row(review, f"1-1{i}") for i in range(3)]
+    rows, stacks = review.stacks("green")
+    assert sorted(rows[np.repeat(stacks, stacks) == 3]) == [
+        row(review, f"1-1{i}") for i in range(3)
+    ]
     photo = review.photo(row(review, "0-03"))
     assert photo["others"][0]["name"] == "red" == photo["neighbours"][0]["label"]
     assert sorted(review.map()["names"]) == sorted(sizes(review))
@@ -173,15 +174,15 @@ def test_a_refit_spreads_a_label_and_keeps_merges_splits_and_later_decisions(rev
     assert len(review.photos(only="changed")) == 28 and sizes(review)["odd"] == 1
     review.undo()
 
+    grey = review.photos("new-002")
     review.name("new-002", "yellow")
+    assert sorted(review.propose_split("yellow")["leave"]) == sorted(grey)
     review.refit()
     assert sizes(review)["yellow"] == 50 and not review.state()["misled"]
     assert (mixed := {"kind": "mixed", "group": "yellow"}) in review.questions()
     review.keep_whole("yellow")
     assert mixed not in review.questions()
-    cut = review.propose_split("yellow")
-    assert {review.paths[i][-8] for i in cut["leave"]} == {"4"} and len(cut["stay"]) == 30
-    review.split("yellow", cut["leave"], "grey")
+    review.split("yellow", grey, "grey")
     review.refit()
     assert (sizes(review)["yellow"], sizes(review)["grey"]) == (30, 20)
     assert not any(q["kind"] == "pair" and "grey" in q.values() for q in review.questions())

@@ -12,7 +12,7 @@ import test_review
 from playwright.sync_api import expect
 from test_discover import read
 from test_review import HOSTILE, JUNK, sizes
-from waitress import create_server
+from werkzeug.serving import make_server
 
 from hypgcd import Review
 from hypgcd.bench.review import chromium, served
@@ -53,12 +53,12 @@ def tab(browser):
 
 
 @contextmanager
-def in_a_thread(result):
+def in_a_thread(result, port=0):
     """Serve without the seconds that a new process takes to start."""
-    server = create_server(make_app(Review(result)), host="127.0.0.1", port=0)
-    threading.Thread(target=server.run, daemon=True).start()
-    yield f"http://127.0.0.1:{server.effective_port}/"
-    server.trigger.pull_trigger(server.close)
+    server = make_server("127.0.0.1", port, make_app(Review(result)), threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}/"
+    server.shutdown()
 
 
 def press(page, *keys):
@@ -121,7 +121,7 @@ def test_from_a_first_grouping_to_an_export_through_a_killed_server(home, tab):
     expect(page.locator("#offline")).to_contain_text("does not answer")
     press(page, "x")
     expect(page.locator("#toast")).to_contain_text("does not answer")
-    with served(result, urlsplit(address).port):
+    with in_a_thread(result, urlsplit(address).port):
         expect(page.locator("#offline")).to_be_hidden()
         page.reload()
         shows(page, "Moved by the last refit")
@@ -166,7 +166,7 @@ def test_two_tabs_the_viewer_the_map_and_a_split(home, tab):
         expect(page.locator("aside")).to_contain_text(JUNK)
         shows(page, "green")
         press(page, "s")
-        page.get_by_role("textbox", name="Name").fill("half")
+        page.get_by_role("combobox", name="Name").fill("half")
         page.keyboard.press("Enter")
         expect(page.locator("#toast")).to_contain_text("from green as half")
     assert {"half", JUNK} <= sizes(Review(home / "result")).keys()
@@ -203,7 +203,7 @@ def test_moved_photos_questions_and_a_spot_check_on_a_narrow_screen(home, tab):
         for i, key in enumerate("cuc", 1):
             expect(page.locator(".question")).to_contain_text(f"photo {i} of 3")
             press(page, key)
-        expect(page.locator("#estimate")).to_contain_text("66% right 95% interval: 9% to 100%")
+        expect(page.locator("#estimate")).to_contain_text("66% 95% interval: 9% to 100%")
         assert fits()
 
 

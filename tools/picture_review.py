@@ -134,6 +134,7 @@ def main(folder: Path, every: bool) -> None:
 
             def take(name: str, page: Page = page, look: str = look) -> None:
                 page.wait_for_timeout(1200)
+                page.wait_for_selector("#toast", state="hidden")
                 shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
                 if look == "light" and name in IN_THE_GUIDE:
                     GUIDE.mkdir(exist_ok=True)

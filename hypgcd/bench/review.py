@@ -143,7 +143,7 @@ def _measure(page: Any, repeats: int) -> list[Row]:
     frames = np.diff(page.evaluate(_SCROLLED))
     return [*rows, _row("A frame while scrolling them, 95th percentile", frames, 0.034, 0.95)]
 
-# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #f31271db
+# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #26abb6f9
 def measure_review(n: int, classes: int, repeats: int) -> list[Row]:
     """Time the review of `n` generated photos."""
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
@@ -156,10 +156,8 @@ def measure_review(n: int, classes: int, repeats: int) -> list[Row]:
                 page.wait_for_selector("body[aria-busy=false] .group")
                 rows = [_row("Start, until the groups show", [time.perf_counter() - start])]
                 rows += _measure(page, repeats)
-                for work in ("The first refit", "A later refit"):
-                    start = time.perf_counter()
-                    page.click("#learn")
-                    page.wait_for_selector("body.learning")
-                    page.wait_for_selector("body:not(.learning)")
-                    rows.append(_row(f"{work}, with its files", [time.perf_counter() - start]))
+                start = time.perf_counter()
+                page.click("#learn")
+                page.wait_for_selector("#news:not([hidden])")
+                rows.append(_row("Refit, and write the result", [time.perf_counter() - start]))
     return rows

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Snapshot', 'is_misled', 'refit']
 
-# %% ../../nbs/internals/5_review/40_refit.ipynb #c110f670
+# %% ../../nbs/internals/5_review/40_refit.ipynb #b003b77a
 import hashlib
 import json
 import shutil
@@ -21,6 +21,7 @@ from safetensors.torch import load, save
 
 from ..basics import write_json
 from ..cluster.metrics import best_matching, contingency
+from ..data.exports import GROUP_COLUMN
 from ..data.sheets import ROW_COLUMN
 from ..data.tables import read_table
 from ..discovery import CategoryDiscovery
@@ -81,7 +82,7 @@ def _lasting_names(found: Findings, before: Snapshot) -> list[str]:
     fresh = iter(unused_names(before.names + known, len(table)))
     return known + [kept.get(g) or next(fresh) for g in range(len(table))]
 
-# %% ../../nbs/internals/5_review/40_refit.ipynb #ff7e4337
+# %% ../../nbs/internals/5_review/40_refit.ipynb #64371953
 def _fit(
     before: Snapshot, lesson: Lesson, estimator: CategoryDiscovery
 ) -> tuple[Discovered, Findings]:
@@ -92,7 +93,7 @@ def _fit(
         estimator.set_params(n_clusters=min(max(groups, known, 1), most))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The search for K|The distinct unlabelled")
-        estimator.fit(stored.X, lesson.y, stored.bursts)
+        estimator.fit(stored.X, lesson.y, stored.extra.get(GROUP_COLUMN))
     predictor, (arrays, values) = Discovered(0), estimator.to_state()
     predictor.fitted, predictor.info = estimator, values | {"at_bound": estimator.k_at_bound_}
     predictor.state = {name: torch.tensor(array) for name, array in arrays.items()}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['make_app', 'serve']
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #a804849e
+# %% ../../nbs/internals/5_review/55_server.ipynb #11b960ab
 import logging
 import threading
 import webbrowser
@@ -14,6 +14,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from flask import Flask, Response, abort, jsonify, request, send_from_directory
 from pydantic import ValidationError, validate_call
 from waitress.server import create_server
@@ -74,7 +75,7 @@ class _Learner:
         finally:
             self.state = {"busy": False, **ending}
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #d13732d2
+# %% ../../nbs/internals/5_review/55_server.ipynb #e75a3268
 _LOOKS = "stacks describe photo map questions propose_split".split()
 _CHANGES = "label confirm name keep_apart keep_whole split undo locate".split()
 _CHANGES += ["start_check", "answer_check"]
@@ -102,6 +103,10 @@ def _add_methods(app: Flask, review: Review) -> None:
             return jsonify(result=review.export(kind, None, guesses))  # type: ignore[arg-type]
         if name not in methods:
             abort(404)
+        if name == "stacks":
+            rows, sizes = methods[name](**body)
+            numbers = np.r_[len(rows), rows, sizes].astype(np.int32)
+            return Response(numbers.tobytes(), mimetype="application/octet-stream")
         if name in _LOOKS:
             return jsonify(result=methods[name](**body))
         with review.as_seen(edition, version if name in _ON_THE_LAST_STEP else None):

@@ -90,7 +90,7 @@ class _InStep:
             raise UserError(f"Name one or more photos by their rows, from 0 to {n - 1}.")
         return array
 
-# %% ../../nbs/internals/5_review/50_review.ipynb #c5f31465
+# %% ../../nbs/internals/5_review/50_review.ipynb #3c429153
 _THUMBNAIL = 256  # pixels; twice what a tile shows, for fine screens
 
 
@@ -106,23 +106,24 @@ class _Seeing(_InStep):
         with self._current() as now:
             return looking.list_groups(now)
 
+    def _listing(self, now: Standing, group: str | None, search: str, only: looking.Filter) -> Ints:
+        changed = np.zeros(len(now.label), bool)
+        changed[list(self._was)] = True
+        return looking.list_photos(now, group, search, only, changed)
+
     def photos(
         self, group: str | None = None, search: str = "", only: looking.Filter = "all"
     ) -> list[int]:
         """Return rows from typical to doubtful; `search` is a part of a path or class name."""
         with self._current() as now:
-            changed = np.zeros(len(now.label), bool)
-            changed[list(self._was)] = True
-            return list(looking.list_photos(now, group, search, only, changed).tolist())
+            return list(self._listing(now, group, search, only).tolist())
 
     def stacks(
         self, group: str | None = None, search: str = "", only: looking.Filter = "all"
-    ) -> dict[str, list[int]]:
-        """Return the `rows` of `photos` with each burst together, and the bursts' `sizes`."""
-        with self._lock:
-            chosen = np.array(self.photos(group, search, only), int)
-            rows, sizes = looking.stack(self._now, chosen)
-            return {"rows": rows.tolist(), "sizes": sizes.tolist()}
+    ) -> tuple[Ints, Ints]:
+        """Return the rows of `photos` with each burst together, and the sizes of those stacks."""
+        with self._current() as now:
+            return looking.stack(now, self._listing(now, group, search, only))
 
     def describe(self, rows: Sequence[int]) -> list[dict[str, Any]]:
         """Give each row's `path`, `label`, how it was `checked`, and what a refit moved it from."""

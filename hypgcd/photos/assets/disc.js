@@ -34,7 +34,7 @@ export function drawDisc(svg, {points: start, parents}, leaves) {
   const screen = ([x, y]) => [w / 2 + radius * (x - centre[0]), h / 2 + radius * (y - centre[1])];
 
   function drawName(i, [x, y], r, taken) {
-    const {text, width} = nodes[i], [dx, dy] = points[i], gap = r + 4;
+    const {text, width} = nodes[i], [dx, dy] = points[i], gap = r + 7;
     const beside = side => ({x: side > 0 ? x + gap : x - gap - width, y: y - LINE / 2});
     const over = (side, lift, shift) => ({
       x: Math.max(0, Math.min(w - width, x - width * shift)),
@@ -44,7 +44,7 @@ export function drawDisc(svg, {points: start, parents}, leaves) {
     const steep = [over(dy, 0, 0.5), over(dy, 0, outward), over(dy, LINE, 0.5)];
     const places = Math.abs(dx) > Math.abs(dy) / 2 ? [...flat, ...steep] : [...steep, ...flat];
     const box = [...places, beside(-dx), over(-dy, 0, 0.5)]
-      .map(place => ({...place, w: width + 5, h: LINE}))
+      .map(place => ({...place, w: width + 3, h: LINE}))
       .find(b => b.x >= 0 && b.x + width <= w && b.y >= 0 && b.y + LINE <= h
         && !taken.some(other => overlap(b, other)));
     text.style.visibility = box ? "" : "hidden";

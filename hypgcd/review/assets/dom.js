@@ -17,6 +17,11 @@ export function fill(node, ...children) {
   return node;
 }
 
+/** Set an attribute unless it has that value, since setting it makes the browser style anew. */
+export function put(node, name, value) {
+  if (node.getAttribute(name) !== String(value)) node.setAttribute(name, value);
+}
+
 const KEY_NAMES = {Escape: "Esc", ArrowLeft: "←", ArrowRight: "→", Enter: "Enter"};
 export const kbd = key => h("kbd", {"aria-hidden": "true"}, KEY_NAMES[key] ?? key.toUpperCase());
 
@@ -68,8 +73,8 @@ export function dialog(spec, label, ...children) {
 let fading;
 export function toast(text, bad = false) {
   const node = document.getElementById("toast");
-  node.hidePopover();
-  node.showPopover(); // anew, to lie above any dialog
+  if (document.querySelector("dialog")) node.hidePopover(); // and show it anew, above the dialog
+  node.showPopover();
   node.textContent = text;
   node.className = bad ? "bad" : "";
   clearTimeout(fading);

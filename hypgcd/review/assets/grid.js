@@ -1,5 +1,5 @@
 // A grid of any number of photos, of which only those in view exist, with a selection and a cursor.
-import {fill, h, sureness} from "./dom.js";
+import {fill, h, put, sureness} from "./dom.js";
 import {picture} from "./pictures.js";
 import {look} from "./server.js";
 
@@ -7,8 +7,8 @@ const WIDTH = 164, NARROW_WIDTH = 116, LINE = 19; // pixels: a tile at least, an
 const SPARE_ROWS = 1, DOUBTFUL = 0.75;
 
 export class Grid {
-  rows = []; // every photo, with those of a stack together
-  starts = [0]; // where each tile's photos begin in `rows`, and then their end
+  rows = new Int32Array(); // every photo, with those of a stack together
+  starts = new Int32Array(1); // where each tile's photos begin in `rows`, and then their end
   selected = new Set(); // of tiles, by their first row
   tiles = new Map();
   cursor = 0;
@@ -26,22 +26,25 @@ export class Grid {
 
   get length() { return this.starts.length - 1; }
   first(i) { return this.rows[this.starts[i]]; }
+  firsts() { return this.starts.slice(0, -1).map(start => this.rows[start]); }
   /** Whether the keyboard has put the cursor on a photo, which then counts as chosen. */
   get pointing() { return this.node.classList.contains("pointing") && this.length > 0; }
 
   /** The rows that an action is for. */
   chosen() {
-    const stack = i => this.rows.slice(this.starts[i], this.starts[i + 1]);
+    const stack = i => [...this.rows.subarray(this.starts[i], this.starts[i + 1])];
     if (!this.selected.size) return this.pointing ? stack(this.cursor) : [];
-    return this.starts.slice(0, -1).flatMap((start, i) => this.selected.has(this.rows[start]) ? stack(i) : []);
+    const rows = [];
+    for (let i = 0; i < this.length; i++) if (this.selected.has(this.first(i))) rows.push(stack(i));
+    return rows.flat();
   }
 
   async show(rows, sizes) {
     this.rows = rows;
-    this.starts = [0];
-    for (let i = 0, end = 0; end < rows.length; i++) this.starts.push(end += sizes?.[i] ?? 1);
+    const starts = this.starts = new Int32Array((sizes ?? rows).length + 1);
+    for (let i = 1; i < starts.length; i++) starts[i] = starts[i - 1] + (sizes ? sizes[i - 1] : 1);
     if (this.selected.size) {
-      this.selected = new Set(this.starts.map(start => rows[start]).filter(row => this.selected.has(row)));
+      this.selected = new Set(this.firsts().filter(row => this.selected.has(row)));
     }
     this.cursor = Math.max(0, Math.min(this.cursor, this.length - 1));
     for (const tile of this.tiles.values()) tile.told = false;
@@ -63,10 +66,11 @@ export class Grid {
     for (let i = from; i < to; i++) {
       const row = this.first(i), size = this.starts[i + 1] - this.starts[i], key = `${row} ${size}`;
       const tile = old.get(key) ?? this.canvas.appendChild(this.makeTile(row, size));
-      this.tiles.set(key, Object.assign(tile, {index: i, ariaSelected: this.selected.has(row)}));
+      this.tiles.set(key, Object.assign(tile, {index: i}));
+      put(tile, "aria-selected", this.selected.has(row));
       tile.classList.toggle("cursor", i === this.cursor);
-      tile.style.cssText = `width:${width}px;height:${height}px;`
-        + `left:${i % this.columns * width}px;top:${Math.floor(i / this.columns) * height}px`;
+      const translate = `${i % this.columns * width}px ${Math.floor(i / this.columns) * height}px`;
+      Object.assign(tile.style, {width: `${width}px`, height: `${height}px`, translate});
     }
     for (const [key, tile] of old) if (!this.tiles.has(key)) tile.remove();
     this.node.setAttribute("aria-activedescendant", `tile-${this.first(this.cursor)}`);
@@ -119,7 +123,7 @@ export class Grid {
   }
 
   selectAll(all) {
-    this.selected = new Set(all ? this.starts.slice(0, -1).map(start => this.rows[start]) : []);
+    this.selected = new Set(all ? this.firsts() : []);
     this.before = null;
     this.changed();
   }

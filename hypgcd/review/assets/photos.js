@@ -1,6 +1,6 @@
 // The photos of a group, a search or a filter, and the decisions about them.
 import {confirm, junk, mergeGroup, move, nameGroup, splitGroup} from "./decide.js";
-import {button, count, empty, fill, h, keeping, link, number} from "./dom.js";
+import {button, count, empty, fill, h, keeping, link, number, put} from "./dom.js";
 import {Grid} from "./grid.js";
 import {filters} from "./groups.js";
 import {picture} from "./pictures.js";
@@ -11,8 +11,8 @@ const TITLES = {
   all: "All photos", new: "Photos in new groups", doubtful: "Doubtful photos",
   unreviewed: "Unreviewed photos", changed: "Moved by the last refit",
 };
-const entry = ({name, new: unnamed, size, cover, done}) =>
-  h(unnamed ? "a.entry.new" : "a.entry", {title: name, tabindex: -1},
+const entry = ({name, new: unnamed, size, cover, done, href}) =>
+  h(unnamed ? "a.entry.new" : "a.entry", {title: name, tabindex: -1, href},
     picture(cover, ".thumb"), h("span.clip", {}, name),
     done && h("span.decided.small", {}, "✓"), h("span.quiet.small", {}, number(size)));
 // The list of groups outlives the view, and so keeps its place from one group to the next.
@@ -23,12 +23,13 @@ side.onscroll = () => scrolled = side.scrollTop;
 
 function showGroups(current, only) {
   const {groups} = app.state, at = groups.findIndex(({name}) => name === current);
-  showEntries(list, groups.map(g =>
-    ({name: g.name, new: g.new, size: g.size, cover: g.cover[0], done: !g.unreviewed})));
+  showEntries(list, groups.map(g => ({
+    name: g.name, new: g.new, size: g.size, cover: g.cover[0], done: !g.unreviewed,
+    href: link("photos", {group: g.name, only: ["all", "new"].includes(only) ? "" : only}),
+  })));
   [...list.children].forEach((node, i) => {
-    node.href = link("photos", {group: groups[i].name, only: ["all", "new"].includes(only) ? "" : only});
-    node.ariaCurrent = i === at ? "true" : null;
-    node.dataset.key = {[-1]: "[", 1: "]"}[i - at] ?? "";
+    put(node, "aria-current", i === at);
+    put(node, "data-key", {[-1]: "[", 1: "]"}[i - at] ?? "");
   });
   return list.children[at];
 }

@@ -21,13 +21,17 @@ function checkedCard({photos, checked, unnamed}) {
 function finding({right, asked, population, own, photos, share, whole, outdated}) {
   const range = ([, low, high]) => `95% interval: ${percent(low)} to ${Math.ceil(100 * high - 1e-9)}%`;
   const unnamed = photos - own - population;
+  const figure = (shares, of, text) => h("", {},
+    h("p.row", {}, h("span.figure", {}, `${percent(shares[0])} `), h("span.quiet", {}, range(shares))),
+    h("h3", {}, of), h("p.quiet", {}, text));
   return h(outdated ? ".outdated" : "", {id: "estimate"},
-    h("p.row", {}, h("span.figure", {}, `${percent(share[0])} right `), h("span.quiet", {}, range(share)),
-      outdated && h("span.badge", {}, "of earlier labels")),
-    h("p", {}, `That is ${right} of ${asked} photos, drawn at random from the ${number(population)} that had a name and were not checked one by one.`),
-    h("p", {}, `For the whole collection it means ${percent(whole[0])} (${range(whole)}), if the ${number(own)} that you checked or gave are all right`,
-      unnamed > 0 ? ` and the ${number(unnamed)} without a name count as wrong.` : "."),
-    outdated && h("p.quiet", {}, "Labels have changed since the sample was drawn. Only a new check can measure them."));
+    outdated && h("p", {}, h("span.badge", {}, "of earlier labels"),
+      " Labels have changed since the sample was drawn. Only a new check can measure them."),
+    h(".halves", {},
+      figure(whole, "of the whole collection", [`This takes the ${number(own)} that you had checked or given to be right`,
+        unnamed > 0 ? `, and counts the ${number(unnamed)} without a name as wrong.` : "."]),
+      figure(share, "of the named photos that were not checked one by one",
+        `That is ${right} of ${asked}, drawn at random from those ${number(population)}.`)));
 }
 
 function checkCard({estimate}) {
@@ -51,7 +55,7 @@ async function askingCard({row, label, done, of}) {
   }
   return h(".card.question", {}, h(".quiet", {}, `Spot check: photo ${done + 1} of ${of}`), meter({own: done}, of),
     h("h1", {}, label === JUNK ? "Is this junk?" : `Is this ${label}?`),
-    h(".halves", {}, subject(photo, enlarge), h("", {},
+    h(".halves", {}, subject(photo, enlarge), h(".answers", {},
       typical.length > 0 && h("", {}, h("h3.clip", {}, `Typical of ${label}`), strip(typical)),
       h(".row", {}, button("Yes", "c", () => answer(label)), button("No, another class", "m", other),
         label !== JUNK && button("No, junk", "x", () => answer(JUNK)), button("I cannot tell", "u", () => answer(null))),

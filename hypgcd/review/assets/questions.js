@@ -7,7 +7,7 @@ import {openViewer, strip} from "./viewer.js";
 
 const skipped = new Set();
 const identity = ({kind, row, group, other}) => JSON.stringify([kind, kind === "name" ? group : row ?? [group, other]]);
-const membersOf = async group => (await look("stacks", {group})).rows;
+const membersOf = async group => [...(await look("stacks", {group})).rows];
 
 /** A photo that is asked about. */
 export const subject = ({row, path}, onclick) => h(".subject", {},
@@ -45,9 +45,12 @@ async function aboutMixed({group}, skip) {
 
 async function aboutPhoto({kind, row, other}, skip) {
   const photo = await look("photo", {row}), doubted = kind === "suspect";
+  if (doubted) { // the class that it looks like comes first
+    photo.others = [{name: other, probability: null}, ...photo.others.filter(o => o.name !== other)].slice(0, 4);
+  }
   return [h("h1", {}, doubted ? "Is this label right?" : "What is this photo?"),
     h("p.quiet", {}, doubted ? `It is labelled ${photo.label}, but looks like ${other}.` : "The model would learn much from the answer."),
-    h(".halves", {}, subject(photo, () => openViewer([row])), h("", {},
+    h(".halves", {}, subject(photo, () => openViewer([row])), h(".answers", {},
       h(".choices", {}, classButton(photo.label, "c", doubted ? "keep" : sureness(photo.confidence), () => confirm([row]), row),
         otherClasses(photo)),
       h(".row", {}, button("Another class", "m", () => move([row])), button("Junk", "x", () => junk([row])), skip)))];

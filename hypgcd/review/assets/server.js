@@ -13,6 +13,10 @@ let actions = 0, busy = 0, last = "";
 async function post(name, body = {}) {
   const request = {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(body)};
   const response = await fetch(`/api/${name}`, request).catch(() => { throw new Error(OFFLINE); });
+  if (response.ok && name === "stacks") {
+    const numbers = new Int32Array(await response.arrayBuffer()), end = 1 + numbers[0];
+    return {result: {rows: numbers.subarray(1, end), sizes: numbers.subarray(end)}};
+  }
   const answer = await response.json().catch(() => ({}));
   if (!response.ok) throw new Error(answer.error ?? "Something failed. The terminal shows what.");
   return answer;
@@ -28,12 +32,15 @@ async function adopt(state) {
 /** Run some work, during which the page shows that it is busy and takes no further decision. */
 export async function working(work) {
   document.body.ariaBusy = Boolean(++busy);
+  const slow = setTimeout(() => document.body.classList.add("waiting"), 400);
   try {
     return await work();
   } catch (error) {
     toast(error.message, true);
   } finally {
+    clearTimeout(slow);
     document.body.ariaBusy = Boolean(--busy);
+    if (!busy) document.body.classList.remove("waiting");
   }
 }
 
