@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['recovered_classes', 'Audit', 'audit']
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #e4bd0bfa
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #39afdb18
 import warnings
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,9 @@ from sklearn.base import clone
 from ..basics import UserError
 from ..cluster.kmeans import as_points, as_seed, encode_labels
 from ..cluster.metrics import best_matching, contingency
-from .anchors import label_scores
 from .estimator import CategoryDiscovery
 from .observations import encode_bursts, observe, sample_rows
-from .space import Floats, Ints, fit_space, folds
+from .space import Floats, Ints, fit_space, folds, group_sums, unit
 
 # %% ../../nbs/8_category_discovery/60_audit.ipynb #29fe71ea
 def recovered_classes(groups: Ints, kept: Ints, y: Ints, whole: NDArray[np.bool_], k: int) -> Ints:
@@ -55,7 +55,7 @@ def _cross_validate(
         of_new.append(outcomes[whole])
     return np.concatenate(of_known), np.concatenate(of_new)
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #0f4c9733
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #98dc88fc
 _LEAST_CONTRAST = 0.05  # of r - e; below it, the equation says nothing
 _MOST_DISCORD, _LEAST_TESTED, _LEAST_CLASSES = 0.12, 30, 6  # or else it cannot tell; our choice
 
@@ -66,14 +66,14 @@ def _estimates(
     """Return (2, 2): precision and overall accuracy, each from the folds and from confidence."""
     (known, r), (new, e) = of_known.mean(0), of_new.mean(0)
     if not named.any():
-        return np.array([[np.nan, np.nan], [new, sure.mean()] if len(sure) else [known, known]])
+        return np.array([[np.nan, np.nan], [new, fmean(sure)] if len(sure) else [known, known]])
     share = np.clip((named.mean() - e) / max(r - e, _LEAST_CONTRAST), 0, 1)
     precision = min(share * known / named.mean(), 1)
     overall = share * known + (1 - share) * new
-    return np.array([[precision, sure[named].mean()], [overall, sure.mean()]])
+    return np.array([[precision, fmean(sure[named])], [overall, fmean(sure)]])
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #c625f2e1
-_FACTORS = np.geomspace(2, 60, 12, dtype="f")  # on scores that run from about 0 to 1
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #f3322c13
+_FACTORS = np.geomspace(2, 60, 12, dtype="f")  # on cosines
 _WRONG_LABELS = 0.05  # the share that we allow for, so that mistakes cannot flatten the rest
 _CHECK_FOLDS = 5
 _CHECK_SHRINKAGE = 0.2  # the least, since single rows are judged and not centres
@@ -89,7 +89,7 @@ def _label_probabilities(X: Floats, y: Ints, shrinkage: float, rng: np.random.Ge
         hidden = (fold == each) & (np.bincount(y)[y] > 1)
         shown = np.where(hidden, -1, y)
         Z = fit_space(X, shown, shrinkage, X.shape[1])(X)
-        scores[hidden] = label_scores(Z, shown, rng)[2][hidden]
+        scores[hidden] = Z[hidden] @ unit(group_sums(Z, shown, scores.shape[1])).T
     given = np.array([softmax(f * scores, axis=1)[np.arange(len(y)), y] for f in _FACTORS])
     likelihood = np.log(given + _WRONG_LABELS / scores.shape[1]).sum(1)
     return np.asarray(softmax(_FACTORS[likelihood.argmax()] * scores.astype(float), axis=1))

@@ -73,8 +73,9 @@ def matching_sharpness(logits: Floats, confidence: Floats) -> float:
         low, high = (middle, high) if top.mean() < confidence[::step].mean() else (low, middle)
     return float(high)
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #9b6c05c8
-_LONELY = 1.75  # the ratio of the two means of 1 - cos; our choice
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #9a376fb8
+_LONELY = 1.25  # the least ratio of the two means of 1 - cos; our choice
+_FENCE = 1.5  # Tukey's: so many interquartile ranges above the upper quartile
 _SAME = 1e-5  # a smaller 1 - cos is the point itself
 
 
@@ -84,5 +85,6 @@ def loners(Z: Floats, reference: Floats, crowding: Floats, k: int) -> NDArray[np
     others = np.ones(cosines.shape, bool)
     others[:, 0] = 1 - cosines[:, 0] > _SAME
     others[:, -1] = ~others[:, 0]
-    own, theirs = (((1 - c) * others).sum(1) for c in (cosines, crowding[indices]))
-    return np.asarray(own > _LONELY * theirs + _SAME)
+    own, theirs = (((1 - c) * others).sum(1) / k for c in (cosines, crowding[indices]))
+    lower, upper = np.quantile(1 - crowding, (0.25, 0.75))
+    return np.asarray(own > np.maximum(_LONELY * theirs, upper + _FENCE * (upper - lower)) + _SAME)
