@@ -18,7 +18,7 @@ from .grouping import Problem, refine
 from .observations import Observations
 from .space import Floats, Ints
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #1060286c
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #c1c5b201
 _UNNAMED = 0.2  # the further doubt of a point in a new group; our choice
 _LEFT = 0.3  # the share of its doubt that a point keeps when a label reaches it; our choice
 _MOST_CHOSEN = 1000  # questions that are chosen one by one; the least sure rows follow
@@ -40,7 +40,7 @@ class Questions:
     ) -> "Questions":
         """Prepare the questions, from the group and the confidence of every observation."""
         free, order = problem.y < 0, np.argsort(sure, kind="stable")
-        doubt = (1 - sure + _UNNAMED * (groups >= problem.n_known)) * np.bincount(found.place)
+        doubt: Any = (1 - sure + _UNNAMED * (groups >= problem.n_known)) * np.bincount(found.place)
         fitted, unlabelled = sample[free], found.first[order[found.y[order] < 0]]
         graph = problem.graph[free][:, free]
         return cls(found.first[fitted], groups[fitted], doubt[fitted], graph, unlabelled)

@@ -13,7 +13,7 @@ import numpy as np
 from .counting import silhouettes
 from .space import Floats, Ints, fit_space, group_sums, nearest, unit
 
-# %% ../../nbs/8_category_discovery/34_bursts.ipynb #37a61a76
+# %% ../../nbs/8_category_discovery/34_bursts.ipynb #e99bd495
 _ROUNDS = 12  # for each limit; a round can halve the number of clumps
 
 
@@ -27,7 +27,8 @@ def clumps(Z: Floats, limits: Iterable[float]) -> Iterator[Ints]:
             if len(active) < 2:
                 break
             means = sums[active] / sizes[active, None].astype("f")
-            cosines, other = (column[:, 0] for column in nearest(means, None, 1))
+            cosines, indices = nearest(means, None, 1)
+            cosines, other = cosines[:, 0], indices[:, 0]
             near, own = 1 - cosines < limit, np.arange(len(active))
             first = np.flatnonzero(near & (other[other] == own) & (own < other))
             kept, gone, heir = active[first], active[other[first]], np.arange(len(sizes))

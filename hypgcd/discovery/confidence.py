@@ -14,7 +14,7 @@ from .anchors import label_scores
 from .grouping import Problem
 from .space import Floats, Ints, nearest
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #972bf775
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #07f5a88f
 _DISSENT, _LEAK = 0.02, 0.001  # added to 1 - a and 1 - c, so that their logarithms are finite
 _LEAST_SCORE, _MOST_RESEMBLANCE = 0.01, 4  # they bound that ratio where most points are new
 
@@ -27,7 +27,7 @@ def signs(
     own, free, sizes = (np.arange(n), groups), y < 0, np.bincount(groups, minlength=k)[groups]
     rivals = np.where(np.arange(k) == groups[:, None], logits.min() - 1, logits).max(1)
     edges = problem.graph.tocoo()
-    inside = np.bincount(edges.row, edges.data * (groups[edges.row] == groups[edges.col]), n)
+    inside: Any = np.bincount(edges.row, edges.data * (groups[edges.row] == groups[edges.col]), n)
     inside = inside if edges.nnz else shares[own]
     unlabelled = np.bincount(groups, free, k)[groups]
     cohesion = (np.bincount(groups, inside * free, k)[groups] / unlabelled.clip(1)).clip(max=1)

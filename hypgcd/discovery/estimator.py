@@ -118,7 +118,7 @@ def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats,
         _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #6b18b0c2
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #768191b4
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
@@ -277,7 +277,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         self.labels_ = np.where(self._alone(found), -1, self.classes_[labels])[found.place]
         return self
 
-    def _check(self, y: Ints) -> int | None:
+    def _check(self, y: NDArray[np.int64]) -> int | None:
         """Check the parameters, and return K if it is given."""
         k, bound = _count(self.n_clusters, "n_clusters"), _count(self.max_clusters, "max_clusters")
         if k is not None:
@@ -292,6 +292,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     ) -> tuple[Observations, Ints, Ints]:
         """Join near-duplicates; return the observations, those to fit, and each row's clump."""
         size = max(self.max_samples, _ROWS_PER_CLASS * (k or int(found.y.max()) + 1))
+        rows: Ints
         if warm:
             clumps, rows = warm.clumps, np.flatnonzero(warm.ballots[0] >= 0)
             added = np.flatnonzero((found.y[found.place] >= 0) & ~warm.labelled)
