@@ -126,7 +126,7 @@ def _model(folder: Path) -> tuple[list[str], int, CategoryDiscovery | None]:
         estimator = CategoryDiscovery.from_state(arrays, saved["predictor"])
     return [*saved["class_names"], *saved["group_names"]], len(saved["class_names"]), estimator
 
-# %% ../../nbs/internals/5_review/10_stored.ipynb #fe2295cc
+# %% ../../nbs/internals/5_review/10_stored.ipynb #9ddd5004
 def _table(file: Path, written: list[str], n: int) -> tuple[Columns, list[str]]:
     """Return the table in its first order, and its rows' names, which are `written` if known."""
     (_, header), *body = read_table(file)[0]
@@ -142,7 +142,7 @@ def _table(file: Path, written: list[str], n: int) -> tuple[Columns, list[str]]:
 
 def _score(cell: str) -> float:
     with suppress(ValueError):
-        return float(cell.replace(",", "."))
+        return float(cell.replace(",", ".").rstrip("%")) / (100 if cell.endswith("%") else 1)
     return 0
 
 
@@ -157,7 +157,12 @@ def _findings(
 
     predicted, given = numbers(table.column("predicted")), numbers([x or "" for x in labels])
     if (predicted < 0).any():
-        raise ValueError(f"the column 'predicted' of {TABLE} was changed")
+        raise UserError(
+            f"The column 'predicted' of {TABLE} holds '{table.column('predicted')[predicted.argmin()]}', "
+            "which the model did not write. A spreadsheet does that in Replace All, or when it takes "
+            "a name for a number or a date. Change it back, or run hypgcd discover again with the "
+            "same --out, which takes the given labels as they are spelt now."
+        )
     groups = np.where(given < 0, predicted, given)
     confidence = np.nan_to_num([_score(cell) for cell in table.column("confidence")])
     verdicts = Verdicts(groups, predicted, numbers(table.column("runner_up")), confidence)
