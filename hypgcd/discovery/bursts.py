@@ -52,12 +52,12 @@ def _width(Z: Floats, y: Ints) -> float:
         return 0.0
     return float(np.median(1 - nearest(Z, None, _SMALLEST_CLASS)[0][:, -1])) / 2
 
-# %% ../../nbs/8_category_discovery/34_bursts.ipynb #6227f81e
+# %% ../../nbs/8_category_discovery/34_bursts.ipynb #4c641368
 _LIMITS = np.array([0.15, 0.3, 0.45, 0.6])  # as shares of the width
 _SEPARATED, _CLEARLY = 0.2, 0.1  # the least silhouette, and its least lead over the classes; tuned
 _NEARLY = 0.9  # wider clumps are preferred if they keep this share of the silhouette
 _LEAST_ROWS, _LEAST_WIDTH = 100, 16  # of X; in a smaller table, chance makes clumps
-_LEAST_AGREEMENT, _SPARE_PAIRS = 0.7, 6  # imaginary pairs that agree, lest one pair decide
+_LEAST_AGREEMENT, _SPARE_PAIRS = 0.3, 6  # imaginary pairs that agree, lest one pair decide
 _SCORED = 2000  # points whose silhouettes are averaged, which bounds the memory
 _AXES = 128  # enough to recognise a near-duplicate
 
