@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CHECKED', 'GUESS', 'BULK', 'SINGLY', 'GIVEN', 'ORIGIN', 'is_unnamed', 'unused_names', 'Standing']
 
-# %% ../../nbs/internals/5_review/15_standing.ipynb #3ff76896
+# %% ../../nbs/internals/5_review/15_standing.ipynb #b9c8585c
 import re
 from collections import defaultdict
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..basics import UserError
 from ..data.sheets import label_key
 from ..discovery.space import Floats, Ints, group_sums, unit
-from ..photos.decisions import Log
+from ..photos.decisions import Decision, Log
 from ..photos.lesson import JUNK
 from .stored import Stored
 
@@ -37,7 +37,7 @@ def unused_names(taken: list[str], n: int) -> list[str]:
     last = max((int(m[1]) for name in taken if (m := _NO_NAME.fullmatch(name.lower()))), default=0)
     return [f"new-{last + i + 1:03}" for i in range(n)]
 
-# %% ../../nbs/internals/5_review/15_standing.ipynb #4d2598b4
+# %% ../../nbs/internals/5_review/15_standing.ipynb #8673a746
 class Standing:
     """For each row its class, as a place in `names`, and its `status`, as a place in `CHECKED`."""
 
@@ -66,6 +66,11 @@ class Standing:
             self._spelt.append(name)
         return number
 
+    def _how_known(self, history: list[Decision]) -> int:
+        """A given label does not become a checked one when its class is renamed."""
+        ours = (d.origin.removeprefix(ORIGIN) for d in history if d.origin.startswith(ORIGIN))
+        return SINGLY if any(self.log.steps[int(n) - 1].kind != "name" for n in ours) else GIVEN
+
     def _settle(self, photo: str) -> None:
         history, places = self.log.history.get(photo), self.log.names.get(photo)
         named, decided, status = -1, None, GIVEN
@@ -74,7 +79,7 @@ class Standing:
         if history:
             decided = self._number((last := history[-1]).label)
             if last.origin.startswith(ORIGIN):
-                status = BULK if last.action == "bulk" else SINGLY
+                status = BULK if last.action == "bulk" else self._how_known(history)
                 if decided >= self._n_fitted:
                     self._spelt[decided] = str(last.label)
         for row in self.rows_of.get(photo, ()):
