@@ -155,7 +155,7 @@ def test_decisions_and_names_outlast_refits_and_discover_and_reach_predict(revie
     renumbered = {p: (a.replace("new-002", "new-001"), b) for p, (a, b) in expected.items()}
     assert standing(review) == renumbered
     review.undo()  # the junk, whose first labels the table no longer shows
-    assert standing(review)["0-00"] == ("Red", "singly") and JUNK not in sizes(review)
+    assert standing(review)["0-00"] == ("Red", "given") and JUNK not in sizes(review)
     sort_photos(home, clusters=5, fresh=True)
     assert "=yellow" not in sizes(review) and standing(review)["0-00"] == ("red", "given")
 
@@ -226,11 +226,28 @@ def test_the_spot_check_does_not_flatter(review):
         review.answer_check(None if name == "blue" and unsure else name)
         unsure = unsure and name != "blue"
     found = review.state()["estimate"]
-    assert [found[key] for key in ("population", "asked", "right", "own")] == [62, 62, 31, 40]
-    assert found["whole"][0] == pytest.approx((40 + 31) / 122) and not found["outdated"]
+    assert [found[key] for key in ("population", "asked", "right", "own")] == [78, 78, 46, 24]
+    assert found["whole"][0] == pytest.approx((24 + 46) / 122) and not found["outdated"]
     assert sizes(review)["yellow"] == 30
     review.name("new-002", "grey")
     assert review.state()["estimate"] == found | {"outdated": True}
+
+
+def test_neither_a_filled_column_nor_a_merge_counts_as_checked(review, home):
+    review.confirm([row(review, "1-20")])
+    review.confirm([row(review, "3-00")])
+    review.name("new-001", "red")
+    rows = read(table := home / "result" / "predictions.csv")
+    for path in [path for path in rows if path.startswith("photos/4")]:
+        rows[path]["label"] = "green"
+    write(table, list(rows.values()))
+    review.start_check(1)
+    review.answer_check(None)
+    found = review.state()["estimate"]
+    assert (found["own"], found["population"], found["outdated"]) == (1, 121, False)
+    rows["photos/2-20.png"]["label"] = "red"
+    write(table, list(rows.values()))
+    assert review.state()["estimate"]["outdated"]
 
 
 def test_the_sample_is_uniform(review):
@@ -240,8 +257,8 @@ def test_the_sample_is_uniform(review):
         while asked := review.state()["asking"]:
             drawn[asked["row"]] += 1
             review.answer_check(None)
-    eligible = sorted(set(review.photos(only="unreviewed")) - set(review.photos(only="new")))
-    assert drawn[eligible].sum() == 60 and (drawn[eligible] > 0).mean() > 0.6  # 0.73 is expected
+    eligible = sorted(set(review.photos()) - set(review.photos(only="new")))
+    assert drawn[eligible].sum() == 60 and (drawn[eligible] > 0).mean() > 0.45  # 0.58 is expected
 
 
 def test_exports(review, home):
@@ -279,6 +296,55 @@ def test_exports(review, home):
 
     again = discover(home / "all.npz", home / "xmp" / "labels.csv", out=home / "again", clusters=5)
     assert again["labelled"] == 23  # and no guess
+
+
+def test_awkward_file_names_are_exported_inside_the_export(tmp_path):
+    names = [
+        "12:00:01 <a&b>.png",
+        "=1+1.png",
+        "cam 1/a.png",
+        "cam 2/a.png",
+        "../up.png",
+        "/top.png",
+    ]
+    np.savez(tmp_path / "all.npz", X=np.eye(6), paths=names)
+    discover(tmp_path / "all.npz", out=tmp_path / "result", clusters=4)
+    Review(tmp_path / "result").export("sidecars", out := tmp_path / "out")
+    written = {path.relative_to(out).as_posix() for path in tmp_path.rglob("*.xmp")}
+    assert written == {f"{name.lstrip('./')}.xmp" for name in names}
+    assert "'=1+1.png" in read(out / "labels.csv")
+
+
+def test_a_table_that_a_spreadsheet_saved(review, home):
+    review.name("new-001", "007")
+    review.refit()
+    before = standing(review), review.photos(only="doubtful")
+    rows = list(read(table := home / "result" / "predictions.csv").values())
+    write(table, [r | {"confidence": f"{float(r['confidence']):.2%}"} for r in rows])
+    assert (standing(review), review.photos(only="doubtful")) == before
+    write(table, [{c: "7" if cell == "007" else cell for c, cell in r.items()} for r in rows])
+    with pytest.raises(UserError, match=r"holds '7'.*a number or a date"):
+        review.groups()
+
+
+def test_renaming_a_class_checks_none_of_its_labels(review):
+    before = review.state()["checked"]
+    review.name("blue", "navy")
+    assert review.state()["checked"] == before
+    assert [q["row"] for q in review.questions() if q["kind"] == "suspect"] == [row(review, "0-03")]
+
+
+def test_a_refit_counts_a_burst_once(review, monkeypatch):
+    seen, fit = [], session.CategoryDiscovery.fit
+
+    def noting(self, X, y, groups):
+        seen.append(groups)
+        return fit(self, X, y, groups)
+
+    monkeypatch.setattr(session.CategoryDiscovery, "fit", noting)
+    for _ in range(2):  # the second reads the table that the first wrote
+        review.refit()
+        assert np.flatnonzero(np.array(seen[-1]) == "walk").tolist() == [34, 35, 36]
 
 
 def test_edits_of_the_table_are_taken_up_in_any_order(review, home):
@@ -340,6 +406,13 @@ def test_photos_are_known_by_their_content(method, keys, tmp_path):
     if method:
         with pytest.raises(UserError, match="run discover again"):
             review.refit()
+
+
+def test_photos_that_move_during_a_review_are_asked_for(review, home):
+    review.locate(shutil.copytree(home / "photos", home / "card" / "photos").parent)
+    (home / "card").rename(home / "disk")
+    shutil.rmtree(home / "photos")
+    assert not review.state()["found"]
 
 
 def test_a_result_of_the_last_release(program):

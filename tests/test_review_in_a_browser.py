@@ -207,6 +207,22 @@ def test_moved_photos_questions_and_a_spot_check_on_a_narrow_screen(home, tab):
         assert fits()
 
 
+def test_pictures_come_back_with_the_server_and_a_long_name_fits(home, tab):
+    Review(home / "result").name("new-001", name := "Wolfsmilch" * 11)
+    with in_a_thread(home / "result") as address:
+        page = tab(f"{address}#export", width=390)
+        shows(page, "Export")
+        page.route("**/*", lambda request: request.abort())
+        expect(page.locator("#offline")).to_be_visible()
+        press(page, "1")
+        expect(page.locator(".picture").first).to_have_class(re.compile("missing"))
+        page.unroute("**/*")
+        expect(page.locator(".picture img").first).to_have_js_property("naturalWidth", 30)
+        page.get_by_title(name, exact=True).click()
+        shows(page, name)
+        assert page.locator("main h1").bounding_box()["width"] < 390
+
+
 def test_the_report(first, tab):
     page = tab((first / "result" / "report.html").as_uri())
     page.locator("#new figure button").first.click()

@@ -29,7 +29,7 @@ from .standing import CHECKED, Standing
 from .stored import Stored, read_result, stamp_of
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_review/50_review.ipynb #eb9fa303
+# %% ../../nbs/internals/5_review/50_review.ipynb #de449b0a
 def _need_keys(now: Standing) -> None:
     if not now.stored.keys:
         raise UserError("Say where the photos are first: decisions are kept under their content.")
@@ -51,7 +51,8 @@ class _InStep:
     @contextmanager
     def _logged(self, to_add: bool) -> Iterator[Standing]:
         """Yield the labels within a transaction on the log."""
-        if not self._refitting.locked() and stamp_of(self.folder) != self._stored.stamp:
+        moved = self._stored.place and not self._stored.place.exists()
+        if not self._refitting.locked() and (moved or stamp_of(self.folder) != self._stored.stamp):
             self._adopt(read_result(self.folder))
         log, self._log = self._log, None  # if storing fails, it is read afresh
         with open_log(self.folder, log, to_add) as log:

@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['interval', 'asking', 'draw', 'answer', 'estimate', 'in_words']
 
-# %% ../../nbs/internals/5_review/35_spot_check.ipynb #a514c082
+# %% ../../nbs/internals/5_review/35_spot_check.ipynb #26450579
 import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import binomtest
 
 from ..basics import UserError
 from ..photos.decisions import Step
 from .deciding import class_name, record
-from .standing import BULK, Standing
+from .standing import ORIGIN, SINGLY, Standing
 
 # %% ../../nbs/internals/5_review/35_spot_check.ipynb #96eb5357
 def interval(right: int, n: int) -> tuple[float, float]:
@@ -23,7 +24,7 @@ def interval(right: int, n: int) -> tuple[float, float]:
     low, high = binomtest(right, n).proportion_ci(0.95, "exact")
     return float(low), float(high)
 
-# %% ../../nbs/internals/5_review/35_spot_check.ipynb #dab696ee
+# %% ../../nbs/internals/5_review/35_spot_check.ipynb #8ff19b46
 def _checks(now: Standing) -> list[tuple[int, Step, list[bool]]]:
     """Return each check's number, its drawing and its answers so far."""
     checks: dict[int, tuple[int, Step, list[bool]]] = {}
@@ -45,12 +46,21 @@ def asking(now: Standing) -> dict[str, Any] | None:
     return None
 
 
+def _seen_alone(now: Standing) -> NDArray[np.bool_]:
+    """Mark the rows whose present class a person chose while looking at that photo."""
+    seen = now.status == SINGLY
+    for row in np.flatnonzero(seen):
+        number = int(now.log.history[now.stored.keys[row]][-1].origin.removeprefix(ORIGIN))
+        seen[row] = now.log.steps[number - 1].kind in ("label", "answer")
+    return np.asarray(seen)
+
+
 def draw(now: Standing, size: int, seed: int | None) -> None:
     """Begin a check of `size` photos."""
     if asking(now):
         raise UserError("Finish the spot check that has begun: a sample is not drawn twice.")
     named = ~now.unnamed[now.label]
-    population = np.flatnonzero(named & (now.status <= BULK))
+    population = np.flatnonzero(named & ~_seen_alone(now))
     if size < 1 or not len(population):
         raise UserError(
             "There is nothing to check: each photo is checked, or its group has no name."
@@ -73,7 +83,7 @@ def answer(now: Standing, typed: str | None) -> None:
     text = f"Spot check {asked['done'] + 1} of {asked['of']}: {'right' if right else 'not right'}"
     record(now, "answer", text, entries, check=asked["check"], right=right)
 
-# %% ../../nbs/internals/5_review/35_spot_check.ipynb #98b0dc8e
+# %% ../../nbs/internals/5_review/35_spot_check.ipynb #b0ca5771
 def estimate(now: Standing) -> dict[str, Any] | None:
     """Return what the last finished check found, for its population and for the `whole`."""
     done = [check for check in _checks(now) if len(check[2]) == len(check[1].detail["sample"])]
@@ -87,13 +97,15 @@ def estimate(now: Standing) -> dict[str, Any] | None:
         for s in log.steps[number:]
         if s.kind in ("label", "name", "split") or s.detail.get("step", number) < number
     ]
+    refitted = about["fit"] != now.stored.summary["predictions_sha256"]
+    edits = (not entry.origin.startswith(ORIGIN) for entry in log.entries[step.start :])
     return {
         "right": right,
         "asked": len(answers),
         **{key: about[key] for key in ("population", "own", "photos")},
         "share": shares,
         "whole": [(about["own"] + p * about["population"]) / about["photos"] for p in shares],
-        "outdated": bool(changes) or about["fit"] != now.stored.summary["predictions_sha256"],
+        "outdated": bool(changes) or refitted or any(edits),
     }
 
 
@@ -105,5 +117,5 @@ def in_words(found: dict[str, Any] | None) -> str:
     return (
         f"A spot check before the last refit found {found['right']} of {found['asked']} labels "
         f"right (95% interval: {low}% to {high}%), among the "
-        f"{found['population']:,} that had a name and were not checked singly."
+        f"{found['population']:,} that had a name and were not checked singly in the review."
     )

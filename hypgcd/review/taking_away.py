@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Kind', 'Labelled', 'labelled', 'sidecar', 'export']
 
-# %% ../../nbs/internals/5_review/45_taking_away.ipynb #1d605d3b
+# %% ../../nbs/internals/5_review/45_taking_away.ipynb #5c66a498
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -81,7 +82,7 @@ def _copy(stored: Stored, rows: list[Labelled], out: Path) -> list[str]:
         places.append(place)
     return places
 
-# %% ../../nbs/internals/5_review/45_taking_away.ipynb #de65ea05
+# %% ../../nbs/internals/5_review/45_taking_away.ipynb #5b60b342
 _XMP = """<?xml version="1.0" encoding="UTF-8"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -106,7 +107,8 @@ def _sidecars(stored: Stored, rows: list[Labelled], out: Path) -> list[str]:
     places, taken = [], set[str]()
     for r in rows:
         parts = [part for part in re.split(r"[/\\]", stored.paths[r.row]) if part.strip(".")]
-        place = _free("/".join(part.replace(":", "_") for part in parts), ".xmp", taken)
+        # A sidecar is found by its photo's exact name, so a colon stays wherever disks allow it.
+        place = _free("/".join(parts).replace(":", "_" if os.name == "nt" else ":"), ".xmp", taken)
         (out / place).parent.mkdir(parents=True, exist_ok=True)
         (out / place).write_text(sidecar(r.label, r.checked), encoding="utf-8")
         places.append(place)

@@ -8,7 +8,7 @@ const some = items => items.slice(0, MOST_NAMED).join(", ") + (items.length > MO
 let awaited = false, tried;
 
 export function tell(text, ...actions) {
-  fill(news, h("span", {}, text), actions, button("Dismiss", null, () => news.hidden = true)).hidden = false;
+  fill(news, h("span", {}, text), actions, button("Dismiss", ".", () => news.hidden = true)).hidden = false;
 }
 
 function tellChanges({moved, flows, appeared, vanished}) {

@@ -15,5 +15,5 @@ export function askForPhotos() {
     !can_decide && h("p.quiet", {}, "This result is from an earlier version, and takes no decisions until they are found."),
     input, h(".row.end", {}, button("Go on without them", "Escape", () => node.close()),
       button("Use this folder", "Enter", send, {primary: true})));
-  node.addEventListener("close", () => tell("The photos were not found.", button("Find them", null, askForPhotos)));
+  node.addEventListener("close", () => tell("The photos were not found.", button("Find them", "v", askForPhotos)));
 }

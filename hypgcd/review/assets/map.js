@@ -11,8 +11,8 @@ export function mapView(root) {
   const page = h(".atlas", {},
     h(".top", {}, h(".row.spread", {},
       h("span.quiet", {}, "Groups that look alike share a branch. Drag one to the middle to open it, and click a group to see its photos."),
-      h(".row", {}, button("Zoom in", "+", () => disc.magnify(1.6)), button("Zoom out", "-", () => disc.magnify(1 / 1.6)),
-        button("Reset", "0", () => disc.reset())))), svg);
+      h(".row", {}, button("Zoom in", "+", () => disc?.magnify(1.6)), button("Zoom out", "-", () => disc?.magnify(1 / 1.6)),
+        button("Reset", "0", () => disc?.reset())))), svg);
   fill(root, page);
   async function update() {
     const tree = await look("map");

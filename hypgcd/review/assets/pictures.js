@@ -29,6 +29,9 @@ const watcher = new IntersectionObserver(entries => {
   pump();
 }, {scrollMargin: "300px"});
 
+// A picture that failed while the server was away is asked for again.
+app.listeners.add(() => document.querySelectorAll(".picture.missing img").forEach(image => watcher.observe(image)));
+
 /** A square that shows a row's photo: cropped, or with the class "whole" all of it. */
 export function picture(row, classes = "", size = "small") {
   if (!app.state.found) return h(`span.picture.missing${classes}`);

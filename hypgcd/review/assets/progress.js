@@ -12,7 +12,7 @@ function checkedCard({photos, checked, unnamed}) {
     h("h3", {}, h(`i.${kind}`), `${number(n)} ${title}`), h("p.quiet.small", {}, text));
   return h(".card", {}, h("h2", {}, `Who chose the ${count(photos, "label")}`), meter({own, bulk}, photos, ".meter.thick"),
     h(".legend", {},
-      part("own", own, "checked one by one", `You gave ${number(checked.given)}, and checked ${number(checked.singly)} here.`),
+      part("own", own, "given, or checked one by one", `You gave ${number(checked.given)}, and checked ${number(checked.singly)} here.`),
       part("bulk", bulk, "decided in bulk", "You confirmed or moved them several at a time."),
       part("guess", checked.no, "guessed by the model", "Naming a group leaves its photos here.")),
     unnamed > 0 && h("p", {}, h("a", {href: "#photos?only=new"}, count(unnamed)), " in groups that have no name yet."));
@@ -28,9 +28,9 @@ function finding({right, asked, population, own, photos, share, whole, outdated}
     outdated && h("p", {}, h("span.badge", {}, "of earlier labels"),
       " Labels have changed since the sample was drawn. Only a new check can measure them."),
     h(".halves", {},
-      figure(whole, "of the whole collection", [`This takes the ${number(own)} that you had checked or given to be right`,
+      figure(whole, "of the whole collection", [`This takes the ${number(own)} that you had checked here one by one to be right`,
         unnamed > 0 ? `, and counts the ${number(unnamed)} without a name as wrong.` : "."]),
-      figure(share, "of the named photos that were not checked one by one",
+      figure(share, "of the other named photos, given labels included",
         `That is ${right} of ${asked}, drawn at random from those ${number(population)}.`)));
 }
 
