@@ -7,7 +7,7 @@ import numpy as np
 
 from hypgcd.cluster.metrics import gcd_accuracy
 from hypgcd.discovery.space import toy_collection
-from hypgcd.experiments.evidence import draw, measure
+from hypgcd.experiments.evidence import calibration_error, draw, measure, right
 
 
 def test_a_draw_has_the_shape_asked_for():
@@ -19,10 +19,14 @@ def test_a_draw_has_the_shape_asked_for():
     assert gcd_accuracy(origin, truth, []).all == 1
 
 
+def test_a_known_class_needs_its_own_name():
+    truth, predicted = np.array([0, 0, 1, 5, 5, 5, 6]), np.array([0, 9, 0, 8, 8, 7, 1])
+    assert right(truth, predicted, [0, 1]).tolist() == [1, 0, 0, 1, 1, 0, 0]
+    assert calibration_error(np.full(10, 0.75), np.ones(10, bool)) == 0.25
+
+
 def test_a_measurement_scores_the_variant_named():
     task = toy_collection([20] * 6, known=3)
     ours, plain = measure(task, "K estimated", 1), measure(task, "no whitening", 1)
     assert ours["k"] == ours["true_k"] and plain["shrinkage"] == 1
-    assert (
-        ours["all"] > plain["all"] + 0.1 and ours["all"] > measure(task, "K-Means", 1)["all"] + 0.1
-    )
+    assert ours["all"] > max(plain["all"], measure(task, "K-Means", 1)["all"]) + 0.1
