@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['WEIGHTS', 'signs', 'chance', 'matching_sharpness', 'loners']
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #1de11815
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #2fa70acc
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
