@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import shutil
 import sqlite3
 from pathlib import Path
@@ -458,3 +459,19 @@ def test_the_server_answers_only_its_own_page(review):
     assert "Another tab" in stale.json["error"] and sizes(review)[JUNK] == 1
     with client.get("/") as page:
         assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize("stacked", [True, False])
+def test_a_change_brings_the_listing_as_it_is_afterwards(review, stacked):
+    gone, asked = row(review, "1-20"), {"group": "green", "stacked": stacked, "stop": 99}
+    body = {"rows": [gone], "name": JUNK, "edition": review.state()["edition"], "stacks": asked}
+    answer = make_app(review).test_client().post("/api/label", json=body).data
+    n, stacks = np.frombuffer(answer, np.int32, 2)
+    rows, heights = np.split(np.frombuffer(answer, np.int32, n + stacks, 8), [n])
+    told = json.loads(answer[8 + 4 * (n + stacks) :])
+    afresh = Review(review.folder)
+    assert sorted(rows) == sorted(afresh.photos("green")) and gone not in rows
+    assert sorted(heights) == ([1] * 20 + [3] if stacked else [])
+    firsts = rows[heights.cumsum() - heights] if stacked else rows
+    assert told["photos"] == afresh.describe(firsts.tolist())
+    assert told["state"]["undo"] == told["result"] == "Marked 1 photo as junk"

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['chromium', 'served', 'measure_review']
 
-# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #d17c3e49
+# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #9291374a
 import contextlib
 import io
 import os
@@ -22,7 +22,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from ..basics import UserError
+from ..basics import UserError, cache_root
 from .frozen import photographs
 from .harness import Row
 from ..photos.discover import discover
@@ -62,8 +62,8 @@ def served(result: Path, port: int = 0) -> Iterator[str]:
         finally:
             server.kill()
 
-# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #dde0d04a
-def _collection(folder: Path, n: int, classes: int) -> Path:
+# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #2029d5ad
+def _collect(folder: Path, n: int, classes: int) -> None:
     rng = np.random.default_rng(0)
     shares = 1 / np.arange(4, classes + 4)
     truth = rng.choice(classes, n, p=shares / shares.sum())
@@ -77,7 +77,17 @@ def _collection(folder: Path, n: int, classes: int) -> Path:
     np.savez(folder / "photos.npz", X=X, paths=paths, y=y)
     with contextlib.redirect_stdout(io.StringIO()):
         discover(folder / "photos.npz", out=folder / "result", clusters=classes)
-    return folder / "result"
+    (folder / "photos.npz").unlink()
+
+
+def _collection(n: int, classes: int) -> Path:
+    folder = cache_root() / "bench" / f"review-{n}-{classes}"
+    if not (folder / "result" / "discover.json").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        with mock.patch.dict(os.environ, HYPGCD_CACHE=str(folder / "cache")):
+            _collect(folder, n, classes)
+    return folder
 
 # %% ../../nbs/internals/7_bench/27_bench_review.ipynb #280eef22
 _TIMED = """async ([hash, key, pictures]) => {
@@ -143,12 +153,15 @@ def _measure(page: Any, repeats: int) -> list[Row]:
     frames = np.diff(page.evaluate(_SCROLLED))
     return [*rows, _row("A frame while scrolling them, 95th percentile", frames, 0.034, 0.95)]
 
-# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #26abb6f9
+# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #2af0dd14
 def measure_review(n: int, classes: int, repeats: int) -> list[Row]:
     """Time the review of `n` generated photos."""
-    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
-        with mock.patch.dict(os.environ, HYPGCD_CACHE=str(Path(folder, "cache"))):
-            result, start = _collection(Path(folder), n, classes), time.perf_counter()
+    kept = _collection(n, classes)
+    with chromium() as browser, tempfile.TemporaryDirectory(dir=kept) as folder:
+        result = shutil.copytree(kept / "result", Path(folder), dirs_exist_ok=True)
+        cache = shutil.copytree(kept / "cache", result / "cache")
+        with mock.patch.dict(os.environ, HYPGCD_CACHE=str(cache)):
+            start = time.perf_counter()
             with served(result) as address:
                 page = browser.new_page(viewport={"width": 1440, "height": 900})
                 page.set_default_timeout(600_000)

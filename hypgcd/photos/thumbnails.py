@@ -16,7 +16,7 @@ from PIL import Image
 from ..basics import UserError, atomic, cache_root
 from ..data.collection import Images
 
-# %% ../../nbs/internals/5_photos/37_thumbnails.ipynb #21ff27a8
+# %% ../../nbs/internals/5_photos/37_thumbnails.ipynb #8dad3db0
 _CHECKSUM = hashlib.sha256().digest_size
 _LONGEST_JPEG = 65_500  # pixels on a side; the format allows no more
 
@@ -34,7 +34,7 @@ def as_jpeg(images: Images, row: int, side: int | None, quality: int) -> bytes:
     """Return a picture with no side above `side`, or nothing if it has gone or changed."""
     try:
         with images.opened(row, side) as picture:
-            picture.thumbnail((side or _LONGEST_JPEG,) * 2, Image.Resampling.LANCZOS)
+            picture.thumbnail((side or _LONGEST_JPEG,) * 2, Image.Resampling.HAMMING)
             picture.save(buffer := io.BytesIO(), "JPEG", quality=quality)
     except UserError:
         return b""

@@ -19,19 +19,13 @@ from ..discovery.tree import build_hierarchy
 from ..photos.lesson import JUNK
 from .standing import CHECKED, GUESS, Standing
 
-# %% ../../nbs/internals/5_review/20_looking.ipynb #a33cd864
+# %% ../../nbs/internals/5_review/20_looking.ipynb #3a018d16
 _COVER = 4  # photos that stand for a group
-
-
-def _by_group(now: Standing, rows: Ints) -> Ints:
-    # NumPy sorts 16-bit numbers in linear time.
-    labels = now.label[rows].astype(np.min_scalar_type(len(now.names)))
-    return np.asarray(rows[np.argsort(labels, kind="stable")])
 
 
 def list_groups(now: Standing) -> list[dict[str, Any]]:
     """Describe each group: first the unnamed ones, largest first, then classes, then the junk."""
-    rows, ends, k = _by_group(now, now.stored.order), now.sizes.cumsum(), len(now.names)
+    rows, ends, k = now.ranked, now.sizes.cumsum(), len(now.names)
     guesses = np.bincount(now.label[now.status == GUESS], minlength=k)
     doubtful = np.bincount(now.label[now.doubtful()], minlength=k)
     groups = [
@@ -49,7 +43,7 @@ def list_groups(now: Standing) -> list[dict[str, Any]]:
         groups, key=lambda g: (g["name"] == JUNK, not g["new"], label_key(str(g["name"])))
     )
 
-# %% ../../nbs/internals/5_review/20_looking.ipynb #f773072b
+# %% ../../nbs/internals/5_review/20_looking.ipynb #e309dac6
 Filter = Literal["all", "new", "doubtful", "unreviewed", "changed"]
 
 
@@ -65,13 +59,13 @@ def list_photos(
     now: Standing, group: str | None, search: str, only: Filter, changed: NDArray[np.bool_]
 ) -> Ints:
     """Return the rows that meet every condition, by group and then from typical to doubtful."""
-    chosen = _passes(now, only, changed)
+    chosen, rows = _passes(now, only, changed), now.ranked
     if group is not None:
-        chosen &= now.label == (-1 if (number := now.find(group)) is None else number)
+        rows = rows[:0] if (number := now.find(group)) is None else now.members(number)
     if wanted := label_key(search):
         in_class = np.array([wanted in label_key(name) for name in now.names])[now.label]
         chosen &= in_class | np.array([wanted in path for path in now.stored.folded])
-    return _by_group(now, now.stored.order[chosen[now.stored.order]])
+    return np.asarray(rows[chosen[rows]])
 
 
 def stack(now: Standing, rows: Ints) -> tuple[Ints, Ints]:

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['make_app', 'serve']
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #11b960ab
+# %% ../../nbs/internals/5_review/55_server.ipynb #c65785d0
+import json
 import logging
 import threading
 import webbrowser
@@ -75,12 +76,25 @@ class _Learner:
         finally:
             self.state = {"busy": False, **ending}
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #e75a3268
-_LOOKS = "stacks describe photo map questions propose_split".split()
+# %% ../../nbs/internals/5_review/55_server.ipynb #08690176
+_LOOKS = "describe photo map questions propose_split".split()
 _CHANGES = "label confirm name keep_apart keep_whole split undo locate".split()
 _CHANGES += ["start_check", "answer_check"]
 _ON_THE_LAST_STEP = ("undo", "answer_check")
+_stacks = validate_call(Review.stacks)
 _SIDES = {"small": 256, "large": 1600, "full": None}
+
+
+@validate_call(config={"arbitrary_types_allowed": True})
+def _with_stacks(
+    review: Review, answer: Any, start: int = 0, stop: int = 0, stacked: bool = True, **listing: Any
+) -> Response:
+    rows, sizes = _stacks(review, **listing)
+    sizes = sizes if stacked and len(sizes) < len(rows) else sizes[:0]
+    in_view = (rows[sizes.cumsum() - sizes] if len(sizes) else rows)[start:stop].tolist()
+    text = json.dumps(answer | {"photos": review.describe(in_view) if in_view else []})
+    numbers = np.concatenate([[len(rows), len(sizes)], rows, sizes], dtype=np.int32)
+    return Response(numbers.tobytes() + text.encode(), mimetype="application/octet-stream")
 
 
 def _add_methods(app: Flask, review: Review) -> None:
@@ -101,16 +115,16 @@ def _add_methods(app: Flask, review: Review) -> None:
         if name == "export":
             kind, guesses = str(body.get("kind")), bool(body.get("guesses"))
             return jsonify(result=review.export(kind, None, guesses))  # type: ignore[arg-type]
+        if name == "stacks":
+            return _with_stacks(review, {}, **body)
         if name not in methods:
             abort(404)
-        if name == "stacks":
-            rows, sizes = methods[name](**body)
-            numbers = np.r_[len(rows), rows, sizes].astype(np.int32)
-            return Response(numbers.tobytes(), mimetype="application/octet-stream")
         if name in _LOOKS:
             return jsonify(result=methods[name](**body))
+        stacks = body.pop("stacks", None)
         with review.as_seen(edition, version if name in _ON_THE_LAST_STEP else None):
-            return jsonify(result=methods[name](**body), state=state())
+            answer = {"result": methods[name](**body), "state": state()}
+            return _with_stacks(review, answer, **stacks) if stacks else jsonify(answer)
 
 # %% ../../nbs/internals/5_review/55_server.ipynb #bc3376e8
 def make_app(review: Review) -> Flask:

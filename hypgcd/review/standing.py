@@ -37,9 +37,12 @@ def unused_names(taken: list[str], n: int) -> list[str]:
     last = max((int(m[1]) for name in taken if (m := _NO_NAME.fullmatch(name.lower()))), default=0)
     return [f"new-{last + i + 1:03}" for i in range(n)]
 
-# %% ../../nbs/internals/5_review/15_standing.ipynb #8673a746
+# %% ../../nbs/internals/5_review/15_standing.ipynb #175e2b34
 class Standing:
-    """For each row its class, as a place in `names`, and its `status`, as a place in `CHECKED`."""
+    """For each row its class, as a place in `names`, and its `status`, as a place in `CHECKED`.
+
+    `ranked` holds all rows, by class and then from typical to doubtful.
+    """
 
     def __init__(self, stored: Stored, log: Log) -> None:
         self.stored, self.log, self._seen = stored, log, (0, -1)
@@ -103,6 +106,8 @@ class Standing:
                 self.names[self._numbers[label_key(step.detail["new"])]] = step.detail["new"]
         self.sizes = np.bincount(self.label, minlength=len(self.names))
         self.unnamed = np.array(list(map(is_unnamed, self.names)))
+        labels = self.label.astype(np.min_scalar_type(len(self.names)))  # these sort in linear time
+        self.ranked: Ints = stored.order[np.argsort(labels[stored.order], kind="stable")]
 
     def find(self, name: str) -> int | None:
         """Return the number of the class with this name in any spelling, if it has photos."""
@@ -117,7 +122,8 @@ class Standing:
 
     def members(self, group: int) -> Ints:
         """Return a group's rows, from typical to doubtful."""
-        return np.asarray(self.stored.order[self.label[self.stored.order] == group])
+        start = self.sizes[:group].sum()
+        return self.ranked[start : start + self.sizes[group]]
 
     def doubtful(self) -> NDArray[np.bool_]:
         """Mark the guesses of which the model is unsure."""

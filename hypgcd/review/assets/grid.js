@@ -17,11 +17,12 @@ export class Grid {
   /** `mixed` says that captions must name the class. */
   constructor({mixed, onSelect, onOpen}) {
     Object.assign(this, {mixed, onSelect, onOpen, canvas: h("")});
+    const redraw = () => { this.measure(); this.draw().catch(() => {}); };
     this.node = h(".grid", {
       tabindex: 0, role: "listbox", "aria-multiselectable": "true", "aria-label": "Photos",
-      onscroll: () => this.draw().catch(() => {}),
+      onscroll: redraw,
     }, this.canvas);
-    new ResizeObserver(() => this.draw().catch(() => {})).observe(this.node);
+    new ResizeObserver(redraw).observe(this.node);
   }
 
   get length() { return this.starts.length - 1; }
@@ -39,7 +40,8 @@ export class Grid {
     return rows.flat();
   }
 
-  async show(rows, sizes) {
+  /** Show a listing, which comes with the `photos` of the tiles that were in view. */
+  async show({rows, sizes, photos}) {
     this.rows = rows;
     const starts = this.starts = new Int32Array((sizes ?? rows).length + 1);
     for (let i = 1; i < starts.length; i++) starts[i] = starts[i - 1] + (sizes ? sizes[i - 1] : 1);
@@ -49,32 +51,47 @@ export class Grid {
     this.cursor = Math.max(0, Math.min(this.cursor, this.length - 1));
     for (const tile of this.tiles.values()) tile.told = false;
     this.onSelect();
-    await this.draw();
+    await this.draw(photos);
   }
 
-  async draw() {
-    const room = this.canvas.clientWidth, {scrollTop, clientHeight} = this.node;
-    if (!room) return;
+  /** Read the grid's size. It is kept, since reading it makes the browser lay the page out. */
+  measure() {
+    const room = this.canvas.clientWidth;
     this.columns = Math.max(1, Math.floor(room / (room < 600 ? NARROW_WIDTH : WIDTH)));
-    const width = Math.floor(room / this.columns), height = this.height = width + LINE * (1 + this.mixed) + 2;
-    const full = Math.ceil(this.length / this.columns) * height, old = this.tiles;
-    const top = Math.min(scrollTop, Math.max(0, full - clientHeight));
-    const from = Math.max(0, Math.floor(top / height) - SPARE_ROWS) * this.columns;
-    const to = Math.min(this.length, (Math.ceil((top + clientHeight) / height) + SPARE_ROWS) * this.columns);
+    this.width = Math.floor(room / this.columns);
+    this.height = this.width + LINE * (1 + this.mixed) + 2;
+    [this.top, this.room] = [this.node.scrollTop, this.node.clientHeight];
+  }
+
+  /** The range of tiles that exist at a scroll position, if the listing is long enough. */
+  inView(top) {
+    if (!this.width) this.measure();
+    top ??= this.top;
+    return {
+      start: Math.max(0, Math.floor(top / this.height) - SPARE_ROWS) * this.columns,
+      stop: (Math.ceil((top + this.room) / this.height) + SPARE_ROWS) * this.columns,
+    };
+  }
+
+  async draw(photos = []) {
+    if (!this.width) return;
+    const {width, height, columns, tiles: old} = this, full = Math.ceil(this.length / columns) * height;
+    const {start, stop} = this.inView(Math.min(this.top, Math.max(0, full - this.room)));
     this.canvas.style.height = `${full}px`;
     this.tiles = new Map();
-    for (let i = from; i < to; i++) {
+    for (let i = start; i < Math.min(stop, this.length); i++) {
       const row = this.first(i), size = this.starts[i + 1] - this.starts[i], key = `${row} ${size}`;
       const tile = old.get(key) ?? this.canvas.appendChild(this.makeTile(row, size));
       this.tiles.set(key, Object.assign(tile, {index: i}));
       put(tile, "aria-selected", this.selected.has(row));
       tile.classList.toggle("cursor", i === this.cursor);
-      const translate = `${i % this.columns * width}px ${Math.floor(i / this.columns) * height}px`;
+      const translate = `${i % columns * width}px ${Math.floor(i / columns) * height}px`;
+      if (tile.place === (tile.place = `${translate} ${width}`)) continue;
       Object.assign(tile.style, {width: `${width}px`, height: `${height}px`, translate});
     }
     for (const [key, tile] of old) if (!this.tiles.has(key)) tile.remove();
-    this.node.setAttribute("aria-activedescendant", `tile-${this.first(this.cursor)}`);
-    await (this.telling = Promise.resolve(this.telling).catch(() => {}).then(() => this.tell()));
+    put(this.node, "aria-activedescendant", `tile-${this.first(this.cursor)}`);
+    await (this.telling = Promise.resolve(this.telling).catch(() => {}).then(() => this.tell(photos)));
   }
 
   makeTile(row, size) {
@@ -91,18 +108,18 @@ export class Grid {
     return Object.assign(tile, {row});
   }
 
-  /** Write the captions that are missing or out of date. */
-  async tell() {
+  /** Write the captions that are missing or out of date; ask about the photos that are not `given`. */
+  async tell(given) {
     const tiles = [...this.tiles.values()].filter(tile => !tile.told);
-    if (!tiles.length) return;
     for (const tile of tiles) tile.told = true;
-    const photos = await look("describe", {rows: tiles.map(tile => tile.row)});
-    photos.forEach(({path, label, checked, confidence, was}, i) => {
+    const rows = tiles.map(tile => tile.row).filter(row => !given.some(photo => photo.row === row));
+    const photos = rows.length ? [...given, ...await look("describe", {rows})] : given;
+    tiles.map(tile => photos.find(({row}) => row === tile.row)).forEach(({path, label, checked, confidence, was}, i) => {
+      const title = `${path}\n${label}; checked: ${checked}`, name = was ? `was ${was}` : path.split("/").at(-1);
+      if (tiles[i].said === (tiles[i].said = [title, name, confidence].join())) return;
       const verdict = checked === "no"
         ? h(confidence < DOUBTFUL ? "span.verdict.doubted" : "span.verdict", {}, sureness(confidence))
         : h("span.verdict.decided", {"aria-label": "decided"}, "✓");
-      const title = `${path}\n${label}; checked: ${checked}`, name = was ? `was ${was}` : path.split("/").at(-1);
-      if (tiles[i].said === (tiles[i].said = [title, name, confidence].join())) return;
       tiles[i].title = title;
       fill(tiles[i].lastChild, h(".caption", {}, h("span.clip", {}, this.mixed ? label : name), verdict),
         this.mixed && h(".caption.second", {}, h("span.clip", {}, name)));
@@ -149,6 +166,7 @@ export class Grid {
     this.node.focus();
     const top = Math.floor(this.cursor / this.columns) * this.height;
     this.node.scrollTop = Math.min(top, Math.max(this.node.scrollTop, top + this.height + 12 - this.node.clientHeight));
+    this.measure();
     if (key === " " || shiftKey) this.select(shiftKey);
     else {
       [this.anchor, this.before] = [this.cursor, null];

@@ -54,7 +54,8 @@ export function photosView(root, {group = null, search = "", only = "all"}) {
   ];
   function showSelection() {
     const n = grid.chosen().length;
-    tally.textContent = n ? `${count(n)} selected` : "Click to select. Shift selects a range.";
+    const text = n ? `${count(n)} selected` : "Click to select. Shift selects a range.";
+    if (tally.textContent !== text) tally.textContent = text;
     for (const control of needing) control.disabled = !n;
     all.disabled = !grid.length;
   }
@@ -67,18 +68,23 @@ export function photosView(root, {group = null, search = "", only = "all"}) {
     const {others} = await look("photo", {row: groupCalled(group).cover[0]});
     mergeGroup(group, others.map(other => other.name));
   }
+  const size = h("span.quiet");
+  let drawn;
   function showTop(n) {
     const about = groupCalled(group), title = group ?? (search ? `Search for “${search}”` : TITLES[only]);
+    fill(size, count(n), group && n > 1 && ", from typical to doubtful");
+    if (drawn === (drawn = [about?.new, stacked, app.state.changed].join())) return;
     fill(top,
       h(".row.spread", {},
-        h(".row", {}, h("h1.clip", {title}, title), about?.new && h("span.badge", {}, "no name yet"),
-          h("span.quiet", {}, count(n), group && n > 1 && ", from typical to doubtful")),
+        h(".row", {}, h("h1.clip", {title}, title), about?.new && h("span.badge", {}, "no name yet"), size),
         about && group !== JUNK && h(".row", {},
           button(about.new ? "Name" : "Rename", "n", () => nameGroup(group), {primary: about.new}),
           button("Merge", "g", mergeWithAdvice), button("Split", "s", () => splitGroup(group)))),
       h(".row.spread", {}, filters({group, search}, only, group || search ? undefined : "#groups"),
         app.state.has_bursts && button(stacked ? "Unstack" : "Stack bursts", "b", () => { stacked = !stacked; update(); })));
   }
+  const stacks = () => ({group, search, only, stacked, ...grid.inView()});
+  app.stacks = () => grid.node.isConnected ? stacks() : undefined;
   let typical, asked = 0;
   async function update() {
     const mine = ++asked;
@@ -87,15 +93,15 @@ export function photosView(root, {group = null, search = "", only = "all"}) {
       return location.replace(link("photos", {group: label}));
     }
     typical = groupCalled(group)?.cover[0];
-    const {rows, sizes} = await look("stacks", {group, search, only});
+    const listing = await look("stacks", stacks()), {rows} = listing;
     if (mine !== asked || !grid.node.isConnected) return;
     showGroups(group, only);
     showTop(rows.length);
     nothing.hidden = rows.length > 0;
-    fill(nothing, empty("No photos here", search ? "No file or class has this in its name."
+    if (!rows.length) fill(nothing, empty("No photos here", search ? "No file or class has this in its name."
       : group && !groupCalled(group) ? "There is no such group any more." : "None is left under this filter.",
     h("a.button", {href: "#groups"}, "All groups")));
-    await grid.show(rows, stacked ? sizes : null);
+    await grid.show(listing);
   }
   return {update, key: event => grid.key(event), focus: grid.node};
 }

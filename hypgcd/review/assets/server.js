@@ -2,20 +2,23 @@
 import {toast} from "./dom.js";
 
 export const JUNK = "(junk)";
-/** `state` is the server's last word, and `listeners` are called whenever it changes. */
-export const app = {state: null, listeners: new Set()};
+/** `state` is the server's last word, and `listeners` are called whenever it changes.
+ * `stacks` tells which listing is on the screen, if any, so that a change's answer can bring it. */
+export const app = {state: null, listeners: new Set(), stacks() {}};
 export const groupCalled = name => app.state.groups.find(group => group.name === name);
 
 const OFFLINE = "The server does not answer. Every decision that was shown as done is saved. "
   + "Start hypgcd review again, and this page carries on.";
-let actions = 0, busy = 0, last = "";
+let actions = 0, busy = 0, last = "", ahead = null;
 
 async function post(name, body = {}) {
   const request = {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(body)};
   const response = await fetch(`/api/${name}`, request).catch(() => { throw new Error(OFFLINE); });
-  if (response.ok && name === "stacks") {
-    const numbers = new Int32Array(await response.arrayBuffer()), end = 1 + numbers[0];
-    return {result: {rows: numbers.subarray(1, end), sizes: numbers.subarray(end)}};
+  if (response.headers.get("Content-Type") === "application/octet-stream") {
+    const bytes = await response.arrayBuffer(), [n, stacks] = new Int32Array(bytes, 0, 2);
+    const rows = new Int32Array(bytes, 8, n), sizes = stacks ? new Int32Array(bytes, 8 + 4 * n, stacks) : null;
+    const {photos, ...answer} = JSON.parse(new TextDecoder().decode(new Uint8Array(bytes, 8 + 4 * (n + stacks))));
+    return {...answer, listing: {rows, sizes, photos}};
   }
   const answer = await response.json().catch(() => ({}));
   if (!response.ok) throw new Error(answer.error ?? "Something failed. The terminal shows what.");
@@ -44,21 +47,25 @@ export async function working(work) {
   }
 }
 
-export const look = async (name, body) => (await post(name, body)).result;
+export async function look(name, body) {
+  if (name !== "stacks") return (await post(name, body)).result;
+  return ahead?.asked === JSON.stringify(body) ? ahead.listing : (await post(name, body)).listing;
+}
 
 /** Change something; resolve to true if it was stored. `then` runs before the views update. */
 export function act(name, body, then = () => {}) {
   if (busy) return false; // a key that repeats must not decide about a photo that is not yet shown
   actions += 1;
   return working(async () => {
-    const {edition, version} = app.state;
-    const {result, state} = await post(name, {edition, version, ...body}).catch(async error => {
+    const {edition, version} = app.state, stacks = app.stacks();
+    const {result, state, listing} = await post(name, {edition, version, stacks, ...body}).catch(async error => {
       await refresh();
       throw error;
     });
     if (result) toast(result);
     then();
-    await adopt(state);
+    ahead = {asked: JSON.stringify(stacks), listing};
+    await adopt(state).finally(() => ahead = null);
     return true;
   });
 }
