@@ -37,7 +37,7 @@ def unused_names(taken: list[str], n: int) -> list[str]:
     last = max((int(m[1]) for name in taken if (m := _NO_NAME.fullmatch(name.lower()))), default=0)
     return [f"new-{last + i + 1:03}" for i in range(n)]
 
-# %% ../../nbs/internals/5_review/15_standing.ipynb #175e2b34
+# %% ../../nbs/internals/5_review/15_standing.ipynb #81fd366a
 class Standing:
     """For each row its class, as a place in `names`, and its `status`, as a place in `CHECKED`.
 
@@ -70,7 +70,7 @@ class Standing:
         return number
 
     def _how_known(self, history: list[Decision]) -> int:
-        """A given label does not become a checked one when its class is renamed."""
+        """Tell a label that was checked from a given one whose class was only renamed."""
         ours = (d.origin.removeprefix(ORIGIN) for d in history if d.origin.startswith(ORIGIN))
         return SINGLY if any(self.log.steps[int(n) - 1].kind != "name" for n in ours) else GIVEN
 

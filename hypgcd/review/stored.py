@@ -126,7 +126,7 @@ def _model(folder: Path) -> tuple[list[str], int, CategoryDiscovery | None]:
         estimator = CategoryDiscovery.from_state(arrays, saved["predictor"])
     return [*saved["class_names"], *saved["group_names"]], len(saved["class_names"]), estimator
 
-# %% ../../nbs/internals/5_review/10_stored.ipynb #9ddd5004
+# %% ../../nbs/internals/5_review/10_stored.ipynb #53038a0d
 def _table(file: Path, written: list[str], n: int) -> tuple[Columns, list[str]]:
     """Return the table in its first order, and its rows' names, which are `written` if known."""
     (_, header), *body = read_table(file)[0]
@@ -157,11 +157,12 @@ def _findings(
 
     predicted, given = numbers(table.column("predicted")), numbers([x or "" for x in labels])
     if (predicted < 0).any():
+        odd = table.column("predicted")[predicted.argmin()]
         raise UserError(
-            f"The column 'predicted' of {TABLE} holds '{table.column('predicted')[predicted.argmin()]}', "
-            "which the model did not write. A spreadsheet does that in Replace All, or when it takes "
-            "a name for a number or a date. Change it back, or run hypgcd discover again with the "
-            "same --out, which takes the given labels as they are spelt now."
+            f"The column 'predicted' of {TABLE} holds '{odd}', which the model did not write. A "
+            "spreadsheet does that in Replace All, or when it takes a name for a number or a date. "
+            "Change it back, or run hypgcd discover again with the same --out, which takes the "
+            "given labels as they are spelt now."
         )
     groups = np.where(given < 0, predicted, given)
     confidence = np.nan_to_num([_score(cell) for cell in table.column("confidence")])
