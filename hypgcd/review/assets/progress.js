@@ -28,9 +28,10 @@ function finding({right, asked, population, own, photos, share, whole, outdated}
     outdated && h("p", {}, h("span.badge", {}, "of earlier labels"),
       " Labels have changed since the sample was drawn. Only a new check can measure them."),
     h(".halves", {},
-      figure(whole, "of the whole collection", [`This takes the ${number(own)} that you had checked here one by one to be right`,
-        unnamed > 0 ? `, and counts the ${number(unnamed)} without a name as wrong.` : "."]),
-      figure(share, "of the other named photos, given labels included",
+      figure(whole, "of the whole collection", [
+        own > 0 && `Counted as right: ${count(own)} that you had checked here one by one. `,
+        unnamed > 0 && `Counted as wrong: ${count(unnamed)} without a name.`]),
+      figure(share, `of the ${own ? "other " : ""}named photos, given labels included`,
         `That is ${right} of ${asked}, drawn at random from those ${number(population)}.`)));
 }
 
