@@ -2,6 +2,8 @@
 
 import csv
 import shutil
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from hypgcd import UserError, discover, load_model
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.cli import main
 from hypgcd.data.collection import Images
+from hypgcd.discovery import CategoryDiscovery, audit
 from hypgcd.photos import discover as module
 
 COLOURS = {
@@ -207,3 +210,16 @@ def test_fine_tuning_is_off_unless_asked_for(photos, keys, tmp_path):
     assert "no clear gain" in told["auto"]["about_method"]
     assert "trained for 6 epochs" in told["true"]["about_method"]
     assert told["true"]["held_out"]["labels"] == 18  # from a held-out run, not the audit
+
+
+def test_the_summary_gives_the_precision_and_a_range_for_k(photos, keys, tmp_path, monkeypatch):
+    folder, labels, _ = photos
+    monkeypatch.setattr(CategoryDiscovery, "k_range_", (3, 40))
+    for precision, words in [(0.654, "An estimated 65% of"), (None, "We cannot tell how many of")]:
+
+        def audited(*arguments, precision=precision, **options):
+            return replace(audit(*arguments, **options), precision=precision)
+
+        monkeypatch.setattr(sys.modules[discover.__module__], "audit", audited)
+        summary = discover(folder, labels, out=tmp_path / "out", **keys)
+        assert words in summary["about_quality"] and "from 3 to 40" in summary["about_k"]

@@ -55,7 +55,7 @@ from ..training.model import Fitted, Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #d809cac4
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #7e6f00c5
 _FEW_HIDDEN = 100  # below this, the standard error of an accuracy can exceed five points
 _FLATTERED = (
     " Some of these labels are the model's own guesses, named or confirmed in bulk, so this "
@@ -69,6 +69,7 @@ class _Quality:
     new: float | None = None
     hidden: int = 0
     suspects: tuple[tuple[int, int], ...] = ()
+    precision: float | None = None
 
     def __str__(self) -> str:
         parts = [
@@ -82,9 +83,13 @@ class _Quality:
         if not parts:
             return "There are too few labels to hold any out, so there is no estimate."
         few = " So few give only a rough figure." if self.hidden < _FEW_HIDDEN else ""
+        share = "We cannot tell how many"
+        if self.precision is not None and not math.isnan(self.precision):
+            share = f"An estimated {self.precision:.0%}"
         return (
             f"With {self.hidden:,} of your labels held out of fresh fits, {' and '.join(parts)}."
-            f"{few} Categories that you never labelled may be harder."
+            f"{few} Categories that you never labelled may be harder. "
+            f"{share} of the photos that got one of your class names deserve it."
         )
 
 
@@ -93,9 +98,10 @@ def _audited(predictor: Discovered, features: torch.Tensor, y: torch.Tensor) -> 
     if found is None:
         return _Quality()
     suspects = tuple(zip(found.suspects.tolist(), found.suggested.tolist(), strict=True))
-    return _Quality(found.known, found.new, max(found.n_known_rows, found.n_new_rows), suspects)
+    hidden = max(found.n_known_rows, found.n_new_rows)
+    return _Quality(found.known, found.new, hidden, suspects, found.precision)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #747b88c5
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #b71e9ba7
 def _quality(fitted: Fitted, photos: Photos, y: torch.Tensor, scratch: Path) -> _Quality:
     config, predictor = fitted.model.method.config, fitted.model.predictor
     if isinstance(predictor, Discovered) and not fitted.history:
@@ -111,11 +117,18 @@ def _quality(fitted: Fitted, photos: Photos, y: torch.Tensor, scratch: Path) -> 
     return _Quality(accuracy.old, accuracy.new, int(plan.hidden.sum()), suspects)
 
 
-def _about_k(clusters: Mapping[str, object], n_groups: int, labelled: int) -> str:
+def _about_k(
+    clusters: Mapping[str, object], predictor: object, n_groups: int, labelled: int
+) -> str:
     if clusters["source"] == "given":
         return f"You asked for {clusters['n']} groups in all."
     guide = "with the labelled classes as the guide" if labelled else "with no labels to guide it"
     bound = " The search ended at its bound: try --clusters." if clusters["at_bound"] else ""
+    low, high = predictor.fitted.k_range_ if isinstance(predictor, Discovered) else (0, 0)
+    if low < high:
+        bound = (
+            f" Any number from {min(low, n_groups)} to {max(high, n_groups)} is plausible.{bound}"
+        )
     return f"The number of groups, {n_groups} in all, was estimated, {guide}.{bound}"
 
 # %% ../../nbs/internals/5_photos/50_discover.ipynb #5201af27
@@ -207,7 +220,7 @@ def _write(
     suspects = [(row, other) for row, other in result.quality.suspects if found.given[row] >= 0]
     write_result(out, photos, found, features, model.save, summary, suspects, rows)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #9ccb0663
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #693e9b47
 def _summary(name: str, photos: Photos, result: _Result) -> dict[str, Any]:
     found, quality = result.found, result.quality
     n_groups, labelled = len({*found.verdicts.labels} - {-1}), int((found.given >= 0).sum())
@@ -219,7 +232,7 @@ def _summary(name: str, photos: Photos, result: _Result) -> dict[str, Any]:
         "known_classes": found.n_known,
         "new_groups": n_groups - found.n_known,
         "held_out": {"known": quality.known, "new": quality.new, "labels": quality.hidden},
-        "about_k": _about_k(result.clusters, n_groups, labelled),
+        "about_k": _about_k(result.clusters, result.model.predictor, n_groups, labelled),
         "about_method": result.about_method,
         "about_quality": str(quality),
     }
