@@ -17,6 +17,7 @@ from test_discover import paint, read, write
 
 from hypgcd import Review, UserError, discover, predict
 from hypgcd.cli import main
+from hypgcd.discovery import CategoryDiscovery
 from hypgcd.review import session
 from hypgcd.review.server import make_app
 
@@ -336,13 +337,13 @@ def test_renaming_a_class_checks_none_of_its_labels(review):
 
 
 def test_a_refit_counts_a_burst_once(review, monkeypatch):
-    seen, fit = [], session.CategoryDiscovery.fit
+    seen, fit = [], session.Refitter.fit
 
     def noting(self, X, y, groups):
         seen.append(groups)
         return fit(self, X, y, groups)
 
-    monkeypatch.setattr(session.CategoryDiscovery, "fit", noting)
+    monkeypatch.setattr(session.Refitter, "fit", noting)
     for _ in range(2):  # the second reads the table that the first wrote
         review.refit()
         assert np.flatnonzero(np.array(seen[-1]) == "walk").tolist() == [34, 35, 36]
