@@ -17,7 +17,6 @@ from test_discover import paint, read, write
 
 from hypgcd import Review, UserError, discover, predict
 from hypgcd.cli import main
-from hypgcd.discovery import CategoryDiscovery
 from hypgcd.review import session
 from hypgcd.review.server import make_app
 
