@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['make_app', 'serve']
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #c65785d0
-import json
+# %% ../../nbs/internals/5_review/55_server.ipynb #fa896283
 import logging
 import threading
 import webbrowser
@@ -16,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from flask import Flask, Response, abort, jsonify, request, send_from_directory
+from flask import Flask, Response, abort, json, jsonify, request, send_from_directory
 from pydantic import ValidationError, validate_call
 from waitress.server import create_server
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Review']
 
-# %% ../../nbs/internals/5_review/50_review.ipynb #0eaebddb
+# %% ../../nbs/internals/5_review/50_review.ipynb #f03983ce
 import hashlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -17,14 +17,13 @@ import numpy as np
 
 from ..basics import UserError
 from ..data.tables import names_an_image
-from ..discovery import CategoryDiscovery
 from ..discovery.space import Ints
 from ..photos.decisions import DECISIONS_FILE, Log, open_log
 from ..photos.lesson import JUNK
 from ..photos.thumbnails import as_jpeg, thumbnail
 from . import deciding, looking, questions, spot_check, taking_away
 from .originals import remember_photos
-from .refit import Snapshot, is_misled, refit
+from .refit import Refitter, Snapshot, is_misled, refit
 from .standing import CHECKED, Standing
 from .stored import Stored, read_result, stamp_of
 from ..training.runs import claim
@@ -204,7 +203,7 @@ class _Deciding(_Seeing):
         """Give the true class of the photo that the spot check asks about, or None if unsure."""
         return self._decide(spot_check.answer, name)
 
-# %% ../../nbs/internals/5_review/50_review.ipynb #e9906c62
+# %% ../../nbs/internals/5_review/50_review.ipynb #1600278d
 class Review(_Deciding):
     """Look at the result of `discover`, correct it, refit, and export.
 
@@ -218,7 +217,7 @@ class Review(_Deciding):
 
     def __init__(self, result: str | Path, photos: str | Path | None = None) -> None:
         super().__init__(Path(result).expanduser().resolve())
-        self._estimator: CategoryDiscovery | None = None
+        self._estimator: Refitter | None = None
         if photos is not None:
             self.locate(photos)
 
@@ -269,7 +268,7 @@ class Review(_Deciding):
             if not now.stored.estimator:
                 raise UserError("A trained method made this result. To learn, run discover again.")
             if self._estimator is None or is_misled(now):
-                self._estimator = CategoryDiscovery(random_state=0, warm_start=True)
+                self._estimator = Refitter(random_state=0, warm_start=True)
             before, quality = Snapshot.of(now), spot_check.in_words(spot_check.estimate(now))
             if not self._refitting.acquire(blocking=False):
                 raise UserError("A refit is running already.")

@@ -26,6 +26,7 @@ export class Grid {
   }
 
   get length() { return this.starts.length - 1; }
+  get full() { return Math.ceil(this.length / this.columns) * this.height; }
   first(i) { return this.rows[this.starts[i]]; }
   firsts() { return this.starts.slice(0, -1).map(start => this.rows[start]); }
   /** Whether the keyboard has put the cursor on a photo, which then counts as chosen. */
@@ -63,10 +64,10 @@ export class Grid {
     [this.top, this.room] = [this.node.scrollTop, this.node.clientHeight];
   }
 
-  /** The range of tiles that exist at a scroll position, if the listing is long enough. */
-  inView(top) {
+  /** The range of tiles that exist at this scroll position, if the listing is long enough. */
+  inView() {
     if (!this.width) this.measure();
-    top ??= this.top;
+    const top = Math.min(this.top, Math.max(0, this.full - this.room));
     return {
       start: Math.max(0, Math.floor(top / this.height) - SPARE_ROWS) * this.columns,
       stop: (Math.ceil((top + this.room) / this.height) + SPARE_ROWS) * this.columns,
@@ -75,9 +76,8 @@ export class Grid {
 
   async draw(photos = []) {
     if (!this.width) return;
-    const {width, height, columns, tiles: old} = this, full = Math.ceil(this.length / columns) * height;
-    const {start, stop} = this.inView(Math.min(this.top, Math.max(0, full - this.room)));
-    this.canvas.style.height = `${full}px`;
+    const {width, height, columns, tiles: old} = this, {start, stop} = this.inView();
+    this.canvas.style.height = `${this.full}px`;
     this.tiles = new Map();
     for (let i = start; i < Math.min(stop, this.length); i++) {
       const row = this.first(i), size = this.starts[i + 1] - this.starts[i], key = `${row} ${size}`;
