@@ -4,13 +4,15 @@ import {app} from "./server.js";
 
 const AT_ONCE = 4; // a browser opens six connections to a server
 const waiting = new Set();
-let loading = 0;
+const WHILE_SCROLLING = 2, SETTLED = 100; // more would take the processor from the frames; ms after a scroll
+let loading = 0, scrolled = -SETTLED;
+addEventListener("scroll", () => scrolled = performance.now(), true);
 
 export const address = (row, size = "small") => `/picture/${row}/${size}?${app.state.album}`;
 
 function pump() {
   for (const image of waiting) {
-    if (loading >= AT_ONCE) return;
+    if (loading >= (performance.now() - scrolled < SETTLED ? WHILE_SCROLLING : AT_ONCE)) return;
     waiting.delete(image);
     watcher.unobserve(image);
     if (!image.isConnected) continue;
