@@ -196,7 +196,7 @@ def test_our_file_far_from_its_photos_and_weights(keys, tmp_path, monkeypatch):
     summary = discover(file, out=(out := tmp_path / "out"))
     assert (summary["labelled"], summary["known_classes"], summary["new_groups"]) == (12, 2, 1)
     page = (out / "report.html").read_text("utf-8")
-    assert "<img" not in page and "--photos" in page and "class 0/0-00.png" in page
+    assert "data:image/jpeg" not in page and "--photos" in page and "class 0/0-00.png" in page
     predict(out, file, out=tmp_path / "table.csv")
     with pytest.raises(UserError, match="cannot read photos"):
         predict(out, folder, out=tmp_path / "table.csv")

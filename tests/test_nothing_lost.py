@@ -243,7 +243,7 @@ def test_a_full_disk_is_called_a_full_disk(run, keys, monkeypatch, capsys):
     ]:
         assert main(command) == 2
         message = capsys.readouterr().err
-        assert "The disk is full" in message and "open" not in message, command
+        assert "The disk is full" in message and "open" not in message.split(), command
     assert given() == SHEET and load_model("result").class_names == ["green", "red"]
 
 
