@@ -15,41 +15,57 @@ from torch import Tensor
 
 from .basics import UserError
 
-# %% ../nbs/internals/1_basics/20_linear.ipynb #590c4d04
+# %% ../nbs/internals/1_basics/20_linear.ipynb #a0afa281
 _ONEDNN = torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-_WORTHWHILE = 2**24  # multiplications; below this, calling oneDNN costs more than it saves
+_WORTHWHILE = 2**21  # multiplications; below this, calling oneDNN costs more than it saves
 
 
-def product(a: Tensor, b: Tensor) -> Tensor:
-    """Return `a @ b`."""
-    return a @ b
+def _suits(a: Tensor, b: Tensor) -> bool:
+    plain = _ONEDNN and a.is_cpu and a.dtype == b.dtype == torch.float32 and len(a) > 0
+    large = a.shape[-2] * a.shape[-1] * b.shape[-1] >= _WORTHWHILE
+    return plain and large and not torch.is_autocast_enabled("cpu")
 
 
-class _Linear(torch.autograd.Function):
+def _onednn(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+    if a.ndim == 3:
+        return torch.stack([*map(_onednn, a, b)])
+    # A weight with gaps would take a kernel that is a thousand times slower. A transposed one is
+    # copied too if `a` is tall, since the copy then costs less than it saves.
+    weight = b.T if b.is_contiguous() and len(a) <= len(b) else b.T.contiguous()
+    out: Tensor = torch.ops.mkldnn._linear_pointwise(a, weight, bias, "none", [], "")
+    return out
+
+
+class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        ctx.save_for_backward(x if ctx.needs_input_grad[1] else None, weight)
-        out: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
-        return out
+    def forward(ctx: Any, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
+        needed = ctx.needs_input_grad
+        ctx.save_for_backward(a if needed[1] else None, b if needed[0] else None)
+        return _onednn(a, b, bias)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight = ctx.saved_tensors
-        rows, needed = grad.flatten(0, -2), ctx.needs_input_grad
+        (a, b), needed = ctx.saved_tensors, ctx.needs_input_grad
         return (
-            grad @ weight if needed[0] else None,
-            rows.T @ x.flatten(0, -2) if needed[1] else None,
-            rows.sum(0) if needed[2] else None,
+            product(grad, b.mT) if needed[0] else None,
+            product(grad.mT, a).mT if needed[1] else None,  # laid out as a layer's weight is
+            grad.sum(0) if needed[2] else None,
         )
+
+
+def product(a: Tensor, b: Tensor) -> Tensor:
+    """Return `a @ b`, by oneDNN for large float32 matrices, or two stacks of them, on x86."""
+    paired = a.ndim == b.ndim and a.ndim in (2, 3) and a.shape[:-2] == b.shape[:-2]
+    out: Tensor = _Product.apply(a, b, None) if paired and _suits(a, b) else a @ b
+    return out
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `F.linear(x, weight, bias)`, by oneDNN if large, float32 and on x86."""
-    ours = _ONEDNN and x.is_cpu and x.dtype == weight.dtype == torch.float32 and x.ndim > 1
-    if not ours or x.numel() * len(weight) < _WORTHWHILE or torch.is_autocast_enabled("cpu"):
+    if x.ndim < 2 or not _suits(rows := x.flatten(0, -2), weight.T):
         return F.linear(x, weight, bias)
-    out: Tensor = _Linear.apply(x, weight, bias)
-    return out
+    out: Tensor = _Product.apply(rows, weight.T, bias)
+    return out.unflatten(0, x.shape[:-1])
 
 # %% ../nbs/internals/1_basics/20_linear.ipynb #ab35cfa8
 def _cpu_has_bfloat16() -> bool:

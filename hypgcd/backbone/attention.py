@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['standardise', 'attend', 'class_token', 'is_plain', 'attend_stored']
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #f5178faa
+# %% ../../nbs/5_methods/60_fast_path.ipynb #41ff9210
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,7 +18,7 @@ from timm.models.vision_transformer import Block
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from ..linear import linear
+from ..linear import linear, product
 
 # %% ../../nbs/5_methods/60_fast_path.ipynb #4a30d218
 def standardise(block: Any, tokens: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ def attend(u: Tensor, standardised: Tensor) -> Tensor:
     """Average `(n, tokens, dim)` by the attention of each of the `(n, heads, dim)` probes `u`."""
     return (u @ standardised.mT).softmax(-1) @ standardised
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #94ebe054
+# %% ../../nbs/5_methods/60_fast_path.ipynb #8d58bcb5
 def _mlp(mlp: Any, x: Tensor) -> Tensor:
     if type(mlp) is not Mlp:
         out: Tensor = mlp(x)
@@ -48,9 +48,9 @@ def class_token(block: Any, first: Tensor, pool: Callable[[Tensor], Tensor]) -> 
     w_k, w_v = w_k.view(heads, -1, dim), w_v.view(heads, -1, dim)
 
     q = linear(block.norm1(first), w_q, b_q) * attn.scale
-    u = q.view(n, heads, -1).transpose(0, 1) @ (w_k * gain)  # (heads, n, dim)
+    u = product(q.view(n, heads, -1).transpose(0, 1), w_k * gain)  # (heads, n, dim)
     m = pool(u.transpose(0, 1)).transpose(0, 1)
-    mixed = (m @ (w_v * gain).mT).transpose(0, 1).flatten(1)
+    mixed = product(m, (w_v * gain).mT).transpose(0, 1).flatten(1)
     mixed = mixed + F.linear(bias, w_v.flatten(0, 1), b_v)
 
     x = first + block.ls1(linear(mixed, attn.proj.weight, attn.proj.bias))
@@ -70,7 +70,7 @@ def is_plain(block: nn.Module) -> bool:
         and getattr(attn, "gate", None) is None
     )
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #e1238580
+# %% ../../nbs/5_methods/60_fast_path.ipynb #993ac2e7
 _PIECE = 2**20  # floats widened at a time: 4 MB, which stays in the CPU's last cache
 
 
@@ -91,8 +91,8 @@ class _AttendStored(torch.autograd.Function):
     def forward(ctx: Any, u: Tensor, views: list[Tensor]) -> Tensor:
         a, m = u.new_empty(*u.shape[:2], len(views[0])), u.new_empty(u.shape)
         for x, u_i, a_i, m_i in _pieces(views, u, a, m):
-            torch.softmax(torch.bmm(u_i, x.mT), -1, out=a_i)
-            torch.bmm(a_i, x, out=m_i)
+            torch.softmax(product(u_i, x.mT), -1, out=a_i)
+            m_i.copy_(product(a_i, x))
         ctx.save_for_backward(a)
         ctx.views = views
         return m
@@ -102,8 +102,8 @@ class _AttendStored(torch.autograd.Function):
     def backward(ctx: Any, dm: Tensor) -> tuple[Tensor, None]:
         du = dm.new_empty(dm.shape)
         for x, a_i, dm_i, du_i in _pieces(ctx.views, *ctx.saved_tensors, dm, du):
-            ds = torch._softmax_backward_data(torch.bmm(dm_i, x.mT), a_i, -1, a_i.dtype)
-            torch.bmm(ds, x, out=du_i)
+            ds = torch._softmax_backward_data(product(dm_i, x.mT), a_i, -1, a_i.dtype)
+            du_i.copy_(product(ds, x))
         return du, None
 
 
