@@ -12,11 +12,13 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from hypgcd.backbone.views import Views
 from hypgcd.basics import UserError
 from hypgcd.data.datasets import load_dataset
 from hypgcd.discovery import CategoryDiscovery
 from hypgcd.methods import rehearsal as rehearsals
 from hypgcd.training.model import fit, load_model, pretrained, tokens_for
+from hypgcd.training.recipes import resolve
 from hypgcd.training.runs import run, toy
 
 
@@ -33,6 +35,27 @@ def test_without_tuning_it_is_the_estimator_on_the_mean_of_two_views():
             run(toy(folder, "discovery", "mtmc", fine_tune=False, overwrite=True))
         with pytest.raises(UserError, match="trained_blocks"):
             run(toy(folder, "discovery", fine_tune=True, trained_blocks=0, overwrite=True))
+
+
+def test_the_estimators_keys_reach_it():
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        keys = {"fine_tune": False, "n_clusters": 5, "max_samples": 60, "size_balance": 30}
+        predictor = load_model(run(toy(folder, "discovery", **keys)).folder).predictor
+        assert predictor.info["strengths"]["balance"] == 30
+        assert 60 <= len(predictor.state["reference"]) < 96
+        assert resolve("discovery").max_samples == CategoryDiscovery().max_samples
+
+
+def test_one_cached_view_trains_as_two_equal_views_would():
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        keys = {"fine_tune": True, "mean_views": 1}
+        one = run(toy(folder, "discovery", views=1, out=Path(folder, "one"), **keys))
+        with pytest.MonkeyPatch.context() as patch:
+            crops = Views.crops
+            patch.setattr(Views, "crops", lambda self, rows, views: crops(self, rows, 0 * views))
+            two = run(toy(folder, "discovery", **keys))
+        losses = [[line["loss"] for line in done.history] for done in (one, two)]
+        assert losses[0] == pytest.approx(losses[1], rel=1e-3)
 
 
 def test_the_held_out_run_decides_and_leaves_the_backbone_alone():

@@ -23,6 +23,7 @@ def test_half_a_batch_is_labelled_and_views_differ():
         assert abs((y[rows] >= 0).float().mean() - 0.5) < 0.02
         assert (drawn[:, :128] != drawn[:, 128:]).all()
         assert drawn.min() > 0 if views == "live" else drawn.unique().tolist() == [*range(views)]
+    assert not draw_epoch(y, resolve(views=1), torch.Generator())[1].any()
     for few in (torch.full((5,), -1), torch.zeros(5)):
         assert draw_epoch(few, resolve(), torch.Generator())[0].shape == (1, 10)
 

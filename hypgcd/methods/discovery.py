@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Discovered', 'Discovery']
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #53fe543d
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #3b06484c
 import warnings
-from typing import Literal
+from typing import Any, Literal, Self
 
 import torch
 from torch import Tensor, nn
@@ -26,19 +26,27 @@ from ..training.optimisation import Scheduled, main_optimiser
 from ..training.parameters import Config
 from ..training.predictors import Predictor
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b978aa2e
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #4f551773
 class Discovered(Predictor):
     """`CategoryDiscovery` on the backbone's features; `groups` are those of the rows it fits."""
 
     def __init__(self, seed: int, groups: tuple[str, ...] = ()) -> None:
         super().__init__()
-        self.seed, self.groups = seed, groups
+        self.seed, self.groups, self._settings = seed, groups, dict[str, Any]()
+
+    @classmethod
+    def of(cls, config: Config, groups: tuple[str, ...] = ()) -> Self:
+        """Return the predictor with a run's seed and settings."""
+        predictor = cls(config.seed, groups)
+        balance = "auto" if config.size_balance is None else config.size_balance
+        predictor._settings = {"max_samples": config.max_samples, "balance": balance}
+        return predictor
 
     def fit(self, h: Tensor, y: Tensor, n_clusters: int | None) -> Tensor:
         """Fit the estimator and keep its state."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The search for K")  # `info` reports it
-            estimator = CategoryDiscovery(n_clusters or "auto", self.seed)
+            estimator = CategoryDiscovery(n_clusters or "auto", self.seed, **self._settings)
             self.fitted = estimator.fit(h, y.cpu(), groups=self.groups or None)
         arrays, values = self.fitted.to_state()
         self.state = {name: torch.tensor(array) for name, array in arrays.items()}
@@ -50,7 +58,7 @@ class Discovered(Predictor):
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.state.items()}
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #dad4b656
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #c0028c8c
 _SHRINKAGE = 0.3  # of the covariance that training whitens by; tuned
 _WARM_UP = 60  # steps over which the rate rises, or half of all steps if that is fewer; tuned
 
@@ -62,7 +70,7 @@ class _Tuning(Method):
     whiten: Tensor
 
     def _start(self, data: Data, h: Tensor) -> None:
-        start = Discovered(self.config.seed, self.groups)
+        start = Discovered.of(self.config, self.groups)
         groups = start.fit(h, data.y, len(self.prototypes)).cpu()
         space = fit_space(h.cpu().numpy(), data.y.cpu().numpy(), _SHRINKAGE, h.shape[1])
         groups, matrix = data.ranks.agree((groups, space.matrix))
@@ -91,7 +99,7 @@ class _Tuning(Method):
             main_optimiser([self.prototypes], config.replace(lr=config.head_lr)),
         ]
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #aeff30ac
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #63d75b9c
 _ROW_ERROR = 0.5  # the largest standard deviation of one row's being right or wrong
 _CLASS_ERROR = 0.1  # the like for the gain on one class; tuned on the digits
 
@@ -104,7 +112,7 @@ def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
     say = print if ranks.rank == 0 else lambda _: None
     say("Training with some labels held out, to see whether fine-tuning helps.")
     config = method.config.replace(fine_tune=True, start_from=None)
-    frozen = plan.score(Discovered(config.seed, method.groups).fit(h, plan.shown, k)).all
+    frozen = plan.score(Discovered.of(config, method.groups).fit(h, plan.shown, k)).all
     tuned = plan.score(plan.train(config, data.images, k, data.folder / "rehearsal")).all
     frozen, tuned = ranks.agree((frozen, tuned))
     say(f"Accuracy on the held-out labels: {frozen:.1%} frozen, {tuned:.1%} fine-tuned.")
@@ -112,7 +120,7 @@ def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
     rows, classes = int(plan.hidden.sum()), max(method.n_known - len(plan.kept), 1)
     return bool(tuned - frozen > max(_ROW_ERROR / rows**0.5, _CLASS_ERROR / classes**0.5))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #18a14bb9
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b76f93ab
 _UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
 
 
@@ -139,7 +147,7 @@ class Discovery(_Tuning):
 
     def count(self, tokens: TokenSource, y: Tensor) -> tuple[int, bool]:
         """Let the estimator count the groups."""
-        found = Discovered(self.config.seed, self.groups)
+        found = Discovered.of(self.config, self.groups)
         found.fit(self.embed(tokens), y, None)
         return found.fitted.n_clusters_, found.fitted.k_at_bound_
 
@@ -165,15 +173,19 @@ class Discovery(_Tuning):
 
     def predictors(self) -> dict[str, Predictor]:
         """Return our estimator."""
-        return {"discovery": Discovered(self.config.seed, self.groups)}
+        return {"discovery": Discovered.of(self.config, self.groups)}
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #bf88fb1e
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #ba7b1393
 class _DiscoveryKeys(
     Keys,
     method="discovery",
     also="entropy_weight tau_student tau_teacher_start tau_teacher teacher_warmup head_lr".split(),
     ignores=["optimizer", "lr", "momentum"],
 ):
+    max_samples: int = key(15_000, "The estimator finds its groups on so many images.", gt=0)
+    size_balance: float | None = key(
+        None, "How strongly it favours groups of equal size; unset, it chooses.", ge=-1, le=100
+    )
     fine_tune: bool | Literal["auto"] = key(
         False, "Train the backbone; `auto` tries it on held-out labels."
     )

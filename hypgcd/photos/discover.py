@@ -164,7 +164,7 @@ def _through_trainer(
     about = " ".join([_about_method(config, len(fitted.history)), *fitted.model.method.notes()])
     return _Result(fitted.model, fitted.features, found, quality, fitted.clusters, about)
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #b0b0d491
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #f6277cfc
 def _on_frozen(
     config: Config,
     source: Images | Embeddings,
@@ -174,7 +174,7 @@ def _on_frozen(
     groups: tuple[str, ...],
 ) -> _Result:
     """Fit the estimator. With `insist`, a file's backbone must be found, to go into the model."""
-    predictor, about = Discovered(config.seed, groups), _about_method(config)
+    predictor, about = Discovered.of(config, groups), _about_method(config)
     k = config.n_clusters if isinstance(config.n_clusters, int) else None
     if isinstance(source, Embeddings):
         X, model = source.X, model_for(predictor, known, config, source.about, insist)

@@ -54,7 +54,7 @@ class Batch:
     epoch: int
     step: int  # counted from the start of the run
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #2cbaeafa
+# %% ../../nbs/internals/4_training/25_method.ipynb #72b3bcbc
 _MOST_NAMED = 5  # tensors that a message lists, so that it stays readable
 
 
@@ -79,7 +79,11 @@ class _Network(nn.Module):
 
     def features(self, batch: Batch, part: slice) -> Tensor:
         """Return the backbone's features of this rank's part of the batch."""
-        return batch.data.tokens.features(*self.request(batch, part))
+        rows, views = self.request(batch, part)
+        if self.config.views != 1:
+            return batch.data.tokens.features(rows, views)
+        rows, places = rows.unique(return_inverse=True)  # an image's two views are the same
+        return batch.data.tokens.features(rows, torch.zeros_like(rows))[places]
 
     def embed(self, tokens: TokenSource) -> Tensor:
         """Return every image's feature, the mean over its first `mean_views` views; no gradient."""

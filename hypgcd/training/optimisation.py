@@ -17,7 +17,7 @@ from torch import Tensor
 
 from .parameters import Config
 
-# %% ../../nbs/internals/4_training/15_optimisation.ipynb #3c8ea021
+# %% ../../nbs/internals/4_training/15_optimisation.ipynb #d150682b
 _LIVE_VIEWS = 2**30  # so many that a crop's seed practically never comes twice
 
 
@@ -29,10 +29,10 @@ def steps_per_epoch(n_images: int, config: Config) -> int:
 def draw_views(
     shape: tuple[int, ...], config: Config, generator: torch.Generator | None = None
 ) -> Tensor:
-    """Draw two different views for each of `shape` images, joined along the last axis."""
+    """Draw two views, different if possible, for each image, joined along the last axis."""
     lowest, count = (1, _LIVE_VIEWS) if config.views == "live" else (0, config.views)
     first = torch.randint(count, shape, generator=generator)
-    second = (first + torch.randint(1, count, shape, generator=generator)) % count
+    second = (first + torch.randint(1, max(count, 2), shape, generator=generator)) % count
     return lowest + torch.cat([first, second], -1)
 
 

@@ -27,7 +27,7 @@ from pydantic import (
 from ..basics import UserError
 from ..plugins import PARTS, Keys, Part, key
 
-# %% ../../nbs/reference/20_keys.ipynb #5d1053ce
+# %% ../../nbs/reference/20_keys.ipynb #0db4dda4
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -76,8 +76,8 @@ class RunKeys(Keys):
     image_size: PositiveInt = key(224, "Side in pixels; the patch size must divide it.")
     image_fit: Literal["crop", "whole"] = key("crop", "Centre crop, or keep the whole picture.")
     flip: bool = key(True, "Mirror training views at random.")
-    views: _TwoOrMore | Literal["live"] = key(
-        "live", "Cached views per image; `live` crops afresh."
+    views: PositiveInt | Literal["live"] = key(
+        "live", "Cached views per image; `live` crops afresh, and 1 trains without augmentation."
     )
     mean_views: PositiveInt = key(1, "Views whose features are averaged to predict.")
     trained_blocks: _Count = key(1, "How many of the last blocks are trained.")

@@ -1,35 +1,44 @@
-# The whole benchmark with the thesis's backbone, cheapest rows first. The trained rows follow the
-# published recipes, but on two cached views and with the schedules scaled to 30 epochs.
+# The benchmark with the thesis's backbone. The rows of the whole set read one cached view of each
+# image. The published recipes need two, so they run for 30 epochs on a subset.
 title: 'CIFAR-100 with DINOv2 ViT-B/14'
 scales: [paper-cached]
 datasets: [cifar100]
 seeds: [0, 1, 2]
 set: {cache_storage: int8, kmeans_starts: 10}
 rows:
-  - {label: K-Means, method: gcd-euclidean, predictor: plain, set: {epochs: 0, projector: none}}
-  - label: Semi-supervised K-Means
-    method: gcd-euclidean
-    predictor: backbone
-    set: {epochs: 0, projector: none}
-  - {label: 'Ours, untrained', method: discovery, set: {fine_tune: false, mean_views: 1}}
-  - label: Ours, untrained, K estimated
+  - {label: K-Means, method: gcd-euclidean, predictor: plain, set: &frozen {epochs: 0, projector: none}}
+  - {label: Semi-supervised K-Means, method: gcd-euclidean, predictor: backbone, set: *frozen}
+  - label: Ours, untrained, on a sample of 15,000
     method: discovery
-    set: {fine_tune: false, mean_views: 1, n_clusters: auto}
-  - label: Lorentz, Lorentz K-Means
+    set: &sampled {fine_tune: false, views: 1, mean_views: 1}
+  - {label: 'Ours, untrained', method: discovery, set: &ours {<<: *sampled, max_samples: 50000}}
+  - {label: 'Ours, untrained, K estimated', method: discovery, set: {<<: *ours, n_clusters: auto}}
+  - {label: 'Ours, untrained, equal sizes', method: discovery, set: &equal {<<: *ours, size_balance: 30}}
+  - label: Ours, fine-tuned, equal sizes
+    method: discovery
+    set: {<<: *equal, fine_tune: true, tune_epochs: 3, tune_lr: 1.0e-4, entropy_weight: 4}
+
+  - label: 'One view: Lorentz, Lorentz K-Means'
     method: gcd-lorentz
     predictor: manifold
-    set: &trained {epochs: 30, score_every: 5}
-  - {label: 'Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone, set: *trained}
-  - {label: 'Poincaré, Poincaré K-Means', method: gcd-poincare, predictor: manifold, set: *trained}
-  - {label: 'Poincaré, Euclidean K-Means', method: gcd-poincare, predictor: backbone, set: *trained}
-  - label: Euclidean (65,536-d head), Euclidean K-Means
+    set: &one {views: 1, epochs: 10, score_every: 2}
+  - {label: 'One view: Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone, set: *one}
+  - {label: 'One view: SimGCD', method: simgcd-euclidean, set: *one}
+
+  - label: 'Subset: Euclidean (65,536-d head), Euclidean K-Means'
     method: gcd-euclidean
     predictor: backbone
-    set: {<<: *trained, embedding_dim: 65536}
-  - label: Euclidean with Lorentz's gradient rule, Euclidean K-Means
+    set: {embedding_dim: 65536, <<: &subset {max_images: 5000, epochs: 30, score_every: 3}}
+  - {label: 'Subset: Poincaré, Poincaré K-Means', method: gcd-poincare, predictor: manifold, set: *subset}
+  - {label: 'Subset: Poincaré, Euclidean K-Means', method: gcd-poincare, predictor: backbone, set: *subset}
+  - {label: 'Subset: Lorentz, Lorentz K-Means', method: gcd-lorentz, predictor: manifold, set: *subset}
+  - {label: 'Subset: Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone, set: *subset}
+  - label: "Subset: Euclidean with Lorentz's gradient rule, Euclidean K-Means"
     method: gcd-euclidean
     predictor: backbone
-    set: {<<: *trained, gradient_rule: rescale}
-  - {label: SimGCD, method: simgcd-euclidean, set: *trained}
-  - {label: SimGCD with MTMC, method: [simgcd-euclidean, mtmc], set: *trained}
-  - {label: 'Ours, fine-tuned', method: discovery, set: {fine_tune: true}}
+    set: {<<: *subset, gradient_rule: rescale}
+  - {label: 'Subset: SimGCD', method: simgcd-euclidean, set: *subset}
+  - {label: 'Subset: SimGCD with MTMC', method: [simgcd-euclidean, mtmc], set: *subset}
+  - {label: 'Subset: Semi-supervised K-Means', method: gcd-lorentz, predictor: untrained, set: *subset}
+  - {label: 'Subset: Ours, untrained', method: discovery, set: {<<: *sampled, max_images: 5000}}
+  - {label: 'Subset: Ours, fine-tuned', method: discovery, set: {max_images: 5000, fine_tune: true, mean_views: 1}}
