@@ -15,7 +15,7 @@ from torch import Tensor
 
 from .basics import UserError
 
-# %% ../nbs/internals/1_basics/20_linear.ipynb #a0afa281
+# %% ../nbs/internals/1_basics/20_linear.ipynb #ec330842
 _ONEDNN = torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _WORTHWHILE = 2**21  # multiplications; below this, calling oneDNN costs more than it saves
 
@@ -65,7 +65,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if x.ndim < 2 or not _suits(rows := x.flatten(0, -2), weight.T):
         return F.linear(x, weight, bias)
     out: Tensor = _Product.apply(rows, weight.T, bias)
-    return out.unflatten(0, x.shape[:-1])
+    return out.unflatten(0, x.shape[:-1])  # type: ignore[no-any-return]
 
 # %% ../nbs/internals/1_basics/20_linear.ipynb #ab35cfa8
 def _cpu_has_bfloat16() -> bool:
