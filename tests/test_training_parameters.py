@@ -27,7 +27,7 @@ def test_faults_are_named():
         ({"lr": "fast"}, "lr='fast'"),
         ({"lr": "nan"}, "finite"),
         ({"epochs": True}, "true or false"),
-        ({"views": 1}, "greater than or equal to 2, or should be 'live'"),
+        ({"views": 0}, "greater than 0, or should be 'live'"),
         ({"geometry": "sphere"}, "needs angle=cosine"),
         ({"geometry": "sphere", "angle": "cosine", "entailment_weight": 1}, "needs a hyperbolic"),
         ({"epoch": 3, "tau_student": 0}, r"'epochs'\?\ntau_student=0: should be greater than 0.$"),
