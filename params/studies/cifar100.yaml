@@ -8,22 +8,20 @@ set: {cache_storage: int8, kmeans_starts: 10}
 rows:
   - {label: K-Means, method: gcd-euclidean, predictor: plain, set: &frozen {epochs: 0, projector: none}}
   - {label: Semi-supervised K-Means, method: gcd-euclidean, predictor: backbone, set: *frozen}
-  - label: Ours, untrained, on a sample of 15,000
+  - {label: 'Semi-supervised K-Means, unit length', method: gcd-euclidean, predictor: manifold, set: *frozen}
+  - label: Ours, untrained
     method: discovery
-    set: &sampled {fine_tune: false, views: 1, mean_views: 1}
-  - {label: 'Ours, untrained', method: discovery, set: &ours {<<: *sampled, max_samples: 50000}}
+    set: &ours {max_samples: 50000, <<: &untrained {fine_tune: false, views: 1, mean_views: 1}}
   - {label: 'Ours, untrained, K estimated', method: discovery, set: {<<: *ours, n_clusters: auto}}
-  - {label: 'Ours, untrained, equal sizes', method: discovery, set: &equal {<<: *ours, size_balance: 30}}
   - label: Ours, fine-tuned, equal sizes
     method: discovery
-    set: {<<: *equal, fine_tune: true, tune_epochs: 3, tune_lr: 1.0e-4, entropy_weight: 4}
+    set: {<<: *ours, size_balance: 30, fine_tune: true, tune_epochs: 3, tune_lr: 1.0e-4, entropy_weight: 4}
 
   - label: 'One view: Lorentz, Lorentz K-Means'
     method: gcd-lorentz
     predictor: manifold
     set: &one {views: 1, epochs: 10, score_every: 2}
   - {label: 'One view: Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone, set: *one}
-  - {label: 'One view: SimGCD', method: simgcd-euclidean, set: *one}
 
   - label: 'Subset: Euclidean (65,536-d head), Euclidean K-Means'
     method: gcd-euclidean
@@ -33,12 +31,14 @@ rows:
   - {label: 'Subset: Poincaré, Euclidean K-Means', method: gcd-poincare, predictor: backbone, set: *subset}
   - {label: 'Subset: Lorentz, Lorentz K-Means', method: gcd-lorentz, predictor: manifold, set: *subset}
   - {label: 'Subset: Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone, set: *subset}
-  - label: "Subset: Euclidean with Lorentz's gradient rule, Euclidean K-Means"
+  - label: 'Subset: Euclidean control, K-Means on its points'
     method: gcd-euclidean
-    predictor: backbone
-    set: {<<: *subset, gradient_rule: rescale}
+    predictor: manifold
+    set: &control {<<: *subset, gradient_rule: rescale}
+  - {label: 'Subset: Euclidean control, Euclidean K-Means', method: gcd-euclidean, predictor: backbone, set: *control}
   - {label: 'Subset: SimGCD', method: simgcd-euclidean, set: *subset}
   - {label: 'Subset: SimGCD with MTMC', method: [simgcd-euclidean, mtmc], set: *subset}
-  - {label: 'Subset: Semi-supervised K-Means', method: gcd-lorentz, predictor: untrained, set: *subset}
-  - {label: 'Subset: Ours, untrained', method: discovery, set: {<<: *sampled, max_images: 5000}}
+  - {label: 'Subset: Lorentz on one view, Lorentz K-Means', method: gcd-lorentz, predictor: manifold, set: {<<: *subset, views: 1}}
+  - {label: 'Subset: Untrained, semi-supervised K-Means', method: gcd-lorentz, predictor: untrained, set: *subset}
+  - {label: 'Subset: Ours, untrained', method: discovery, set: {<<: *untrained, max_images: 5000}}
   - {label: 'Subset: Ours, fine-tuned', method: discovery, set: {max_images: 5000, fine_tune: true, mean_views: 1}}
