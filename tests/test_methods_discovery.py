@@ -53,9 +53,10 @@ def test_one_cached_view_trains_as_two_equal_views_would():
         with pytest.MonkeyPatch.context() as patch:
             crops = Views.crops
             patch.setattr(Views, "crops", lambda self, rows, views: crops(self, rows, 0 * views))
-            two = run(toy(folder, "discovery", **keys))
+            patch.setenv("HYPGCD_CACHE", str(Path(folder, "equal")))  # no other test may read these
+            two = run(toy(folder, "discovery", views=2, **keys))
         losses = [[line["loss"] for line in done.history] for done in (one, two)]
-        assert losses[0] == pytest.approx(losses[1], rel=1e-3)
+        assert losses[0] == pytest.approx(losses[1], rel=1e-5)
 
 
 def test_the_held_out_run_decides_and_leaves_the_backbone_alone():
