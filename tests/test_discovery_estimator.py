@@ -82,6 +82,14 @@ def test_a_warm_refit_keeps_the_ids():
     assert (after[60], after[140], after[80]) == (51, before[60], before[80])
 
 
+def test_one_label_names_a_group_beside_a_fair_sample():
+    X, y, truth = toy_collection([20, 120, 40, 80, 30, 60] * 2, known=8)
+    model = CategoryDiscovery(random_state=0, warm_start=True).fit(X, y)
+    y[np.flatnonzero(truth == 9)[0]] = 99
+    for fitted in (model.fit(X, y), CategoryDiscovery(random_state=0).fit(X, y)):
+        assert fitted.strengths_["proportion"] and (fitted.labels_[truth == 9] == 99).mean() > 0.95
+
+
 def test_loners_stay_unassigned_on_request():
     X, y, _ = toy_collection([30] * 6, known=3, nuisance=2)
     X = np.r_[X, np.random.default_rng(1).normal(size=(10, 32)).astype("f")]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+from scipy.optimize import approx_fprime
 
 from hypgcd.cluster.metrics import gcd_accuracy
 from hypgcd.discovery.grouping import (
@@ -44,6 +45,18 @@ def test_the_bias_reaches_its_fixed_point():
     assert (R[problem.y == 0, 0] == 1).all() and np.allclose(R.sum(1), 1)
 
 
+def test_the_bias_is_the_derivative_of_the_proportions():
+    problem, truth = toy_problem([10, 20, 60, 30], known=3, noise=2.0)
+    omega, labels = np.array([4.0, 1, 2]), np.array([5, 10, 30])
+    R, bias = refine(replace(problem, proportion=omega), np.eye(4, dtype="f")[truth], 30)
+
+    def term(N):
+        return -omega * N[:3] @ np.log(N[:3] / labels * (omega @ labels) / (omega @ N[:3]))
+
+    slopes = approx_fprime(R.sum(0, dtype=float), term)
+    assert np.allclose(bias, slopes, atol=0.02) and np.abs(slopes).max() > 0.1
+
+
 def test_a_merge_is_the_best_by_brute_force():
     problem, _ = toy_problem([15] * 4, known=2)
     for seed, gamma in enumerate([-0.4, 0, 3]):
@@ -55,6 +68,14 @@ def test_a_merge_is_the_best_by_brute_force():
         ]
         J = np.array(tight) - [gamma * Q.sum(0) @ np.log(Q.sum(0)) for Q in options]
         assert np.allclose(merge(replace(problem, balance=gamma), R, 6), options[J.argmax()])
+
+
+def test_a_piece_goes_to_the_class_that_is_short_of_its_proportion():
+    y = np.repeat([0, 1, -1], [10, 10, 30])
+    problem = pose(np.ones((50, 1), "f"), y, 0)  # the points coincide, so only the sizes decide
+    for sizes, short in [([5, 15, 10], 0), ([15, 5, 10], 1)]:
+        R = np.eye(3, dtype="f")[np.r_[y[:20], np.repeat([0, 1, 2], sizes)]]
+        assert merge(replace(problem, proportion=np.ones(2)), R, 2)[-1].argmax() == short
 
 
 def test_clear_classes_are_found_whatever_their_size():

@@ -5,6 +5,7 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
+from sklearn.metrics import silhouette_score
 from sklearn.neighbors import NearestNeighbors
 
 from hypgcd.discovery.space import (
@@ -18,6 +19,17 @@ from hypgcd.discovery.space import (
 )
 
 
+def test_neighbours_match_scikit_learn_and_the_dense_formula():
+    Z = unit(np.random.default_rng(0).normal(size=(600, 8))).astype("f")
+    distances, _ = NearestNeighbors(n_neighbors=5, metric="cosine").fit(Z).kneighbors()
+    cosines, indices = nearest(Z, None, 599)
+    assert np.allclose(cosines[:, :5], 1 - distances, atol=1e-5)
+    crowding = cosines[:, :5].mean(1)
+    dense = cdist(Z, Z, "cosine") + crowding / 2 + 9 * np.eye(600)
+    graph = votes(cosines, indices, crowding, 5).toarray()
+    assert (graph.argmax(1) == dense.argmin(1)).all() and np.allclose(graph.sum(1), 1)
+
+
 def test_whitening_gives_mahalanobis_distances():
     X, y, _ = toy_collection([40] * 6, known=4)
     W = sum(np.cov(X[y == c].T) * ((y == c).sum() - 1) for c in range(4))
@@ -28,15 +40,14 @@ def test_whitening_gives_mahalanobis_distances():
     assert ratio.std() < 1e-4 * ratio.mean()
 
 
-def test_neighbours_match_scikit_learn_and_the_dense_formula():
-    Z = unit(np.random.default_rng(0).normal(size=(600, 8))).astype("f")
-    distances, _ = NearestNeighbors(n_neighbors=5, metric="cosine").fit(Z).kneighbors()
-    cosines, indices = nearest(Z, None, 599)
-    assert np.allclose(cosines[:, :5], 1 - distances, atol=1e-5)
-    crowding = cosines[:, :5].mean(1)
-    dense = cdist(Z, Z, "cosine") + crowding / 2 + 9 * np.eye(600)
-    graph = votes(cosines, indices, crowding, 5).toarray()
-    assert (graph.argmax(1) == dense.argmin(1)).all() and np.allclose(graph.sum(1), 1)
+def test_neighbours_help_only_where_labels_are_few():
+    X, y, truth = toy_collection([60] * 10, known=10)
+    few = np.where(np.arange(600) % 60, -1, truth)
+    alone, helped = (
+        silhouette_score(fit_space(X, few, 0.1, n_neighbors=k)(X), truth) for k in (0, 8)
+    )
+    assert helped > alone + 0.03
+    assert (fit_space(X, y, 0.1, n_neighbors=8).matrix == fit_space(X, y, 0.1).matrix).all()
 
 
 def test_whitening_is_chosen_only_where_there_is_nuisance():

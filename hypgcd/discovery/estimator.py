@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #9f842c95
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #149fa7f8
 import numbers
 import warnings
 from collections.abc import Iterator, Mapping
@@ -51,6 +51,7 @@ from hypgcd.discovery.observations import (
     observe,
     sample_rows,
 )
+from .proportions import choose_proportions, weigh_proportions
 from hypgcd.discovery.space import (
     Floats,
     Ints,
@@ -118,7 +119,7 @@ def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats,
         _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #768191b4
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #e2a0dff3
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
@@ -149,7 +150,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     max_clusters
         The upper bound of the search for K; "auto" follows the number of rows and classes.
     shrinkage, balance, n_neighbors
-        How little to whiten, how strongly to favour equal sizes, and how many neighbours vote;
+        How little to whiten, how strongly to favour equal sizes, and how many neighbours count;
         "auto" sets each from the data and its labels.
     n_init
         The number of runs that vote; "auto" is 6, and fewer for large problems.
@@ -206,6 +207,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     _anchors: Anchors | None = None
     warm_start = leave_loners = False
     _find_bursts, _signs = staticmethod(find_bursts), staticmethod(signs)  # for the evidence
+    _fit_space, _choose_proportions = staticmethod(fit_space), staticmethod(choose_proportions)
 
     def __init__(
         self,
@@ -252,6 +254,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         problem = self._pose(found.points(sample), y, k, rng, self.strengths_ if warm else {})
         start = resume(warm.groups[rows], y) if warm else None
         if warm and start is not None and k in (None, start.max() + 1):
+            if self.strengths_.get("proportion"):
+                problem = replace(problem, proportion=weigh_proportions(y, start))
             problem = self._anchor(problem, self.strengths_["balance"], rng)
             runs = continued(problem, start, warm.ballots[:, rows])
             voters = runs[1:]
@@ -317,7 +321,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         if neighbours is None:
             neighbours = last.get("n_neighbors", _choose_neighbours(y, k))
         neighbours = min(neighbours, len(X) - 1)
-        self._space = fit_space(X, y, shrinkage)
+        self._space = self._fit_space(X, y, shrinkage, n_neighbors=neighbours)
         problem = pose(self._space(X), y, neighbours)
         self.strengths_: dict[str, Any] = last | {"shrinkage": shrinkage}
         self.strengths_.update(n_neighbors=neighbours, temperature=problem.temperature)
@@ -335,6 +339,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         """Choose K and the balance, and return the whole problem and the runs' memberships."""
         runs, balance = _count(self.n_init, "n_init"), _real(self.balance, "balance", *_BALANCES)
         most = problem.n_known + int((problem.y < 0).sum())
+        omega = self._choose_proportions(problem, _guess(problem.y, k), rng)
+        plain, problem = problem, replace(problem, proportion=omega)
         if k is None:
             count = count_groups(problem, _count(self.max_clusters, "max_clusters"), rng)
         else:
@@ -351,9 +357,10 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             )
         self.k_estimated_, self.k_at_bound_ = k is None, bool(count.at_bound)
         self.k_bound_, self.k_scores_ = count.bound, count.scores
-        balance = choose_balance(problem, count.k, rng) if balance is None else balance
+        balance = choose_balance(plain, count.k, rng) if balance is None else balance
         runs = runs or _choose_runs(len(problem.y), count.k)
-        self.strengths_.update(balance=balance, n_init=runs)
+        proportion = 0.0 if omega is None else float(omega.max())
+        self.strengths_.update(balance=balance, n_init=runs, proportion=proportion)
         problem = self._anchor(problem, balance, rng)
         return problem, [one_run(problem, count.k, rng) for _ in range(runs)]
 

@@ -17,7 +17,7 @@ from scipy.special import softmax
 from ..cluster.metrics import best_matching
 from .space import Floats, Ints, group_sums, nearest, unit, votes
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #aabd41a0
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #64a277d9
 VOTE = 3.0  # the weight of the neighbours' votes; tuned
 _SURPLUS = 3  # new groups at the start for each one wanted, so that few classes lack one
 
@@ -35,6 +35,7 @@ class Problem:
     leave_out: bool = True
     surplus: int = _SURPLUS
     pull: Floats | None = None
+    proportion: Floats | None = None  # omega; at least one is positive
 
     @property
     def n_known(self) -> int:
@@ -79,11 +80,17 @@ def evidence(problem: Problem, R: Floats, rows: Ints) -> Floats:
         dots[:, : problem.n_known] += problem.pull[rows]
     return dots
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #ccde6c80
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #0842b7f6
 _LEAST_LOGIT = -25  # lower ones would give subnormal floats, which are slow
 _BIAS_STEPS = 8  # in a round; they need not converge, since the next round carries on
 _EMPTY_SIZE = 1e-3  # keeps the logarithm of an empty group's size finite
 _MOST_BIAS = 10  # keeps the bias from lifting the floor on the logits into view
+
+
+def _expected(weights: Floats, sizes: Floats, labels: Ints) -> Floats:
+    """Return rho times each known class's number of labels."""
+    known = len(weights)
+    return np.asarray(labels[:known] * (weights @ sizes[:known]) / (weights @ labels[:known]))
 
 
 def refine(problem: Problem, R: Floats, rounds: int) -> tuple[Floats, Floats]:
@@ -91,22 +98,25 @@ def refine(problem: Problem, R: Floats, rounds: int) -> tuple[Floats, Floats]:
     R, k, balance = R.copy(), R.shape[1], problem.balance
     free = np.flatnonzero(problem.y < 0)
     labelled = np.bincount(problem.y[problem.y >= 0], minlength=k)
-    bias = np.zeros(k, "f")
+    bias, known, omega = np.zeros(k, "f"), problem.n_known, problem.proportion
+    damping = 1 + max(balance, 0) + (0 if omega is None else np.pad(omega, (0, k - known)))
     for _ in range(rounds):
         E = evidence(problem, R, free)
         E -= E.max(1, keepdims=True)
         np.exp(np.maximum(E, _LEAST_LOGIT, out=E), out=E)
-        for _ in range(_BIAS_STEPS if balance else 0):
+        for _ in range(_BIAS_STEPS if balance or omega is not None else 0):
             scale = np.exp(bias)
             sizes = labelled + scale * ((1 / (E @ scale)) @ E)
             wanted = -balance * np.log((sizes + _EMPTY_SIZE) * k / len(R))
-            bias = bias + (wanted - bias) / (1 + max(balance, 0))
+            if omega is not None:
+                wanted[:known] -= omega * np.log(sizes[:known] / _expected(omega, sizes, labelled))
+            bias = bias + (wanted - bias) / damping
             bias = bias.clip(-_MOST_BIAS, _MOST_BIAS).astype("f")
         E *= np.exp(bias)
         R[free] = E / E.sum(1, keepdims=True)
     return R, bias
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #ebd16d32
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #cf85168b
 _TINY = 1e-9  # keeps sizes and odds above zero, and changes no other
 
 
@@ -115,6 +125,8 @@ def merge(problem: Problem, R: Floats, k: int) -> Floats:
     sums, sizes = (R.T @ problem.Z).astype(float), R.sum(0, dtype=float) + _TINY
     gram, owner = sums @ sums.T, np.arange(len(sums))
     alive, n_known = np.ones(len(sums), bool), problem.n_known
+    if (omega := problem.proportion) is not None:
+        expected = _expected(omega, sizes, np.bincount(problem.y[problem.y >= 0]))
 
     def costs(a: int) -> Floats:
         squares, both = gram.diagonal().clip(0), sizes[a] + sizes
@@ -123,6 +135,12 @@ def merge(problem: Problem, R: Floats, k: int) -> Floats:
         cost += problem.balance * (
             sizes[a] * np.log(both / sizes[a]) + sizes * np.log(both / sizes)
         )
+        if omega is not None:
+            host, rows = (a, slice(None)) if a < n_known else (slice(n_known), slice(n_known))
+            after, before = (
+                n * (np.log(n / expected[host]) - 1) for n in (both[rows], sizes[host])
+            )
+            cost[rows] += omega[host] * (after - before)
         cost[~alive] = cost[a] = cost[: n_known if a < n_known else 0] = np.inf
         return cost
 
