@@ -88,6 +88,7 @@ def test_one_label_names_a_group_beside_a_fair_sample():
     y[np.flatnonzero(truth == 9)[0]] = 99
     for fitted in (model.fit(X, y), CategoryDiscovery(random_state=0).fit(X, y)):
         assert fitted.strengths_["proportion"] and (fitted.labels_[truth == 9] == 99).mean() > 0.95
+    assert model.fit(X).strengths_["proportion"] == 0
 
 
 def test_loners_stay_unassigned_on_request():

@@ -50,6 +50,16 @@ def test_neighbours_help_only_where_labels_are_few():
     assert (fit_space(X, y, 0.1, n_neighbors=8).matrix == fit_space(X, y, 0.1).matrix).all()
 
 
+def test_neighbours_do_not_blur_small_classes():
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(20), 4)
+    X = rng.normal(size=(20, 384))[truth] + 0.7 * rng.normal(size=(80, 384))
+    alone, helped = (
+        silhouette_score(fit_space(X, np.full(80, -1), 0.4, n_neighbors=k)(X), truth)
+        for k in (0, 10)
+    )
+    assert helped > alone
+
+
 def test_whitening_is_chosen_only_where_there_is_nuisance():
     chosen = []
     for nuisance in (8, 0):

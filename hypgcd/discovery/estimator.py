@@ -119,7 +119,7 @@ def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats,
         _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #e2a0dff3
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #dbd432f9
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
@@ -254,14 +254,16 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         problem = self._pose(found.points(sample), y, k, rng, self.strengths_ if warm else {})
         start = resume(warm.groups[rows], y) if warm else None
         if warm and start is not None and k in (None, start.max() + 1):
-            if self.strengths_.get("proportion"):
-                problem = replace(problem, proportion=weigh_proportions(y, start))
+            omega = weigh_proportions(y, start) if self.strengths_.get("proportion") else None
+            problem = replace(problem, proportion=omega)
             problem = self._anchor(problem, self.strengths_["balance"], rng)
             runs = continued(problem, start, warm.ballots[:, rows])
             voters = runs[1:]
         else:
             problem, runs = self._search(problem, k, rng)
             voters = runs
+        omega = problem.proportion
+        self.strengths_["proportion"] = 0.0 if omega is None else float(omega.max())
 
         labels, sure = found.y.copy(), np.empty(len(found.y))
         labels[sample], sure[sample] = self._settle(problem, runs, first, k is None, rng)
@@ -359,8 +361,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         self.k_bound_, self.k_scores_ = count.bound, count.scores
         balance = choose_balance(plain, count.k, rng) if balance is None else balance
         runs = runs or _choose_runs(len(problem.y), count.k)
-        proportion = 0.0 if omega is None else float(omega.max())
-        self.strengths_.update(balance=balance, n_init=runs, proportion=proportion)
+        self.strengths_.update(balance=balance, n_init=runs)
         problem = self._anchor(problem, balance, rng)
         return problem, [one_run(problem, count.k, rng) for _ in range(runs)]
 

@@ -81,9 +81,10 @@ def votes(cosines: Floats, indices: Ints, crowding: Floats, k: int) -> sparse.cs
     )
     return sparse.csr_array((*entries, k * np.arange(len(order) + 1)), (len(order), len(crowding)))
 
-# %% ../../nbs/8_category_discovery/10_space.ipynb #67f74cb7
+# %% ../../nbs/8_category_discovery/10_space.ipynb #080d8c40
 _LOCAL_WEIGHT, _LABELS_SUFFICE = 0.4, 4  # the largest w, and the r at which it is zero; tuned
-_LOCAL_ROWS, _LOCAL_NEIGHBOURS = 2000, 8  # enough rows for a covariance; neighbours of each, tuned
+_LOCAL_ROWS = 2000  # enough for a covariance
+_ROWS_PER_NEIGHBOUR, _LOCAL_NEIGHBOURS = 100, (2, 8)  # tuned
 
 
 def _label_supply(y: Ints, width: int) -> float:
@@ -92,9 +93,10 @@ def _label_supply(y: Ints, width: int) -> float:
 
 
 def _local_scatter(X: Floats, Z: Floats, k: int) -> Floats:
-    """Return the scatter of rows of X about the mean of their k neighbours, as found in Z."""
+    """Return the scatter of rows of X about the mean of up to k neighbours, as found in Z."""
     rows = slice(None, None, len(X) // _LOCAL_ROWS + 1)
-    neighbours = nearest(Z[rows], Z, min(k, _LOCAL_NEIGHBOURS) + 1)[1][:, 1:]
+    k = min(k, int(np.clip(len(X) // _ROWS_PER_NEIGHBOUR, *_LOCAL_NEIGHBOURS)))
+    neighbours = nearest(Z[rows], Z, k + 1)[1][:, 1:]
     residuals = X[rows] - X[neighbours].mean(1)
     return np.asarray(residuals.T @ residuals)
 
