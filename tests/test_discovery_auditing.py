@@ -31,6 +31,13 @@ def test_the_estimate_follows_the_true_accuracy():
         assert estimate.precision or noise > 1
 
 
+def test_it_cannot_tell_when_some_of_a_few_classes_leak():
+    X, y, _ = toy_collection([30] * 12, known=10)
+    X[30:60] += X[:30].mean(0) - X[30:60].mean(0)  # two known classes become twins
+    X[90:120] += X[60:90].mean(0) - X[90:120].mean(0)  # and two more
+    assert audit(CategoryDiscovery(12, random_state=0).fit(X, y), X, y).precision is None
+
+
 def test_planted_mistakes_are_the_suspects_in_any_row_order():
     X, y, truth = toy_collection([30] * 10, known=8)
     wrong = np.array([1, 95, 151])

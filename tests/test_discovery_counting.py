@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.metrics import silhouette_samples
 
 from hypgcd.discovery.counting import (
+    _typical_size,
     choose_balance,
     count_groups,
     silhouettes,
@@ -33,6 +34,13 @@ def test_clear_classes_are_counted_and_a_bound_is_reported():
         assert (count.k, count.at_bound) == (len(sizes), False)
     count = count_groups(toy_problem([30] * 9, 4), 6, np.random.default_rng(0))
     assert (count.k, count.at_bound) == (6, True)
+
+
+def test_a_class_named_by_one_label_counts_with_its_size():
+    labels = np.array([5, 10, 20, 40, 80, 160, 1])
+    for last in (2, 30):  # truly rare, and merely named
+        sizes = np.r_[2 * labels[:-1], last]
+        assert np.isclose(_typical_size(labels, sizes), sizes.mean())
 
 
 def test_only_equal_classes_are_balanced():

@@ -55,9 +55,10 @@ def _cross_validate(
         of_new.append(outcomes[whole])
     return np.concatenate(of_known), np.concatenate(of_new)
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #98dc88fc
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #3cc2ec9c
 _LEAST_CONTRAST = 0.05  # of r - e; below it, the equation says nothing
 _MOST_DISCORD, _LEAST_TESTED, _LEAST_CLASSES = 0.12, 30, 6  # or else it cannot tell; our choice
+_MOST_LEAK_ERROR = 0.09  # the standard error of e; tuned
 
 
 def _estimates(
@@ -126,7 +127,7 @@ class Audit:
     doubt: Floats
     precision: float | None = None
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #69c2a755
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #cf4d92aa
 def audit(
     model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0, groups: Any = None
 ) -> Audit | None:
@@ -156,6 +157,8 @@ def audit(
     both = _estimates(of_known, of_new, np.isin(model.labels_[free], ids), model.confidence_[free])
     precision, overall = both.mean(1).tolist()
     enough = len(of_known) >= _LEAST_TESTED and len(ids) >= _LEAST_CLASSES
+    leak = float(of_new[:, 1].mean())
+    enough &= leak * (1 - leak) / len(ids) <= _MOST_LEAK_ERROR**2
     tells = enough and (np.ptp(both, axis=1) <= _MOST_DISCORD).all()
 
     points, given = points[given >= 0], given[given >= 0]

@@ -30,8 +30,9 @@ def silhouettes(Z: Floats, groups: Ints, rows: slice = slice(None)) -> Floats:
     b = 1 - (dots / sizes.astype("f")).max(1)
     return np.where(sizes[groups] > 1, (b - a) / np.maximum(a, b).clip(_NO_DISTANCE), 0)
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #074223d2
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #1a17f59e
 _BENEFIT = 0.1  # of the doubt, in the mean deviation of log sizes; our choice
+_FEW_LABELS, _TOO_LARGE = 0.5, 3  # the marks of a class that was named afterwards; tuned
 
 
 def _proportional(labels: Ints, sizes: Floats | Ints) -> bool:
@@ -45,7 +46,9 @@ def _proportional(labels: Ints, sizes: Floats | Ints) -> bool:
 def _typical_size(labels: Ints, sizes: Ints) -> float:
     if not _proportional(labels, sizes):
         return float(np.median(sizes))
-    return float(labels.mean() / np.median(np.repeat(labels / sizes, labels)))
+    share = np.median(np.repeat(labels / sizes, labels))
+    named = (labels < _FEW_LABELS * labels.mean()) & (sizes * share > _TOO_LARGE * labels)
+    return float(np.where(named, sizes * share, labels).mean() / share)
 
 
 def _survey(problem: Problem, counts: list[int], rng: np.random.Generator) -> list[list[float]]:
