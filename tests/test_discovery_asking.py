@@ -17,6 +17,14 @@ def test_questions_go_to_the_classes_without_a_label():
     assert np.array_equal(model.suggest(30)[:4], model.suggest(4)) and len(model.suggest(0)) == 0
 
 
+def test_with_every_class_named_the_questions_find_mistakes():
+    X, y, truth = toy_collection([80] * 6, known=6, noise=1.4)
+    y = np.where(np.arange(480) % 8 == 1, y, -1)
+    model = CategoryDiscovery(6, random_state=0).fit(X, y)
+    wrong = model.labels_ != truth
+    assert wrong[model.suggest(20)].mean() > 2 * wrong[y < 0].mean() > 0
+
+
 def test_a_group_is_the_same_only_by_a_majority_of_both():
     before, after = np.array([0, 0, 0, 1, 1, 2, 2, 2, 2]), np.array([1, 1, 0, 0, 0, 2, 2, 3, 3])
     assert inherit(before, after, 4).tolist() == [1, 0, -1, -1]

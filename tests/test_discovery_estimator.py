@@ -91,6 +91,19 @@ def test_one_label_names_a_group_beside_a_fair_sample():
     assert model.fit(X).strengths_["proportion"] == 0
 
 
+def test_the_looks_of_a_known_class_are_no_discoveries():
+    X, _, looks = toy_collection([60] * 12, known=0, nuisance=2, noise=1.0)
+    truth = looks // 2
+    X = X + 1.2 * np.random.default_rng(1).normal(size=(6, 32))[truth]
+    y = np.where(np.arange(720) % 12 == 0, truth, -1)
+    model = CategoryDiscovery(random_state=0).fit(X, y)
+    assert (model.labels_ == truth).mean() > 0.95
+    told = CategoryDiscovery(12, random_state=0).fit(X, y)
+    loaded = CategoryDiscovery.from_state(*told.to_state())
+    assert told.n_clusters_ == 12 and told.strengths_["caution"] > 0
+    assert (loaded.predict(X) == told.labels_)[y < 0].mean() > 0.95
+
+
 def test_loners_stay_unassigned_on_request():
     X, y, _ = toy_collection([30] * 6, known=3, nuisance=2)
     X = np.r_[X, np.random.default_rng(1).normal(size=(10, 32)).astype("f")]

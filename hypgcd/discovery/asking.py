@@ -18,21 +18,24 @@ from .grouping import Problem, refine
 from .observations import Observations
 from .space import Floats, Ints
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #c1c5b201
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #6162635d
 _UNNAMED = 0.2  # the further doubt of a point in a new group; our choice
-_LEFT = 0.3  # the share of its doubt that a point keeps when a label reaches it; our choice
+_UNNAMED_APPEAL, _PATIENCE = 4, 3  # the latter is the power of 1 - nu; tuned
+_LEAST_APPEAL = 0.05  # added to that ratio, so that a sure point can still speak for its neighbours
+_LEFT = 0.2  # the share of its doubt that a point keeps when a label reaches it; tuned
 _MOST_CHOSEN = 1000  # questions that are chosen one by one; the least sure rows follow
 
 
 @dataclass(frozen=True)
 class Questions:
-    """For each unlabelled point that was fitted: its row, group, doubt, neighbours."""
+    """For each unlabelled point that was fitted: its row, group, doubt, neighbours, appeal."""
 
     rows: Ints
     groups: Ints
     doubt: Floats
     graph: sparse.csr_array
     unlabelled: Ints  # a row of every unlabelled observation, the least sure first
+    appeal: Floats | float = 1.0
 
     @classmethod
     def about(
@@ -40,18 +43,21 @@ class Questions:
     ) -> "Questions":
         """Prepare the questions, from the group and the confidence of every observation."""
         free, order = problem.y < 0, np.argsort(sure, kind="stable")
-        doubt: Any = (1 - sure + _UNNAMED * (groups >= problem.n_known)) * np.bincount(found.place)
         fitted, unlabelled = sample[free], found.first[order[found.y[order] < 0]]
-        graph = problem.graph[free][:, free]
-        return cls(found.first[fitted], groups[fitted], doubt[fitted], graph, unlabelled)
+        own, new = 1 - sure[fitted], groups[fitted] >= problem.n_known
+        sizes, count = np.bincount(found.place)[fitted], max(len(fitted), 1)
+        ratio = (own * count / (own.sum() or 1) + _LEAST_APPEAL) * sizes
+        appeal = np.where(new, _UNNAMED_APPEAL, ratio ** ((1 - new.sum() / count) ** _PATIENCE))
+        doubt, graph = (own + _UNNAMED * new) * sizes, problem.graph[free][:, free]
+        return cls(found.first[fitted], groups[fitted], doubt, graph, unlabelled, appeal)
 
     def best(self, n: int) -> Ints:
         """Return n rows, each of which settles the most doubt that the earlier ones left."""
         reach, left = (self.graph + self.graph @ self.graph).T.tocsr(), self.doubt.copy()
-        weights = np.sqrt(np.bincount(self.groups, left))
+        weights = np.bincount(self.groups, left) ** 0.25
         chosen: list[int] = []
         for _ in range(min(n, len(left), _MOST_CHOSEN)):
-            gain = (reach @ left) * weights[self.groups]
+            gain = (reach @ left) * weights[self.groups] * self.appeal
             gain[chosen] = -1
             chosen.append(best := int(gain.argmax()))
             left[reach[[best]].indices] *= _LEFT

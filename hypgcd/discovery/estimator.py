@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #149fa7f8
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #bbfda09b
 import numbers
 import warnings
 from collections.abc import Iterator, Mapping
@@ -42,6 +42,7 @@ from hypgcd.discovery.grouping import (
     refine,
     tally,
 )
+from .leaks import Witnesses, call_witnesses, caution
 from hypgcd.discovery.observations import (
     BLOCK,
     Observations,
@@ -97,7 +98,8 @@ def _choose_neighbours(y: Ints, k: int | None) -> int:
 def _choose_runs(n: int, k: int) -> int:
     return int(np.clip(_WORK // (n * k), _LEAST_RUNS, _MOST_RUNS))
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #03a01c40
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #0d0a37a9
+_HEEDING_ROUNDS = 2  # of `refine`, for each run once the caution is known
 _FINAL_ROUNDS = 8  # of `refine`; more than within a run, since they are paid for once
 
 
@@ -119,7 +121,7 @@ def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats,
         _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #dbd432f9
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #5b88bf22
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
@@ -208,6 +210,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     warm_start = leave_loners = False
     _find_bursts, _signs = staticmethod(find_bursts), staticmethod(signs)  # for the evidence
     _fit_space, _choose_proportions = staticmethod(fit_space), staticmethod(choose_proportions)
+    _call_witnesses = staticmethod(call_witnesses)
 
     def __init__(
         self,
@@ -251,7 +254,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         seen, rows = found.y[sample], found.first[sample]
         first = np.array(list(dict.fromkeys(seen[seen >= 0])), dtype=np.int64)
         y = np.append(np.argsort(first), -1)[seen]  # the classes, numbered as they appear
-        problem = self._pose(found.points(sample), y, k, rng, self.strengths_ if warm else {})
+        points = found.points(sample)
+        problem = self._pose(points, y, k, rng, self.strengths_ if warm else {})
+        witnesses = self._call_witnesses(points, y, self.strengths_["shrinkage"])
         start = resume(warm.groups[rows], y) if warm else None
         if warm and start is not None and k in (None, start.max() + 1):
             omega = weigh_proportions(y, start) if self.strengths_.get("proportion") else None
@@ -260,8 +265,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             runs = continued(problem, start, warm.ballots[:, rows])
             voters = runs[1:]
         else:
-            problem, runs = self._search(problem, k, rng)
+            problem, runs = self._search(problem, k, witnesses, rng)
             voters = runs
+        problem, runs = self._heed(problem, runs, caution(witnesses, [R.argmax(1) for R in voters]))
         omega = problem.proportion
         self.strengths_["proportion"] = 0.0 if omega is None else float(omega.max())
 
@@ -336,7 +342,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         return replace(problem, balance=balance, pull=pull)
 
     def _search(
-        self, problem: Problem, k: int | None, rng: np.random.Generator
+        self, problem: Problem, k: int | None, witnesses: Witnesses, rng: np.random.Generator
     ) -> tuple[Problem, list[Floats]]:
         """Choose K and the balance, and return the whole problem and the runs' memberships."""
         runs, balance = _count(self.n_init, "n_init"), _real(self.balance, "balance", *_BALANCES)
@@ -344,7 +350,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         omega = self._choose_proportions(problem, _guess(problem.y, k), rng)
         plain, problem = problem, replace(problem, proportion=omega)
         if k is None:
-            count = count_groups(problem, _count(self.max_clusters, "max_clusters"), rng)
+            count = count_groups(problem, _count(self.max_clusters, "max_clusters"), rng, witnesses)
         else:
             count = Count(min(k, most), False, k, {})
         if count.at_bound:
@@ -364,6 +370,17 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         self.strengths_.update(balance=balance, n_init=runs)
         problem = self._anchor(problem, balance, rng)
         return problem, [one_run(problem, count.k, rng) for _ in range(runs)]
+
+    def _heed(
+        self, problem: Problem, runs: list[Floats], caution: float
+    ) -> tuple[Problem, list[Floats]]:
+        """Strengthen the pull of the known classes by `caution`, and let the runs follow it."""
+        self.strengths_["caution"] = caution
+        if not (caution and self._anchors and problem.pull is not None):
+            return problem, runs
+        self._anchors = replace(self._anchors, offsets=self._anchors.offsets - caution)
+        problem = replace(problem, pull=problem.pull + caution)
+        return problem, [refine(problem, R, _HEEDING_ROUNDS)[0] for R in runs]
 
     def _settle(
         self,
