@@ -9,6 +9,8 @@ from hypgcd.discovery.grouping import one_run, pose
 from hypgcd.discovery.leaks import (
     call_witnesses,
     caution,
+    lateness,
+    reliance,
 )
 from hypgcd.discovery.space import fit_space, toy_collection
 
@@ -20,7 +22,7 @@ def toy_inquiry(new_classes):
     rank = np.arange(600) % (50 if new_classes else 100)
     y = np.where((truth < 6) & (rank % (9 if new_classes else 17) == 0), truth, -1)
     groups = one_run(pose(fit_space(X, y, 0.3)(X), y, 5), 12, np.random.default_rng(0)).argmax(1)
-    witnesses, new = call_witnesses(X, y, 0.3), groups[y < 0] >= 6
+    witnesses, new = call_witnesses(X, y, 0.3, reliance(y)), groups[y < 0] >= 6
     return {
         "in new groups": new.mean(),
         "true leak": new[truth[y < 0] < 6].mean(),
@@ -38,5 +40,11 @@ def test_only_false_discoveries_earn_caution():
 def test_single_or_plentiful_labels_give_no_witness():
     X, many, truth = toy_collection([30] * 4, known=3)
     for y in (many, np.where(np.arange(120) % 60 == 0, truth // 2, -1), np.full(120, -1)):
-        witnesses = call_witnesses(X, y, 0.3)
+        witnesses = call_witnesses(X, y, 0.3, reliance(y))
         assert witnesses.trust == witnesses.leak(truth) == caution(witnesses, [truth]) == 0
+
+
+def test_classes_named_afterwards_are_noticed():
+    X, y, truth = toy_collection([40] * 10, known=5)
+    late = np.where((np.arange(400) % 40 == 0) & (truth < 9), truth, y)
+    assert [lateness(pose(fit_space(X, v, 0.1)(X), v, 5)) for v in (y, late)] == [0, 1]

@@ -18,7 +18,7 @@ from .grouping import Problem, refine
 from .observations import Observations
 from .space import Floats, Ints
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #6162635d
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #c445ade8
 _UNNAMED = 0.2  # the further doubt of a point in a new group; our choice
 _UNNAMED_APPEAL, _PATIENCE = 4, 3  # the latter is the power of 1 - nu; tuned
 _LEAST_APPEAL = 0.05  # added to that ratio, so that a sure point can still speak for its neighbours
@@ -48,7 +48,8 @@ class Questions:
         sizes, count = np.bincount(found.place)[fitted], max(len(fitted), 1)
         ratio = (own * count / (own.sum() or 1) + _LEAST_APPEAL) * sizes
         appeal = np.where(new, _UNNAMED_APPEAL, ratio ** ((1 - new.sum() / count) ** _PATIENCE))
-        doubt, graph = (own + _UNNAMED * new) * sizes, problem.graph[free][:, free]
+        doubt: Any = (own + _UNNAMED * new) * sizes
+        graph = problem.graph[free][:, free]
         return cls(found.first[fitted], groups[fitted], doubt, graph, unlabelled, appeal)
 
     def best(self, n: int) -> Ints:

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['silhouettes', 'plausible', 'Count', 'count_groups', 'choose_balance']
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #1fca17cf
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #43dc9354
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .anchors import scarcity
 from .grouping import Problem, descend, ladder, one_run
-from .leaks import Witnesses, reliance
+from .leaks import Witnesses, named_afterwards, reliance
 from .space import Floats, Ints, group_sums
 
 # %% ../../nbs/8_category_discovery/30_counting.ipynb #b6192a1c
@@ -31,9 +31,8 @@ def silhouettes(Z: Floats, groups: Ints, rows: slice = slice(None)) -> Floats:
     b = 1 - (dots / sizes.astype("f")).max(1)
     return np.where(sizes[groups] > 1, (b - a) / np.maximum(a, b).clip(_NO_DISTANCE), 0)
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #158f0e00
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #2cba5456
 _BENEFIT = 0.1  # of the doubt, in the mean deviation of log sizes; our choice
-_FEW_LABELS, _TOO_LARGE = 0.5, 3  # the marks of a class that was named afterwards; tuned
 _NOVELTY_CREDIT = 0.45  # tuned
 _LEAST_KEPT = 0.05  # keeps the logarithm finite if every witness leaks
 
@@ -49,8 +48,7 @@ def _proportional(labels: Ints, sizes: Floats | Ints) -> bool:
 def _typical_size(labels: Ints, sizes: Ints) -> float:
     if not _proportional(labels, sizes):
         return float(np.median(sizes))
-    share = np.median(np.repeat(labels / sizes, labels))
-    named = (labels < _FEW_LABELS * labels.mean()) & (sizes * share > _TOO_LARGE * labels)
+    named, share = named_afterwards(labels, sizes)
     return float(np.where(named, sizes * share, labels).mean() / share)
 
 
@@ -67,15 +65,16 @@ def _survey(
             known = sizes[: len(labels)]
             spread = known.std() / known.mean()
             implied = np.log(len(y) / _typical_size(labels, known))
-            implied += reliance(y) * np.log(max(1 - leak, _LEAST_KEPT) * (1 + spread**2))
-        novelty = _NOVELTY_CREDIT * (groups[y < 0] >= len(labels)).mean() - leak
+            implied += witnesses.need * np.log(max(1 - leak, _LEAST_KEPT))
+            implied += reliance(y) * np.log1p(spread**2)
+        novelty = _NOVELTY_CREDIT * reliance(y) * (groups[y < 0] >= len(labels)).mean() - leak
         separation = silhouettes(problem.Z, groups)[y < 0].mean()
         rows.append(
             [float(np.count_nonzero(sizes)), separation, implied, spread, witnesses.trust * novelty]
         )
     return rows
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #cdb2b9e3
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #89872f24
 _SILHOUETTE_WEIGHT = 80  # a gain of 1/80 in silhouette is worth a factor e in density; tuned
 _NOVELTY_WEIGHT = 12  # tuned
 _LOOK_ABOVE = 0.1  # the implied K is read so much above the candidate; tuned
@@ -83,17 +82,18 @@ _CLUSTERING_ERROR = 0.05  # the relative error of the implied K that no labels r
 _FEW_LABELS_ERROR = 0.7  # its further relative error with one label a class; tuned
 
 
-def _scores(rows: list[list[float]], y: Ints, bound: int) -> dict[int, float]:
+def _scores(rows: list[list[float]], witnesses: Witnesses, bound: int) -> dict[int, float]:
+    y, need = witnesses.y, witnesses.need
     table, known = np.array(rows), int(y.max()) + 1
     ks = np.unique(table[:, 0])
     score = _SILHOUETTE_WEIGHT * np.array([table[table[:, 0] == k, 1].max() for k in ks])
     if known:
         means = np.array([table[table[:, 0] == k].mean(0) for k in ks])
-        above = ks * (1 + _LOOK_ABOVE * (1 - reliance(y)))
+        above = ks * (1 + _LOOK_ABOVE * (1 - need))
         implied, spread = (np.interp(above, ks, means[:, column]) for column in (2, 3))
         variance = (known * spread**2 + 1) / (known + 1) * (1 / known - 1 / ks)
         variance += _CLUSTERING_ERROR**2 + (_FEW_LABELS_ERROR * known / (y >= 0).sum()) ** 2
-        score += _NOVELTY_WEIGHT * reliance(y) * means[:, 4]
+        score += _NOVELTY_WEIGHT * need * means[:, 4]
         score -= np.log1p((np.log(ks) - implied) ** 2 / variance)
     return {int(k): float(s) for k, s in zip(ks, score, strict=True) if k <= bound}
 
@@ -124,7 +124,7 @@ def _default_bound(known: int, n: int, free: int) -> int:
     new = max(min(free // _ROWS_PER_FIRST, _FIRST_GROUPS), free // _FREE_ROWS_PER_GROUP)
     return min(max(n // _ROWS_PER_GROUP, known + new), max(_CAP, _CAP_PER_KNOWN * known))
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #6b1bfdf4
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #d8fa2e54
 _FIRST_START, _LATER_START = 1.25, 2  # times the bound, and times the new groups to be scored
 _SPARE_GROUPS = 2  # added to each start, so that a small count also has something to merge
 _REACHES = (0.2, 0.06)  # of the later descents: about a coarse step, then a step of the second
@@ -159,14 +159,14 @@ def count_groups(
     witnesses = witnesses or Witnesses([], problem.y)
     top = min(int(_FIRST_START * bound) + _SPARE_GROUPS, most)
     rows = _survey(problem, [bound, *ladder(known, top, least)], witnesses, rng)
-    scores = _scores(rows, problem.y, bound)
+    scores = _scores(rows, witnesses, bound)
     for reach in _REACHES:
         best = plausible(scores)[1]
         near = (best + np.linspace(-1, 1, _FINE_STEPS) * (reach * best + 1)).clip(least, bound)
         steps = near.round().astype(int).tolist()
         top = min(known + _LATER_START * (steps[-1] - known) + _SPARE_GROUPS, most)
         rows += _survey(problem, ladder(known, top, steps[-1]) + steps, witnesses, rng)
-        scores = _scores(rows, problem.y, bound)
+        scores = _scores(rows, witnesses, bound)
     best = plausible(scores)[1]
     return Count(best, best >= _NEAR_BOUND * bound and bound < most, bound, scores)
 

@@ -187,7 +187,7 @@ PEERS: dict[str, Callable[[Floats, Ints, int], Ints]] = {
     ),
 }
 
-# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #6a647775
+# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #b3dc1d2f
 ABLATIONS: dict[str, dict[str, Any]] = {
     "no whitening": {"shrinkage": 1.0},
     "no whitening by neighbours": {},
@@ -227,7 +227,7 @@ def _model(variant: str, k: int, seed: int) -> Any:
     if variant == "no proportions":
         Variant._choose_proportions = staticmethod(lambda *_: None)
     if variant == "no witnesses":
-        Variant._call_witnesses = staticmethod(lambda X, y, _: Witnesses([], y))
+        Variant._call_witnesses = staticmethod(lambda X, y, *_: Witnesses([], y))
     if variant == "no whitening by neighbours":
         Variant._fit_space = staticmethod(lambda *arguments, **_: fit_space(*arguments))
     return Variant("auto" if variant in _ESTIMATED else k, seed, **options)
@@ -267,7 +267,7 @@ def assessed(
     task, bursts = case(name, seed)
     return _assess(task, variant, seed, bursts)
 
-# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #f7f60af4
+# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #146c8f02
 def remember(path: Path, key: str, compute: Callable[[], Any]) -> None:
     """Add an entry to a JSON record, unless it is there."""
     record = json.loads(path.read_text()) if path.exists() else {}
@@ -287,7 +287,8 @@ def _jobs() -> Iterator[tuple[str, str, int]]:
     yield "signs few", "no burst search", 0
     sampled = [name for name in WILD if name.endswith("half")] + UNFAIR
     yield from ((name, v, 0) for v in ("K estimated", "no proportions") for name in sampled)
-    yield from ((name, v, 0) for v in ("K estimated", "no witnesses") for name in ABLATED + ASKED)
+    leaky = ABLATED + ASKED + [name for name in UNFAIR if name.endswith("grown")]
+    yield from ((name, v, 0) for v in ("K estimated", "no witnesses") for name in leaky)
 
 
 def _scores(name: str, variant: str, seed: int) -> dict[str, float]:
