@@ -18,9 +18,9 @@ from .grouping import Problem, refine
 from .observations import Observations
 from .space import Floats, Ints
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #c445ade8
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #c03f6691
 _UNNAMED = 0.2  # the further doubt of a point in a new group; our choice
-_UNNAMED_APPEAL, _PATIENCE = 4, 3  # the latter is the power of 1 - nu; tuned
+_UNNAMED_APPEAL, _PATIENCE = 4, 3  # the latter is the exponent on 1 - eta; tuned
 _LEAST_APPEAL = 0.05  # added to that ratio, so that a sure point can still speak for its neighbours
 _LEFT = 0.2  # the share of its doubt that a point keeps when a label reaches it; tuned
 _MOST_CHOSEN = 1000  # questions that are chosen one by one; the least sure rows follow

@@ -31,9 +31,8 @@ def silhouettes(Z: Floats, groups: Ints, rows: slice = slice(None)) -> Floats:
     b = 1 - (dots / sizes.astype("f")).max(1)
     return np.where(sizes[groups] > 1, (b - a) / np.maximum(a, b).clip(_NO_DISTANCE), 0)
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #2cba5456
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #02008248
 _BENEFIT = 0.1  # of the doubt, in the mean deviation of log sizes; our choice
-_NOVELTY_CREDIT = 0.45  # tuned
 _LEAST_KEPT = 0.05  # keeps the logarithm finite if every witness leaks
 
 
@@ -55,7 +54,7 @@ def _typical_size(labels: Ints, sizes: Ints) -> float:
 def _survey(
     problem: Problem, counts: list[int], witnesses: Witnesses, rng: np.random.Generator
 ) -> list[list[float]]:
-    """For each step: occupied groups, silhouette, log of the implied K, spread, and novelty."""
+    """For each step: occupied groups, silhouette, log of the implied K, spread, and leak."""
     rows, y = [], problem.y
     labels = np.bincount(y[y >= 0])
     for R in descend(problem, sorted(set(counts), reverse=True), rng):
@@ -67,16 +66,13 @@ def _survey(
             implied = np.log(len(y) / _typical_size(labels, known))
             implied += witnesses.need * np.log(max(1 - leak, _LEAST_KEPT))
             implied += reliance(y) * np.log1p(spread**2)
-        novelty = _NOVELTY_CREDIT * reliance(y) * (groups[y < 0] >= len(labels)).mean() - leak
         separation = silhouettes(problem.Z, groups)[y < 0].mean()
-        rows.append(
-            [float(np.count_nonzero(sizes)), separation, implied, spread, witnesses.trust * novelty]
-        )
+        rows.append([float(np.count_nonzero(sizes)), separation, implied, spread, leak])
     return rows
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #89872f24
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #6eab4351
 _SILHOUETTE_WEIGHT = 80  # a gain of 1/80 in silhouette is worth a factor e in density; tuned
-_NOVELTY_WEIGHT = 12  # tuned
+_LEAK_WEIGHT = 6  # tuned
 _LOOK_ABOVE = 0.1  # the implied K is read so much above the candidate; tuned
 _CLUSTERING_ERROR = 0.05  # the relative error of the implied K that no labels remove; tuned
 _FEW_LABELS_ERROR = 0.7  # its further relative error with one label a class; tuned
@@ -93,7 +89,7 @@ def _scores(rows: list[list[float]], witnesses: Witnesses, bound: int) -> dict[i
         implied, spread = (np.interp(above, ks, means[:, column]) for column in (2, 3))
         variance = (known * spread**2 + 1) / (known + 1) * (1 / known - 1 / ks)
         variance += _CLUSTERING_ERROR**2 + (_FEW_LABELS_ERROR * known / (y >= 0).sum()) ** 2
-        score += _NOVELTY_WEIGHT * need * means[:, 4]
+        score -= _LEAK_WEIGHT * need * witnesses.trust * means[:, 4]
         score -= np.log1p((np.log(ks) - implied) ** 2 / variance)
     return {int(k): float(s) for k, s in zip(ks, score, strict=True) if k <= bound}
 
