@@ -31,8 +31,9 @@ def silhouettes(Z: Floats, groups: Ints, rows: slice = slice(None)) -> Floats:
     b = 1 - (dots / sizes.astype("f")).max(1)
     return np.where(sizes[groups] > 1, (b - a) / np.maximum(a, b).clip(_NO_DISTANCE), 0)
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #02008248
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #7a441956
 _BENEFIT = 0.1  # of the doubt, in the mean deviation of log sizes; our choice
+_TOLERATED = 0.45  # of the share of points in new groups; tuned
 _LEAST_KEPT = 0.05  # keeps the logarithm finite if every witness leaks
 
 
@@ -54,7 +55,7 @@ def _typical_size(labels: Ints, sizes: Ints) -> float:
 def _survey(
     problem: Problem, counts: list[int], witnesses: Witnesses, rng: np.random.Generator
 ) -> list[list[float]]:
-    """For each step: occupied groups, silhouette, log of the implied K, spread, and leak."""
+    """For each step: occupied groups, silhouette, log of the implied K, spread, and excess leak."""
     rows, y = [], problem.y
     labels = np.bincount(y[y >= 0])
     for R in descend(problem, sorted(set(counts), reverse=True), rng):
@@ -66,13 +67,14 @@ def _survey(
             implied = np.log(len(y) / _typical_size(labels, known))
             implied += witnesses.need * np.log(max(1 - leak, _LEAST_KEPT))
             implied += reliance(y) * np.log1p(spread**2)
+        excess = leak - _TOLERATED * reliance(y) * (groups[y < 0] >= len(labels)).mean()
         separation = silhouettes(problem.Z, groups)[y < 0].mean()
-        rows.append([float(np.count_nonzero(sizes)), separation, implied, spread, leak])
+        rows.append([float(np.count_nonzero(sizes)), separation, implied, spread, max(excess, 0)])
     return rows
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #6eab4351
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #14b21cf7
 _SILHOUETTE_WEIGHT = 80  # a gain of 1/80 in silhouette is worth a factor e in density; tuned
-_LEAK_WEIGHT = 6  # tuned
+_LEAK_WEIGHT = 12  # tuned
 _LOOK_ABOVE = 0.1  # the implied K is read so much above the candidate; tuned
 _CLUSTERING_ERROR = 0.05  # the relative error of the implied K that no labels remove; tuned
 _FEW_LABELS_ERROR = 0.7  # its further relative error with one label a class; tuned
