@@ -15,13 +15,13 @@ from hypgcd.discovery.leaks import (
 from hypgcd.discovery.space import fit_space, toy_collection
 
 
-def toy_inquiry(new_classes):
+def toy_inquiry(new_classes, k=12):
     X, _, truth = toy_collection([50] * 12, known=0, nuisance=2)
     if not new_classes:
         X, truth = X + 1.5 * np.random.default_rng(1).normal(size=(6, 32))[truth // 2], truth // 2
     rank = np.arange(600) % (50 if new_classes else 100)
     y = np.where((truth < 6) & (rank % (9 if new_classes else 17) == 0), truth, -1)
-    groups = one_run(pose(fit_space(X, y, 0.3)(X), y, 5), 12, np.random.default_rng(0)).argmax(1)
+    groups = one_run(pose(fit_space(X, y, 0.3)(X), y, 5), k, np.random.default_rng(0)).argmax(1)
     witnesses, new = call_witnesses(X, y, 0.3, reliance(y)), groups[y < 0] >= 6
     return {
         "in new groups": new.mean(),

@@ -121,7 +121,7 @@ def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats,
         _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #ceb829bd
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #0570e91f
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
@@ -257,8 +257,10 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         points = found.points(sample)
         problem = self._pose(points, y, k, rng, self.strengths_ if warm else {})
         start = resume(warm.groups[rows], y) if warm else None
-        need = max(reliance(y), 0 if k or warm else lateness(problem))
-        if k is None and start is not None and start.max() < problem.n_known:
+        need = reliance(y)
+        if need < 1 and not (k or warm):
+            need = max(need, lateness(problem))
+        elif k is None and start is not None and start.max() < problem.n_known:
             need = 0  # no new group is left to be cautious about
         witnesses = self._call_witnesses(points, y, self.strengths_["shrinkage"], need)
         if warm and start is not None and k in (None, start.max() + 1):
