@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #3b5d2f22
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #edbf854d
 import numbers
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any, Self
 
@@ -30,7 +30,7 @@ from hypgcd.cluster.kmeans import (
 from .anchors import Anchors, fit_anchors
 from .asking import Memory, Questions, continued, resume
 from .bursts import find_bursts
-from .confidence import chance, loners, matching_sharpness, signs
+from .confidence import chance, matching_sharpness, signs
 from .counting import Count, choose_balance, count_groups, plausible
 from hypgcd.discovery.grouping import (
     CANDIDATES,
@@ -43,6 +43,7 @@ from hypgcd.discovery.grouping import (
     tally,
 )
 from .leaks import Witnesses, call_witnesses, caution, lateness, reliance
+from .loners import loner_test
 from hypgcd.discovery.observations import (
     BLOCK,
     Observations,
@@ -121,7 +122,7 @@ def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats,
         _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #0570e91f
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #e780c796
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
@@ -427,17 +428,19 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             labels[rows] = np.where(labels[rows] < 0, p.argmax(1), labels[rows])
             sure[rows] = p[np.arange(len(rows)), labels[rows]]
 
-    def _lonely(self, Z: Floats) -> NDArray[np.bool_]:
+    def _loner_test(self) -> Callable[[Floats], NDArray[np.bool_]]:
+        """Return a function that tells which points of the space stay unassigned."""
         if not self.leave_loners:
-            return np.zeros(len(Z), bool)
-        return loners(Z, self._reference, self._crowding, self.strengths_["n_neighbors"] or 1)
+            return lambda Z: np.zeros(len(Z), bool)
+        return loner_test(self._reference, self._crowding, self.strengths_["n_neighbors"] or 1)
 
     def _alone(self, found: Observations) -> NDArray[np.bool_]:
         """Tell which observations stay unassigned."""
         alone, free = np.zeros(len(found.y), bool), np.flatnonzero(found.y < 0)
+        lonely = self._loner_test()
         for start in range(0, len(free) if self.leave_loners else 0, BLOCK):
             rows = free[start : start + BLOCK]
-            alone[rows] = self._lonely(self._space(found.points(rows)))
+            alone[rows] = lonely(self._space(found.points(rows)))
         return alone
 
     def _keep_ids(self, last: Memory, before: Ints, labels: Ints) -> tuple[Ints, int]:
@@ -494,9 +497,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
 
     def predict(self, X: Any) -> Ints:
         """Return the likeliest class or group of each row; with `leave_loners`, -1 for a loner."""
+        mapped, lonely = self._mapped(X), self._loner_test()
         best = [
-            np.where(self._lonely(Z), -1, self.classes_[self._probabilities(Z).argmax(1)])
-            for Z in self._mapped(X)
+            np.where(lonely(Z), -1, self.classes_[self._probabilities(Z).argmax(1)]) for Z in mapped
         ]
         return np.concatenate(best)
 

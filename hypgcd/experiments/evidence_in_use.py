@@ -61,7 +61,7 @@ def _rounds(name: str, suggested: bool, warm: bool) -> dict[str, Any]:
     scored = ~np.isin(bursts, bursts[task[1] >= 0])
     return play(assessed(name, "K estimated", 0)[1], task, scored, suggested, warm)
 
-# %% ../../nbs/internals/6_experiments/36_evidence_in_use.ipynb #8d924eb9
+# %% ../../nbs/internals/6_experiments/36_evidence_in_use.ipynb #133262fc
 _PLANTED, _JUNK = 100, 30
 
 
@@ -94,26 +94,22 @@ def _planted() -> dict[str, Any]:
     }
 
 
-def _spoilt() -> dict[str, float]:
-    (X, y, truth), junk = case("shop-small-224")[0], case("cifar100-small-112")[0][0][:_JUNK]
+def _spoilt() -> float:
+    X, y, truth = case("shop-small-224")[0]
     long, scored = X.copy(), (y < 0) & (np.arange(len(y)) > 0)
     long[0] *= 1e6
     model = CategoryDiscovery(random_state=0).fit(long, y)
-    alone = (
-        CategoryDiscovery(random_state=0, leave_loners=True).fit_predict(
-            np.r_[X, junk], np.r_[y, [-1] * _JUNK]
-        )
-        == -1
-    )
-    return {
-        "accuracy beside a long row": right(
-            truth[scored], model.labels_[scored], model.known_classes_
-        ).mean(),
-        "junk left unassigned": alone[len(y) :].mean(),
-        "products left unassigned": alone[: len(y)][y < 0].mean(),
-    }
+    return float(right(truth[scored], model.labels_[scored], model.known_classes_).mean())
 
-# %% ../../nbs/internals/6_experiments/36_evidence_in_use.ipynb #03a0e663
+
+def _junk(name: str, sources: list[str]) -> dict[str, float]:
+    (X, y, _), rng = case(name)[0], np.random.default_rng(0)
+    others = np.concatenate([case(source)[0][0] for source in sources if source != name])
+    X, padded = np.r_[X, rng.choice(others, _JUNK, replace=False)], np.r_[y, [-1] * _JUNK]
+    alone = CategoryDiscovery(random_state=0, leave_loners=True).fit_predict(X, padded) == -1
+    return {"junk": alone[len(y) :].mean(), "own photos": alone[: len(y)][y < 0].mean()}
+
+# %% ../../nbs/internals/6_experiments/36_evidence_in_use.ipynb #89087eb3
 _ANSWERS = 500
 
 
@@ -148,7 +144,11 @@ def jobs() -> dict[str, Any]:
         f"rounds|{n}|{way}": partial(_rounds, n, *ways[way]) for way in ways for n in ABLATED
     }
     entries |= {f"audit|{name}": partial(_audited, name) for name in [*WILD, "shop-small-224"]}
-    return {**entries, "planted": _planted, "spoilt": _spoilt, "left out": _left_out}
+    for kind, sources in {"CIFAR-100": ["cifar100-small-112"], "mixed": ABLATED}.items():
+        entries |= {
+            f"junk|{n}|{kind}": partial(_junk, n, sources) for n in [*ABLATED, "shop-small-224"]
+        }
+    return {**entries, "planted": _planted, "long row": _spoilt, "left out": _left_out}
 
 
 def record_use(folder: str | Path) -> None:
