@@ -331,3 +331,12 @@ def test_an_added_term_does_its_job_unless_its_sign_is_flipped(term, weight, mea
     assert_that_it_helps()
     with sign_flipped(term), pytest.raises(AssertionError):
         assert_that_it_helps()
+
+
+def test_the_baseline_is_the_same_whether_or_not_a_run_trains(tmp_path):
+    def baseline(out, **keys):
+        config = runs.toy(tmp_path, "gcd-euclidean", out=tmp_path / out, **keys)
+        return runs.run(config).metrics["untrained"]
+
+    trained = baseline("trained", epochs=1)
+    assert baseline("frozen", epochs=0) == baseline("averaged", epochs=0, mean_views=2) == trained

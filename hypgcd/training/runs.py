@@ -55,7 +55,7 @@ def _parents(config: Config, data: Dataset) -> Tensor | None:
         )
     return torch.as_tensor(data.taxonomy[level][: data.n_known])
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #b13811fe
+# %% ../../nbs/internals/4_training/55_runs.ipynb #4ecc95ff
 def _accuracy(data: Dataset, labels: Tensor, protocol: str = "unlabelled") -> dict[str, float]:
     truth = data.test_truth if protocol == "test" else np.where(data.y < 0, data.truth, -1)
     assert truth is not None
@@ -79,9 +79,13 @@ def _score(config: Config, data: Dataset, fitted: Fitted) -> dict[str, Any]:
     test = None if data.test is None else model.embed(data.test)
     others = model.method.predictors()
     del others[headline(model.method)]
-    backbone, baseline = pretrained(config), NearestCentre(config, Euclidean())
-    labels = baseline.fit(tokens_for(config, backbone, data.train).embed(), y, k)
-    frozen_test = None if data.test is None else tokens_for(config, backbone, data.test).embed()
+    baseline, frozen, frozen_test = NearestCentre(config, Euclidean()), h, test
+    plain = config.mean_views == 1 and type(model.method).embed is Method.embed
+    if fitted.history or config.start_from or not plain:
+        backbone = pretrained(config)
+        frozen = tokens_for(config, backbone, data.train).embed()
+        frozen_test = None if data.test is None else tokens_for(config, backbone, data.test).embed()
+    labels = baseline.fit(frozen, y, k)
     return {
         "predictor": headline(model.method),
         **scores(model.predictor, fitted.labels, test),
