@@ -2857,6 +2857,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'hypgcd.training.runs': { 'hypgcd.training.runs._accuracy': ( 'internals/4_training/runs.html#_accuracy',
                                                                           'hypgcd/training/runs.py'),
                                       'hypgcd.training.runs._begin': ('internals/4_training/runs.html#_begin', 'hypgcd/training/runs.py'),
+                                      'hypgcd.training.runs._embeds_as': ( 'internals/4_training/runs.html#_embeds_as',
+                                                                           'hypgcd/training/runs.py'),
                                       'hypgcd.training.runs._notes': ('internals/4_training/runs.html#_notes', 'hypgcd/training/runs.py'),
                                       'hypgcd.training.runs._parents': ( 'internals/4_training/runs.html#_parents',
                                                                          'hypgcd/training/runs.py'),

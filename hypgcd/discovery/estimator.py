@@ -122,7 +122,7 @@ def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats,
         _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #e780c796
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #9f053f59
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
@@ -432,7 +432,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         """Return a function that tells which points of the space stay unassigned."""
         if not self.leave_loners:
             return lambda Z: np.zeros(len(Z), bool)
-        return loner_test(self._reference, self._crowding, self.strengths_["n_neighbors"] or 1)
+        return loner_test(self._reference, self._crowding, self.strengths_["n_neighbors"])
 
     def _alone(self, found: Observations) -> NDArray[np.bool_]:
         """Tell which observations stay unassigned."""
@@ -523,6 +523,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         values.update(
             format=_FORMAT, height=self._space.height, k_scores=[*map(list, self.k_scores_.items())]
         )
+        if self.leave_loners:
+            values.update(leave_loners=True)
         if self._anchors:
             arrays.update({f"anchor_{name}": a for name, a in vars(self._anchors).items()})
         return {name: np.ascontiguousarray(array) for name, array in arrays.items()}, values
@@ -537,6 +539,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             )
         try:
             self = cls("auto" if values["k_estimated"] else values["n_clusters"])
+            self.leave_loners = values.get("leave_loners", False)
             for name in _ARRAYS:
                 setattr(self, name, np.asarray(arrays[name.strip("_")]))
             for name in _VALUES:

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['remoteness', 'loner_test']
 
-# %% ../../nbs/8_category_discovery/38_loners.ipynb #33895831
+# %% ../../nbs/8_category_discovery/38_loners.ipynb #0143f2d8
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .grouping import CROWD
 from .space import Floats, nearest
 
 # %% ../../nbs/8_category_discovery/38_loners.ipynb #09e5cdc0
@@ -31,8 +32,8 @@ def remoteness(Z: Floats, reference: Floats, k: int) -> Floats:
     spare = np.where(least <= _SAME * np.linalg.norm(U, axis=1), least, distances[:, -1])
     return np.asarray((distances.sum(1) - spare) / k)
 
-# %% ../../nbs/8_category_discovery/38_loners.ipynb #c0da2256
-_FENCE = 1.5  # Tukey's: so many interquartile ranges above the upper quartile
+# %% ../../nbs/8_category_discovery/38_loners.ipynb #a8a92686
+_FENCE = 1.5  # Tukey's
 _LONELY = 1.25  # our choice
 _MEASURED = 2000  # points, which are enough for quartiles
 
@@ -54,7 +55,8 @@ def _between(Z: Floats, reference: Floats, crowding: Floats, k: int) -> NDArray[
 def loner_test(
     reference: Floats, crowding: Floats, k: int
 ) -> Callable[[Floats], NDArray[np.bool_]]:
-    """Return a test of points against `reference`, whose crowding was measured on k neighbours."""
+    """Return a test of points against `reference`, to which `pose` gave k neighbours."""
+    k = k or min(CROWD, len(reference) - 1) or 1
     usual = remoteness(reference[:: len(reference) // _MEASURED + 1], reference, k)
     limit = max(_fence(usual), _LONELY * float(np.median(usual))) + _SAME
     return lambda Z: (remoteness(Z, reference, k) > limit) | _between(Z, reference, crowding, k)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['claim', 'run', 'toy', 'load_problem']
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #ace5ff93
+# %% ../../nbs/internals/4_training/55_runs.ipynb #fb5d1344
 import json
 import platform
 import shutil
@@ -24,7 +24,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 import hypgcd
-from ..backbone.network import tiny_backbone
+from ..backbone.network import Backbone, tiny_backbone
 from ..basics import UserError, atomic, cause, write_json
 from ..cluster.metrics import gcd_accuracy
 from ..data.datasets import Dataset
@@ -55,7 +55,7 @@ def _parents(config: Config, data: Dataset) -> Tensor | None:
         )
     return torch.as_tensor(data.taxonomy[level][: data.n_known])
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #4ecc95ff
+# %% ../../nbs/internals/4_training/55_runs.ipynb #64531bb7
 def _accuracy(data: Dataset, labels: Tensor, protocol: str = "unlabelled") -> dict[str, float]:
     truth = data.test_truth if protocol == "test" else np.where(data.y < 0, data.truth, -1)
     assert truth is not None
@@ -63,6 +63,13 @@ def _accuracy(data: Dataset, labels: Tensor, protocol: str = "unlabelled") -> di
         return dict.fromkeys(("all", "old", "new"), float("nan"))
     predicted = labels.cpu().numpy()[truth >= 0]
     return gcd_accuracy(truth[truth >= 0], predicted, np.arange(data.n_known))._asdict()
+
+
+def _embeds_as(method: Method, backbone: Backbone) -> bool:
+    """Tell whether the method's features are those that `backbone` gives for one view."""
+    ours, theirs = method.backbone.state_dict(), backbone.state_dict()
+    plain = method.config.mean_views == 1 and type(method).embed is Method.embed
+    return plain and ours.keys() == theirs.keys() and all(ours[n].equal(theirs[n]) for n in ours)
 
 
 @torch.no_grad()
@@ -80,9 +87,7 @@ def _score(config: Config, data: Dataset, fitted: Fitted) -> dict[str, Any]:
     others = model.method.predictors()
     del others[headline(model.method)]
     baseline, frozen, frozen_test = NearestCentre(config, Euclidean()), h, test
-    plain = config.mean_views == 1 and type(model.method).embed is Method.embed
-    if fitted.history or config.start_from or not plain:
-        backbone = pretrained(config)
+    if not _embeds_as(model.method, backbone := pretrained(config)):
         frozen = tokens_for(config, backbone, data.train).embed()
         frozen_test = None if data.test is None else tokens_for(config, backbone, data.test).embed()
     labels = baseline.fit(frozen, y, k)
