@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from .grouping import CROWD
 from .space import Floats, nearest
 
-# %% ../../nbs/8_category_discovery/38_loners.ipynb #09e5cdc0
+# %% ../../nbs/8_category_discovery/38_loners.ipynb #4d3f4945
 _LEAST_HEIGHT = 1e-30  # keeps an immensely long row from dividing by zero
 _SAME = 1e-5  # a smaller relative distance, or 1 - cos, is that of a point to itself
 
 
 def _unscaled(Z: Floats) -> Floats:
-    return Z[:, :-1] / Z[:, -1:].astype(float).clip(_LEAST_HEIGHT)
+    return np.asarray(Z[:, :-1] / Z[:, -1:].astype(float).clip(_LEAST_HEIGHT))
 
 
 def remoteness(Z: Floats, reference: Floats, k: int) -> Floats:

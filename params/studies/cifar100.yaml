@@ -13,6 +13,7 @@ rows:
     method: discovery
     set: &ours {max_samples: 50000, <<: &untrained {fine_tune: false, views: 1, mean_views: 1}}
   - {label: 'Ours, untrained, K estimated', method: discovery, set: {<<: *ours, n_clusters: auto}}
+  - {label: 'Ours, untrained, equal sizes', method: discovery, set: {<<: *ours, size_balance: 30}}
   - label: Ours, fine-tuned, equal sizes
     method: discovery
     set: {<<: *ours, size_balance: 30, fine_tune: true, tune_epochs: 3, tune_lr: 1.0e-4, entropy_weight: 4}
