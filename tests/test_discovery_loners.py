@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from hypgcd.discovery.grouping import pose
-from hypgcd.discovery.loners import loner_test, remoteness
-from hypgcd.discovery.space import fit_space, toy_collection
+from hypgcd.discovery.loners import _remoteness, loner_test
+from hypgcd.discovery.space import fit_space, nearest, toy_collection
 
 
 def test_remoteness_matches_scikit_learn():
@@ -18,7 +18,8 @@ def test_remoteness_matches_scikit_learn():
     peer = NearestNeighbors(n_neighbors=4, metric="cosine").fit(Z[:80])
     neighbours = np.r_[peer.kneighbors()[1], peer.kneighbors(Z[80:])[1]]
     expected = np.linalg.norm(U[:, None] - U[neighbours], axis=2).mean(1)
-    assert np.allclose(remoteness(Z, Z[:80], 4), expected, rtol=1e-4)
+    found = _remoteness(Z, Z[:80], nearest(Z, Z[:80], 5)[1], 4)
+    assert np.allclose(found, expected, rtol=1e-4)
 
 
 def test_junk_far_off_or_in_the_middle_and_an_immense_row_are_loners():
