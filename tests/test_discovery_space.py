@@ -4,6 +4,7 @@
 # File to edit: ../nbs/8_category_discovery/10_space.ipynb.
 
 import numpy as np
+import pytest
 from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics import silhouette_score
 from sklearn.neighbors import NearestNeighbors
@@ -12,11 +13,21 @@ from hypgcd.discovery.space import (
     choose_shrinkage,
     fit_space,
     folds,
+    group_sums,
     nearest,
     toy_collection,
     unit,
     votes,
 )
+
+
+def test_group_sums_match_a_loop_and_refuse_a_group_beyond_k():
+    rng = np.random.default_rng(0)
+    X, groups = rng.normal(size=(40, 3)), rng.integers(-1, 4, 40)
+    assert np.allclose(group_sums(X, groups, 5), [X[groups == g].sum(0) for g in range(5)])
+    assert not group_sums(X, np.full(40, -1), 2).any()
+    with pytest.raises(ValueError):
+        group_sums(X, groups, 3)
 
 
 def test_neighbours_match_scikit_learn_and_the_dense_formula():

@@ -62,7 +62,7 @@ def pose(Z: Floats, y: Ints, n_neighbors: int) -> Problem:
     temperature = max(float(1 - crowding.mean()) / _COOLING, _LEAST_TEMPERATURE)
     return Problem(Z, y, graph, crowding, temperature)
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #96a6d1cf
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #03ed5c38
 _EMPTY_SQUARE = 1e-3  # a sum of a smaller squared length is an empty group's rounding error
 
 
@@ -75,7 +75,7 @@ def evidence(problem: Problem, R: Floats, rows: Ints) -> Floats:
         rest = dots - own
         dots, squares = rest, squares - own * (dots + rest)
     dots /= np.sqrt(np.maximum(squares, _EMPTY_SQUARE)) * problem.temperature
-    dots += (VOTE * problem.graph[rows]) @ R
+    dots += (VOTE * problem.graph @ R)[rows]
     if problem.pull is not None:
         dots[:, : problem.n_known] += problem.pull[rows]
     return dots

@@ -16,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
-# %% ../../nbs/8_category_discovery/10_space.ipynb #4f509ed5
+# %% ../../nbs/8_category_discovery/10_space.ipynb #148b3365
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 _TINY_LENGTH = 1e-20  # keeps a zero row from dividing by zero
@@ -30,8 +30,10 @@ def unit(X: Floats) -> Floats:
 
 def group_sums(X: Floats, groups: Ints, k: int) -> Floats:
     """Return the (k, d) sums of the rows in each group; rows of group -1 are left out."""
-    rows = np.flatnonzero(groups >= 0)
-    members = sparse.csr_array((np.ones(len(rows), X.dtype), (groups[rows], rows)), (k, len(X)))
+    kept = groups >= 0
+    columns = np.ones(kept.sum(), X.dtype), groups[kept], np.append(0, kept.cumsum())
+    members = sparse.csc_array(columns, (k, len(X)))
+    members.check_format()  # or a group beyond k would be written outside the result
     return np.asarray(members @ X)
 
 # %% ../../nbs/8_category_discovery/10_space.ipynb #914c5a58
