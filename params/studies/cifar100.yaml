@@ -1,5 +1,5 @@
-# The benchmark with the thesis's backbone. The rows of the whole set read one cached view of each
-# image. The published recipes need two, so they run for 30 epochs on a subset.
+# The benchmark with the thesis's backbone. The published recipes read two cached views of each
+# image. Two of them run on the whole set, and all of them on a subset.
 title: 'CIFAR-100 with DINOv2 ViT-B/14'
 scales: [paper-cached]
 datasets: [cifar100]
@@ -16,7 +16,15 @@ rows:
   - {label: 'Ours, untrained, equal sizes', method: discovery, set: {<<: *ours, size_balance: 30}}
   - label: Ours, fine-tuned, equal sizes
     method: discovery
-    set: {<<: *ours, size_balance: 30, fine_tune: true, tune_epochs: 3, tune_lr: 1.0e-4, entropy_weight: 4}
+    set: &tuned {<<: *ours, size_balance: 30, fine_tune: true, tune_epochs: 3, tune_lr: 1.0e-4, entropy_weight: 4}
+  - {label: 'Ours, fine-tuned on two views, equal sizes', method: discovery, set: {<<: *tuned, views: 2}}
+
+  - label: 'Recipe: Lorentz, Lorentz K-Means'
+    method: gcd-lorentz
+    predictor: manifold
+    set: &short {epochs: 20, score_every: 4}
+  - {label: 'Recipe: Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone, set: *short}
+  - {label: 'Recipe: SimGCD', method: simgcd-euclidean, set: *short}
 
   - label: 'One view: Lorentz, Lorentz K-Means'
     method: gcd-lorentz
