@@ -7,14 +7,8 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
-from hypgcd.discovery.bursts import (
-    clumps,
-    find_bursts,
-)
-from hypgcd.discovery.space import (
-    toy_collection,
-    unit,
-)
+from hypgcd.discovery.bursts import clumps, find_bursts
+from hypgcd.discovery.space import toy_collection, unit
 
 
 def test_clumps_match_scipy():
@@ -30,7 +24,8 @@ def test_bursts_are_found_and_small_classes_are_not_taken_for_them():
     frames = X[bursts] + 0.15 * np.random.default_rng(1).normal(size=(len(bursts), 32)).astype("f")
     rng = np.random.default_rng(0)
     for labels in (y[bursts], np.full(len(bursts), -1)):
-        assert adjusted_rand_score(bursts, find_bursts(frames, labels, 8, rng)) > 0.9
+        found = find_bursts(frames, labels, 8, rng)
+        assert adjusted_rand_score(bursts, found.ids) > 0.9 and not found.loose
     for sizes, noise, nuisance in [([20] * 8, 1, 2), ([6] * 40, 0.2, 0), ([30] * 12, 0.6, 8)]:
         X, y, _ = toy_collection(sizes, 4, noise, nuisance)
         assert find_bursts(X, y, 8, rng) is None

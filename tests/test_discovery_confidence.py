@@ -21,7 +21,7 @@ def test_confidence_falls_when_classes_are_fused():
     for k in (8, 5):
         shares = consensus(problem, k, 4, rng)
         logits = evidence(problem, shares, np.arange(320))
-        sure[k] = chance(signs(problem, shares, logits.argmax(1), logits, rng))
+        sure[k] = chance(signs(problem, shares, logits.argmax(1), logits, np.arange(320), rng))
         strays = (truth >= 4) & (logits.argmax(1) < 4)
     assert sure[8][y < 0].mean() > 0.9 and sure[5][strays].mean() < 0.8
     assert softmax(logits, axis=1).max(1)[strays].mean() > 0.9

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Questions', 'resume', 'continued', 'inherit', 'Memory']
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #8a199f10
-from dataclasses import dataclass
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #f8210672
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -88,7 +88,7 @@ def continued(problem: Problem, start: Ints, ballots: Ints) -> list[Floats]:
     first, *runs = ((s[:, None] == np.arange(s.max() + 1)).astype("f") for s in starts)
     return [first, *(refine(problem, R, _WARM_ROUNDS)[0] for R in runs)]
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #1c54255d
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #00457d46
 def inherit(before: Ints, after: Ints, k: int) -> Ints:
     """Return the group of `before` that each of the k groups of `after` is the same as, or -1."""
     table = contingency(after, before, (k, int(before.max()) + 1))
@@ -109,6 +109,7 @@ class Memory:
     n_known: int
     highest: int  # of all ids ever in use
     settings: list[Any]
+    loose: bool = False  # whether the clumps served only for counting
 
     def recall(self, digests: Ints) -> "Memory | None":
         """Return the memory of these rows, with group -1 for a stranger; None if most are."""
@@ -118,17 +119,8 @@ class Memory:
         if 2 * (met := self.digests[at] == digests).sum() <= len(met):
             return None
         groups, ballots = np.where(met, self.groups[at], -1), self.ballots[:, at]
-        return Memory(
-            digests,
-            groups,
-            ballots,
-            self.clumps[at],
-            self.labelled[at],
-            self.ids,
-            self.n_known,
-            self.highest,
-            self.settings,
-        )
+        moved = replace(self, clumps=self.clumps[at], labelled=self.labelled[at])
+        return replace(moved, digests=digests, groups=groups, ballots=ballots)
 
     def ids_for(self, before: Ints, after: Ints, known: Ints, k: int) -> tuple[Ints, Ints, int]:
         """Return the ids of the k groups of `after`, their last ids or -1, and the highest id."""

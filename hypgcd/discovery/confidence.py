@@ -5,9 +5,7 @@
 # %% auto #0
 __all__ = ['WEIGHTS', 'signs', 'chance', 'matching_sharpness']
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #63238c9f
-from typing import Any
-
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #dd91057d
 import numpy as np
 from scipy.special import expit, softmax
 
@@ -15,23 +13,35 @@ from .anchors import label_scores
 from .grouping import Problem
 from .space import Floats, Ints
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #07f5a88f
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #048e9790
 _DISSENT, _LEAK = 0.02, 0.001  # added to 1 - a and 1 - c, so that their logarithms are finite
 _LEAST_SCORE, _MOST_RESEMBLANCE = 0.01, 4  # they bound that ratio where most points are new
+_KIN = 0.3  # the weight of a neighbour from the same loose burst; tuned
 
 
 def signs(
-    problem: Problem, shares: Floats, groups: Ints, logits: Floats, rng: np.random.Generator
+    problem: Problem,
+    shares: Floats,
+    groups: Ints,
+    logits: Floats,
+    bursts: Ints,
+    rng: np.random.Generator,
 ) -> Floats:
     """Return (n, 10) signs that each unlabelled point's group is right; the last is constant."""
     y, (n, k), known = problem.y, shares.shape, groups < problem.n_known
     own, free, sizes = (np.arange(n), groups), y < 0, np.bincount(groups, minlength=k)[groups]
     rivals = np.where(np.arange(k) == groups[:, None], logits.min() - 1, logits).max(1)
     edges = problem.graph.tocoo()
-    inside: Any = np.bincount(edges.row, edges.data * (groups[edges.row] == groups[edges.col]), n)
-    inside = inside if edges.nnz else shares[own]
-    unlabelled = np.bincount(groups, free, k)[groups]
-    cohesion = (np.bincount(groups, inside * free, k)[groups] / unlabelled.clip(1)).clip(max=1)
+    weights = (
+        edges.data * free[edges.row] * np.where(bursts[edges.row] == bursts[edges.col], _KIN, 1)
+    )
+    home, unlabelled = groups[edges.row], np.bincount(groups, free, k)[groups]
+    inside, total = (
+        np.bincount(home, w, k)[groups] for w in (weights * (home == groups[edges.col]), weights)
+    )
+    if not edges.nnz:
+        inside, total = np.bincount(groups, shares[own] * free, k)[groups], unlabelled
+    cohesion = (inside / total.clip(1)).clip(max=1)
     share, resemblance = 1 - unlabelled / sizes, np.zeros(n)
     if problem.n_known and free.any():
         scores = label_scores(problem.Z, y, rng)[2]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #edbf854d
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #7e064ff5
 import numbers
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -15,7 +15,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from ..basics import UserError
@@ -29,7 +29,7 @@ from hypgcd.cluster.kmeans import (
 )
 from .anchors import Anchors, fit_anchors
 from .asking import Memory, Questions, continued, resume
-from .bursts import find_bursts
+from .bursts import Bursts, find_bursts
 from .confidence import chance, matching_sharpness, signs
 from .counting import Count, choose_balance, count_groups, plausible
 from hypgcd.discovery.grouping import (
@@ -122,7 +122,7 @@ def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats,
         _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #9f053f59
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #69fe3048
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
@@ -183,7 +183,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         class, and its confidence says how well the other rows support that.
     bursts_
         Each row's burst. Rows share one if they have the same id in `groups`, or were found to
-        be near-duplicates.
+        be near-duplicates. Rows that are only loosely alike may still get different answers.
     classes_, known_classes_, n_clusters_
         The known ids, sorted, then the new groups' ids, in rising order (largest group first, in a
         cold fit); the former; the count.
@@ -251,11 +251,19 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         last = self._memory.recall(digests) if self.warm_start and self._memory else None
         warm = last if last and last.settings == settings and last.groups.min() >= 0 else None
 
-        found, sample, clumps = self._gather(observe(X, codes, bursts, digests), k, warm, rng)
+        given = observe(X, codes, bursts, digests)
+        rows, (clumps, loose) = self._gather(given, k, warm, rng)
+        joined = given.joined(clumps) if clumps.max() >= 0 else given
+        found = given if loose else joined
+        sample = np.union1d(found.place[rows], np.unique(found.y, True)[1])
         seen, rows = found.y[sample], found.first[sample]
         first = np.array(list(dict.fromkeys(seen[seen >= 0])), dtype=np.int64)
         y = np.append(np.argsort(first), -1)[seen]  # the classes, numbered as they appear
         points = found.points(sample)
+        count, clump = None, joined.bursts[rows]
+        if loose and not (k or warm):
+            count = self._count_bursts(points, y, clump, rng)
+            k = count.k
         problem = self._pose(points, y, k, rng, self.strengths_ if warm else {})
         start = resume(warm.groups[rows], y) if warm else None
         need = reliance(y)
@@ -271,14 +279,14 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             runs = continued(problem, start, warm.ballots[:, rows])
             voters = runs[1:]
         else:
-            problem, runs = self._search(problem, k, witnesses, rng)
+            problem, runs = self._search(problem, k, count, witnesses, rng)
             voters = runs
         problem, runs = self._heed(problem, runs, caution(witnesses, [R.argmax(1) for R in voters]))
         omega = problem.proportion
         self.strengths_["proportion"] = 0.0 if omega is None else float(omega.max())
 
         labels, sure = found.y.copy(), np.empty(len(found.y))
-        labels[sample], sure[sample] = self._settle(problem, runs, first, k is None, rng)
+        labels[sample], sure[sample] = self._settle(problem, runs, first, clump, rng)
         self.n_features_in_, self.n_clusters_ = X.shape[1], len(self.cluster_centers_)
         self.known_classes_, self.classes_ = known, class_ids(known, self.n_clusters_)
         self._label_the_rest(found, sample, labels, sure)
@@ -289,9 +297,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         ballots = np.full((len(voters), len(labels)), -1, np.int32)
         ballots[:, sample] = [R.argmax(1) for R in voters]
         by_row = digests, labels[found.place], ballots[:, found.place], clumps, codes >= 0
-        self._memory = Memory(*by_row, self.classes_, len(known), highest, settings)
+        self._memory = Memory(*by_row, self.classes_, len(known), highest, settings, loose)
         self._questions = Questions.about(found, sample, problem, labels, sure)
-        self.confidence_, self.bursts_ = sure[found.place], found.bursts
+        self.confidence_, self.bursts_ = sure[found.place], joined.bursts
         self.labels_ = np.where(self._alone(found), -1, self.classes_[labels])[found.place]
         return self
 
@@ -307,23 +315,24 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
 
     def _gather(
         self, found: Observations, k: int | None, warm: Memory | None, rng: np.random.Generator
-    ) -> tuple[Observations, Ints, Ints]:
-        """Join near-duplicates; return the observations, those to fit, and each row's clump."""
+    ) -> tuple[Ints, Bursts]:
+        """Return the rows to fit, and each row's clump of near-duplicates or -1."""
         size = max(self.max_samples, _ROWS_PER_CLASS * (k or int(found.y.max()) + 1))
-        rows: Ints
         if warm:
-            clumps, rows = warm.clumps, np.flatnonzero(warm.ballots[0] >= 0)
+            fitted = np.flatnonzero(warm.ballots[0] >= 0)
             added = np.flatnonzero((found.y[found.place] >= 0) & ~warm.labelled)
-            rows = np.r_[rows, rng.permutation(added)[:size]]
-        else:
-            sample, clumps = sample_rows(found.y, size, rng), np.full(len(found.y), -1)
-            y, rows = found.y[sample], found.first[sample]
-            bursts = self._find_bursts(found.points(sample), y, _guess(y, k), rng)
-            clumps[sample] = -1 if bursts is None else bursts
-            clumps = clumps[found.place]
-        if clumps.max() >= 0:
-            found = found.joined(clumps)
-        return found, np.union1d(found.place[rows], np.unique(found.y, True)[1]), clumps
+            return np.r_[fitted, rng.permutation(added)[:size]], Bursts(warm.clumps, warm.loose)
+        sample, clumps = sample_rows(found.y, size, rng), np.full(len(found.y), -1)
+        y = found.y[sample]
+        bursts = self._find_bursts(found.points(sample), y, _guess(y, k), rng)
+        clumps[sample], loose = bursts or (-1, False)
+        return found.first[sample], Bursts(clumps[found.place], loose)
+
+    def _count_bursts(self, X: Floats, y: Ints, bursts: Ints, rng: np.random.Generator) -> Count:
+        """Estimate K by a quick fit in which each burst is one observation."""
+        quick = clone(self).set_params(random_state=rng, balance=0, n_init=1, leave_loners=False)
+        quick.fit(X, y, bursts)
+        return Count(quick.n_clusters_, quick.k_at_bound_, quick.k_bound_, quick.k_scores_)
 
     def _pose(
         self, X: Floats, y: Ints, k: int | None, rng: np.random.Generator, last: dict[str, Any]
@@ -347,14 +356,11 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         pull = self._anchors(problem.Z, problem.Z) if self._anchors else None
         return replace(problem, balance=balance, pull=pull)
 
-    def _search(
+    def _count_points(
         self, problem: Problem, k: int | None, witnesses: Witnesses, rng: np.random.Generator
-    ) -> tuple[Problem, list[Floats]]:
-        """Choose K and the balance, and return the whole problem and the runs' memberships."""
-        runs, balance = _count(self.n_init, "n_init"), _real(self.balance, "balance", *_BALANCES)
+    ) -> Count:
+        """Estimate K unless it is given, and warn if it meets a limit."""
         most = problem.n_known + int((problem.y < 0).sum())
-        omega = self._choose_proportions(problem, _guess(problem.y, k), rng)
-        plain, problem = problem, replace(problem, proportion=omega)
         if k is None:
             count = count_groups(problem, _count(self.max_clusters, "max_clusters"), rng, witnesses)
         else:
@@ -363,13 +369,29 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             warnings.warn(
                 f"The search for K ended at its bound of {count.bound}, so there may be more "
                 "groups. Raise max_clusters, or give n_clusters.",
-                stacklevel=3,
+                stacklevel=4,
             )
         if k is not None and k > most:
             warnings.warn(
-                f"The distinct unlabelled rows allow only {most} of n_clusters={k}.", stacklevel=3
+                f"The distinct unlabelled rows allow only {most} of n_clusters={k}.", stacklevel=4
             )
-        self.k_estimated_, self.k_at_bound_ = k is None, bool(count.at_bound)
+        return count
+
+    def _search(
+        self,
+        problem: Problem,
+        k: int | None,
+        count: Count | None,
+        witnesses: Witnesses,
+        rng: np.random.Generator,
+    ) -> tuple[Problem, list[Floats]]:
+        """Choose K and the balance, and return the whole problem and the runs' memberships."""
+        runs, balance = _count(self.n_init, "n_init"), _real(self.balance, "balance", *_BALANCES)
+        omega = self._choose_proportions(problem, _guess(problem.y, k), rng)
+        plain, problem = problem, replace(problem, proportion=omega)
+        self.k_estimated_ = k is None or count is not None
+        count = count or self._count_points(problem, k, witnesses, rng)
+        self.k_at_bound_ = bool(count.at_bound)
         self.k_bound_, self.k_scores_ = count.bound, count.scores
         balance = choose_balance(plain, count.k, rng) if balance is None else balance
         runs = runs or _choose_runs(len(problem.y), count.k)
@@ -393,19 +415,19 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         problem: Problem,
         runs: list[Floats],
         first: Ints,
-        drop: bool,
+        bursts: Ints,
         rng: np.random.Generator,
     ) -> tuple[Ints, Floats]:
         """Count the votes, keep what prediction needs, and return groups and confidences."""
         Z, y, known = problem.Z, problem.y, problem.n_known
         shares = tally(runs, known)
-        groups, logits, bias = _decide(problem, shares, drop)
+        groups, logits, bias = _decide(problem, shares, self.k_estimated_)
         sizes = np.bincount(groups, minlength=shares.shape[1])
         new = known + np.argsort(-sizes[known:], kind="stable")
         order = np.r_[np.argsort(first), new[sizes[new] > 0]]
         renumber = np.zeros(len(sizes), np.int64)
         renumber[order] = np.arange(len(order))
-        sure = chance(self._signs(problem, shares, groups, logits, rng))
+        sure = chance(self._signs(problem, shares, groups, logits, bursts, rng))
         self._groups, logits = renumber[groups], logits[:, order]
         self.cluster_centers_ = unit(group_sums(Z, self._groups, len(order)))
         self._bias, self._reference, self._crowding = bias[order], Z, problem.crowding
@@ -456,7 +478,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     def suggest(self, n: int) -> Ints:
         """Return the indices of the `n` unlabelled rows most worth labelling, the best first.
 
-        There is at most one row of a burst, so there may be fewer than `n`.
+        There is at most one row of an announced or tight burst, so there may be fewer than `n`.
         """
         check_is_fitted(self, "classes_")
         if not hasattr(self, "_questions"):
