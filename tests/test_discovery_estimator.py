@@ -70,6 +70,17 @@ def test_a_burst_is_one_observation_and_one_question():
     assert sorted(bursts[model.suggest(999)]) == np.flatnonzero(y < 0).tolist()
 
 
+def test_loose_bursts_are_no_classes_and_do_not_bind_their_rows():
+    X, y, truth = toy_collection([25] * 6, known=3, noise=1.0, nuisance=0)
+    bursts = np.repeat(np.arange(150), 5)
+    frames = X[bursts] + 0.65 * np.random.default_rng(0).normal(size=(750, 32))
+    model = CategoryDiscovery(random_state=0, warm_start=True).fit(frames, y[bursts])
+    found = model.bursts_
+    assert model.k_estimated_ and gcd_accuracy(truth[bursts], model.labels_, []).all > 0.97
+    assert len(set(found)) < 200 and len(model.suggest(999)) == (y[bursts] < 0).sum()
+    assert np.array_equal(model.fit(frames, y[bursts]).bursts_, found) and model.n_clusters_ == 6
+
+
 def test_a_warm_refit_keeps_the_ids():
     X, y, truth = toy_collection([20] * 8, known=3)
     model = CategoryDiscovery(random_state=0, warm_start=True).fit(X, y)

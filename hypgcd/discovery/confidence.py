@@ -13,10 +13,11 @@ from .anchors import label_scores
 from .grouping import Problem
 from .space import Floats, Ints
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #048e9790
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #e79c99bd
 _DISSENT, _LEAK = 0.02, 0.001  # added to 1 - a and 1 - c, so that their logarithms are finite
 _LEAST_SCORE, _MOST_RESEMBLANCE = 0.01, 4  # they bound that ratio where most points are new
-_KIN = 0.3  # the weight of a neighbour from the same loose burst; tuned
+_BALANCE_SHIFT, _MOST_BALANCE = 1.5, 3  # the weights were fitted on no higher balance
+_KIN = 0.15  # the weight of a neighbour from the same loose burst; tuned
 
 
 def signs(
@@ -27,7 +28,7 @@ def signs(
     bursts: Ints,
     rng: np.random.Generator,
 ) -> Floats:
-    """Return (n, 10) signs that each unlabelled point's group is right; the last is constant."""
+    """Return (n, 13) signs that each unlabelled point's group is right; the last is constant."""
     y, (n, k), known = problem.y, shares.shape, groups < problem.n_known
     own, free, sizes = (np.arange(n), groups), y < 0, np.bincount(groups, minlength=k)[groups]
     rivals = np.where(np.arange(k) == groups[:, None], logits.min() - 1, logits).max(1)
@@ -42,6 +43,7 @@ def signs(
     if not edges.nnz:
         inside, total = np.bincount(groups, shares[own] * free, k)[groups], unlabelled
     cohesion = (inside / total.clip(1)).clip(max=1)
+    agreement = -np.log(1 + _DISSENT - shares[own])
     share, resemblance = 1 - unlabelled / sizes, np.zeros(n)
     if problem.n_known and free.any():
         scores = label_scores(problem.Z, y, rng)[2]
@@ -50,7 +52,7 @@ def signs(
     return np.column_stack(
         [
             np.log1p((logits[own] - rivals).clip(0)),
-            -np.log(1 + _DISSENT - shares[own]),
+            agreement,
             cohesion,
             -np.log(1 + _LEAK - cohesion),
             np.full(n, np.log(k)),
@@ -58,12 +60,17 @@ def signs(
             resemblance,
             np.sqrt(share),
             known * np.log(sizes * k / n).clip(0),
+            np.log1p(sizes - unlabelled),
+            np.bincount(groups, agreement * free, k)[groups] / unlabelled.clip(1),
+            np.full(n, np.log(_BALANCE_SHIFT + min(problem.balance, _MOST_BALANCE))),
             np.ones(n),
         ]
     )
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #52f85b08
-WEIGHTS = np.array([0.36, 0.34, 3.43, 0.26, 0.27, -1.17, 0.74, 1.75, -1.59, -4.94])
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #f82e676e
+WEIGHTS = np.array(
+    [0.41, 0.32, 2.42, 0.05, 0.16, -1.93, 0.97, 1.69, -0.55, 0.24, 0.22, 0.45, -4.53]
+)
 
 
 def chance(signs: Floats) -> Floats:

@@ -15,7 +15,7 @@ from .grouping import Problem, descend, ladder, one_run
 from .leaks import Witnesses, named_afterwards, reliance
 from .space import Floats, Ints, group_sums
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #b6192a1c
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #d0ef49e8
 _NO_DISTANCE = 1e-6  # keeps coinciding points from dividing by zero
 
 
@@ -28,12 +28,13 @@ def silhouettes(Z: Floats, groups: Ints, rows: slice = slice(None)) -> Floats:
     own = np.arange(len(dots)), groups
     a = 1 - (dots[own] - 1) / np.maximum(sizes[groups] - 1, 1)
     dots[own] = -np.inf
-    b = 1 - (dots / sizes.astype("f")).max(1)
+    b = 1 - np.divide(dots, sizes.astype("f"), out=dots).max(1)
     return np.where(sizes[groups] > 1, (b - a) / np.maximum(a, b).clip(_NO_DISTANCE), 0)
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #7a441956
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #c06f782c
 _BENEFIT = 0.1  # of the doubt, in the mean deviation of log sizes; our choice
 _TOLERATED = 0.45  # of the share of points in new groups; tuned
+_HIDDEN, _EVEN = 0.5, 0.3  # the slope and the start of the allowance for rare classes; tuned
 _LEAST_KEPT = 0.05  # keeps the logarithm finite if every witness leaks
 
 
@@ -66,7 +67,7 @@ def _survey(
             spread = known.std() / known.mean()
             implied = np.log(len(y) / _typical_size(labels, known))
             implied += witnesses.need * np.log(max(1 - leak, _LEAST_KEPT))
-            implied += reliance(y) * np.log1p(spread**2)
+            implied += reliance(y) * np.log1p(spread**2) + _HIDDEN * max(spread - _EVEN, 0)
         excess = leak - _TOLERATED * reliance(y) * (groups[y < 0] >= len(labels)).mean()
         separation = silhouettes(problem.Z, groups)[y < 0].mean()
         rows.append([float(np.count_nonzero(sizes)), separation, implied, spread, max(excess, 0)])

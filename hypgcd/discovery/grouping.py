@@ -6,9 +6,10 @@
 __all__ = ['VOTE', 'CANDIDATES', 'CROWD', 'Problem', 'pose', 'evidence', 'refine', 'merge', 'ladder', 'descend', 'rename',
            'one_run', 'tally', 'consensus']
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #c7731968
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #f857b2c1
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -17,7 +18,7 @@ from scipy.special import softmax
 from ..cluster.metrics import best_matching
 from .space import Floats, Ints, group_sums, nearest, unit, votes
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #64a277d9
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #62945b69
 VOTE = 3.0  # the weight of the neighbours' votes; tuned
 _SURPLUS = 3  # new groups at the start for each one wanted, so that few classes lack one
 
@@ -37,7 +38,12 @@ class Problem:
     pull: Floats | None = None
     proportion: Floats | None = None  # omega; at least one is positive
 
-    @property
+    @cached_property
+    def votes(self) -> sparse.csr_array:
+        """The graph, times the weight of the votes."""
+        return VOTE * self.graph
+
+    @cached_property
     def n_known(self) -> int:
         """The number of classes that have a label."""
         return int(self.y.max()) + 1
@@ -62,7 +68,7 @@ def pose(Z: Floats, y: Ints, n_neighbors: int) -> Problem:
     temperature = max(float(1 - crowding.mean()) / _COOLING, _LEAST_TEMPERATURE)
     return Problem(Z, y, graph, crowding, temperature)
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #03ed5c38
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #3fb54184
 _EMPTY_SQUARE = 1e-3  # a sum of a smaller squared length is an empty group's rounding error
 
 
@@ -75,7 +81,7 @@ def evidence(problem: Problem, R: Floats, rows: Ints) -> Floats:
         rest = dots - own
         dots, squares = rest, squares - own * (dots + rest)
     dots /= np.sqrt(np.maximum(squares, _EMPTY_SQUARE)) * problem.temperature
-    dots += (VOTE * problem.graph @ R)[rows]
+    dots += (problem.votes @ R)[rows]
     if problem.pull is not None:
         dots[:, : problem.n_known] += problem.pull[rows]
     return dots
@@ -116,7 +122,7 @@ def refine(problem: Problem, R: Floats, rounds: int) -> tuple[Floats, Floats]:
         R[free] = E / E.sum(1, keepdims=True)
     return R, bias
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #cf85168b
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #56a88c1b
 _TINY = 1e-9  # keeps sizes and odds above zero, and changes no other
 
 
@@ -132,9 +138,10 @@ def merge(problem: Problem, R: Floats, k: int) -> Floats:
         squares, both = gram.diagonal().clip(0), sizes[a] + sizes
         joined = np.sqrt((squares[a] + squares + 2 * gram[a]).clip(0))
         cost: Floats = (np.sqrt(squares[a]) + np.sqrt(squares) - joined) / problem.temperature
-        cost += problem.balance * (
-            sizes[a] * np.log(both / sizes[a]) + sizes * np.log(both / sizes)
-        )
+        if problem.balance:
+            cost += problem.balance * (
+                sizes[a] * np.log(both / sizes[a]) + sizes * np.log(both / sizes)
+            )
         if omega is not None:
             host, rows = (a, slice(None)) if a < n_known else (slice(n_known), slice(n_known))
             after, before = (

@@ -56,7 +56,7 @@ def _matrices(scatter: Floats, shrinkages: Sequence[float]) -> Iterator[Floats]:
     for shrinkage in shrinkages:
         yield axes / np.sqrt((1 - shrinkage) * within + shrinkage)
 
-# %% ../../nbs/8_category_discovery/10_space.ipynb #a21f42f1
+# %% ../../nbs/8_category_discovery/10_space.ipynb #6029a267
 _BLOCK = 512  # rows compared at a time: 30 MB of cosines against 15,000 others
 
 
@@ -69,7 +69,9 @@ def nearest(Z: Floats, reference: Floats | None, k: int) -> tuple[Floats, Ints]:
         block = Z[rows] @ other.T
         if reference is None:
             np.fill_diagonal(block[:, rows], -np.inf)
-        cosines[rows], indices[rows] = (t.numpy() for t in torch.from_numpy(block).topk(k))
+        # For a single neighbour, argmax is several times faster than a selection.
+        best = block.argmax(1)[:, None] if k == 1 else torch.from_numpy(block).topk(k)[1].numpy()
+        cosines[rows], indices[rows] = np.take_along_axis(block, best, 1), best
     return cosines, indices
 
 

@@ -187,7 +187,7 @@ PEERS: dict[str, Callable[[Floats, Ints, int], Ints]] = {
     ),
 }
 
-# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #b3dc1d2f
+# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #dc4c4804
 ABLATIONS: dict[str, dict[str, Any]] = {
     "no whitening": {"shrinkage": 1.0},
     "no whitening by neighbours": {},
@@ -221,6 +221,10 @@ def _model(variant: str, k: int, seed: int) -> Any:
         def _signs(self, *arguments: Any) -> Floats:
             self.signs_ = signs(*arguments)
             return self.signs_
+
+        def _alone(self, found: Any) -> NDArray[np.bool_]:
+            self.place_ = found.place  # each row's place in `signs_`
+            return super()._alone(found)
 
     if variant == "no burst search":
         Variant._find_bursts = staticmethod(lambda *_: None)

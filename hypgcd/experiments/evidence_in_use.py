@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['play', 'jobs', 'record_use']
 
-# %% ../../nbs/internals/6_experiments/36_evidence_in_use.ipynb #0fce9812
+# %% ../../nbs/internals/6_experiments/36_evidence_in_use.ipynb #eace3540
 import copy
 import time
 from functools import partial
@@ -13,13 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
-from ..cluster.kmeans import encode_labels
 from ..discovery import CategoryDiscovery, audit
-from ..discovery.observations import observe
 from hypgcd.experiments.evidence import (
     ABLATED,
     COLLECTIONS,
@@ -109,16 +106,15 @@ def _junk(name: str, sources: list[str]) -> dict[str, float]:
     alone = CategoryDiscovery(random_state=0, leave_loners=True).fit_predict(X, padded) == -1
     return {"junk": alone[len(y) :].mean(), "own photos": alone[: len(y)][y < 0].mean()}
 
-# %% ../../nbs/internals/6_experiments/36_evidence_in_use.ipynb #89087eb3
+# %% ../../nbs/internals/6_experiments/36_evidence_in_use.ipynb #709ca822
 _ANSWERS = 500
 
 
 def _answers(name: str) -> tuple[Any, Any]:
     """Return the signs of each scored row, and whether it was right."""
-    ((X, y, truth), bursts), model = case(name), assessed(name, "K estimated", 0)[1]
-    place = observe(torch.from_numpy(X), encode_labels(y, len(y))[0], model.bursts_).place
+    ((_, y, truth), bursts), model = case(name), assessed(name, "K estimated", 0)[1]
     scored = ~np.isin(bursts, bursts[y >= 0])
-    return model.signs_[place[scored]], right(
+    return model.signs_[model.place_[scored]], right(
         truth[scored], model.labels_[scored], model.known_classes_
     )
 
