@@ -31,10 +31,9 @@ def silhouettes(Z: Floats, groups: Ints, rows: slice = slice(None)) -> Floats:
     b = 1 - np.divide(dots, sizes.astype("f"), out=dots).max(1)
     return np.where(sizes[groups] > 1, (b - a) / np.maximum(a, b).clip(_NO_DISTANCE), 0)
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #c06f782c
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #7a441956
 _BENEFIT = 0.1  # of the doubt, in the mean deviation of log sizes; our choice
 _TOLERATED = 0.45  # of the share of points in new groups; tuned
-_HIDDEN, _EVEN = 0.5, 0.3  # the slope and the start of the allowance for rare classes; tuned
 _LEAST_KEPT = 0.05  # keeps the logarithm finite if every witness leaks
 
 
@@ -67,7 +66,7 @@ def _survey(
             spread = known.std() / known.mean()
             implied = np.log(len(y) / _typical_size(labels, known))
             implied += witnesses.need * np.log(max(1 - leak, _LEAST_KEPT))
-            implied += reliance(y) * np.log1p(spread**2) + _HIDDEN * max(spread - _EVEN, 0)
+            implied += reliance(y) * np.log1p(spread**2)
         excess = leak - _TOLERATED * reliance(y) * (groups[y < 0] >= len(labels)).mean()
         separation = silhouettes(problem.Z, groups)[y < 0].mean()
         rows.append([float(np.count_nonzero(sizes)), separation, implied, spread, max(excess, 0)])
