@@ -52,6 +52,15 @@ def test_planted_mistakes_are_the_suspects_in_any_row_order():
     assert np.array_equal(again.doubt, result.doubt[order], equal_nan=True)
 
 
+def test_labels_in_loose_bursts_are_judged_one_by_one():
+    X, y, _ = toy_collection([25] * 6, known=3, noise=1.0, nuisance=0)
+    X, y = X.repeat(5, 0) + 0.72 * np.random.default_rng(0).normal(size=(750, 32)), y.repeat(5)
+    wrong = np.flatnonzero(y >= 0)[::15]
+    y[wrong] = (y[wrong] + 1) % 3
+    suspects = audit(CategoryDiscovery(6, 0).fit(X, y), X, y).suspects
+    assert set(suspects) <= set(wrong) and len(suspects) > 0.8 * len(wrong)
+
+
 def test_too_few_labels_give_no_estimate():
     X, y, truth = toy_collection([10] * 4, known=1)
     for labels in (None, y, np.where(np.arange(40) % 10, -1, truth)):

@@ -73,12 +73,17 @@ def test_a_burst_is_one_observation_and_one_question():
 def test_loose_bursts_are_no_classes_and_do_not_bind_their_rows():
     X, y, truth = toy_collection([25] * 6, known=3, noise=1.0, nuisance=0)
     bursts = np.repeat(np.arange(150), 5)
-    frames = X[bursts] + 0.65 * np.random.default_rng(0).normal(size=(750, 32))
+    frames = X[bursts] + 0.72 * np.random.default_rng(0).normal(size=(750, 32))
     model = CategoryDiscovery(random_state=0, warm_start=True).fit(frames, y[bursts])
     found = model.bursts_
     assert model.k_estimated_ and gcd_accuracy(truth[bursts], model.labels_, []).all > 0.97
     assert len(set(found)) < 200 and len(model.suggest(999)) == (y[bursts] < 0).sum()
     assert np.array_equal(model.fit(frames, y[bursts]).bursts_, found) and model.n_clusters_ == 6
+
+
+def test_a_fully_labelled_collection_is_not_doubted():
+    X, _, truth = toy_collection([25] * 6, known=3)
+    assert CategoryDiscovery(random_state=0).fit(X, truth).confidence_.mean() > 0.95
 
 
 def test_a_warm_refit_keeps_the_ids():

@@ -127,7 +127,7 @@ class Audit:
     doubt: Floats
     precision: float | None = None
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #cf4d92aa
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #72e4b581
 def audit(
     model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0, groups: Any = None
 ) -> Audit | None:
@@ -143,11 +143,12 @@ def audit(
     ):
         raise UserError("audit needs the X and y that the model was fitted on.")
     rng = np.random.default_rng(as_seed(random_state))
+    announced = getattr(model, "_announced", None) if groups is None else None
     groups = getattr(model, "bursts_", None) if groups is None else groups
     seen = observe(X, codes, encode_bursts(groups, len(X)))
     sample = sample_rows(seen.y, model.max_samples, rng)
     points, given = seen.points(sample), seen.y[sample]
-    if len(ids) < 2 or (labels := np.bincount(given[given >= 0])).max() < 2:
+    if len(ids) < 2 or np.bincount(given[given >= 0]).max() < 2:
         return None
 
     refit = clone(model).set_params(n_clusters=min(model.n_clusters_, len(given)), n_init=1)
@@ -161,12 +162,16 @@ def audit(
     enough &= leak * (1 - leak) / len(ids) <= _MOST_LEAK_ERROR**2
     tells = enough and (np.ptp(both, axis=1) <= _MOST_DISCORD).all()
 
+    if announced is not None:  # a loose burst may mix classes, so its labels are judged one by one
+        seen = observe(X, codes, announced)
+        sample = sample_rows(seen.y, model.max_samples, rng)
+        points, given = seen.points(sample), seen.y[sample]
     points, given = points[given >= 0], given[given >= 0]
     p = _label_probabilities(
         points, given, max(model.strengths_["shrinkage"], _CHECK_SHRINKAGE), rng
     )
     checked = np.full((len(seen.y), 3), np.nan)
-    own = np.where(labels[given] > 1, p[np.arange(len(p)), given], np.nan)
+    own = np.where(np.bincount(given)[given] > 1, p[np.arange(len(p)), given], np.nan)
     checked[sample[seen.y[sample] >= 0]] = np.column_stack([own, p.max(1), p.argmax(1)])
     own, best, guess = np.where(codes < 0, np.nan, checked[seen.place].T)
     suspects = np.flatnonzero((best > _SUSPECT_ODDS * own) & (best > _LEAST_RIVAL))

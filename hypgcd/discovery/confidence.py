@@ -13,9 +13,9 @@ from .anchors import label_scores
 from .grouping import Problem
 from .space import Floats, Ints
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #e79c99bd
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #17c78c23
 _DISSENT, _LEAK = 0.02, 0.001  # added to 1 - a and 1 - c, so that their logarithms are finite
-_LEAST_SCORE, _MOST_RESEMBLANCE = 0.01, 4  # they bound that ratio where most points are new
+_LEAST_SCORE, _MOST_RESEMBLANCE = 0.01, 4  # they bound the resemblance where most points are new
 _BALANCE_SHIFT, _MOST_BALANCE = 1.5, 3  # the weights were fitted on no higher balance
 _KIN = 0.15  # the weight of a neighbour from the same loose burst; tuned
 
@@ -30,7 +30,11 @@ def signs(
 ) -> Floats:
     """Return (n, 13) signs that each unlabelled point's group is right; the last is constant."""
     y, (n, k), known = problem.y, shares.shape, groups < problem.n_known
-    own, free, sizes = (np.arange(n), groups), y < 0, np.bincount(groups, minlength=k)[groups]
+    own, free, sizes = (
+        (np.arange(n), groups),
+        (y < 0) | (y >= 0).all(),
+        np.bincount(groups, minlength=k)[groups],
+    )
     rivals = np.where(np.arange(k) == groups[:, None], logits.min() - 1, logits).max(1)
     edges = problem.graph.tocoo()
     weights = (
@@ -44,8 +48,8 @@ def signs(
         inside, total = np.bincount(groups, shares[own] * free, k)[groups], unlabelled
     cohesion = (inside / total.clip(1)).clip(max=1)
     agreement = -np.log(1 + _DISSENT - shares[own])
-    share, resemblance = 1 - unlabelled / sizes, np.zeros(n)
-    if problem.n_known and free.any():
+    labels, resemblance = np.bincount(groups, y >= 0, k)[groups], np.zeros(n)
+    if problem.n_known:
         scores = label_scores(problem.Z, y, rng)[2]
         typical = max(float(np.median(scores.max(1)[free])), _LEAST_SCORE)
         resemblance[known] = (scores[known, groups[known]] / typical).clip(0, _MOST_RESEMBLANCE)
@@ -58,9 +62,9 @@ def signs(
             np.full(n, np.log(k)),
             known,
             resemblance,
-            np.sqrt(share),
+            np.sqrt(labels / sizes),
             known * np.log(sizes * k / n).clip(0),
-            np.log1p(sizes - unlabelled),
+            np.log1p(labels),
             np.bincount(groups, agreement * free, k)[groups] / unlabelled.clip(1),
             np.full(n, np.log(_BALANCE_SHIFT + min(problem.balance, _MOST_BALANCE))),
             np.ones(n),

@@ -122,7 +122,7 @@ def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats,
         _fill(groups, logits.max(1), problem.y, shares.shape[1])
     return groups, logits, bias
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #69fe3048
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #a7eb8048
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
@@ -300,6 +300,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         self._memory = Memory(*by_row, self.classes_, len(known), highest, settings, loose)
         self._questions = Questions.about(found, sample, problem, labels, sure)
         self.confidence_, self.bursts_ = sure[found.place], joined.bursts
+        self._announced = given.bursts if loose else None  # for the audit
         self.labels_ = np.where(self._alone(found), -1, self.classes_[labels])[found.place]
         return self
 
@@ -368,7 +369,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         if count.at_bound:
             warnings.warn(
                 f"The search for K ended at its bound of {count.bound}, so there may be more "
-                "groups. Raise max_clusters, or give n_clusters.",
+                "groups. Raise max_clusters, or give n_clusters. If the rows come in bursts of "
+                "near-duplicates, announce those.",
                 stacklevel=4,
             )
         if k is not None and k > most:
