@@ -1,9 +1,14 @@
-# What a fixed number of cached views costs, on 2,500 of CIFAR-100's training images.
-title: 'The number of cached views'
+# What a short schedule and a fixed number of cached views each cost, on 10,000 of CIFAR-100's
+# training images.
+title: 'Cached views and the length of training'
 scales: [laptop]
 datasets: [cifar100]
-set: {max_images: 2500}
-axes: {views: [2, 4, 16]}
+set: {max_images: 10000, cache_storage: int8}
+axes: {views: [2, 8]}
 rows:
-  - {label: 'Lorentz GCD, Lorentz K-Means', method: gcd-lorentz, predictor: manifold}
-  - {label: 'Lorentz GCD, Euclidean K-Means', method: gcd-lorentz, predictor: backbone}
+  - {label: 'Lorentz, Lorentz K-Means', method: gcd-lorentz, predictor: manifold}
+  - {label: 'Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone}
+  - {label: SimGCD, method: simgcd-euclidean}
+variants:
+  - {label: 20 epochs, set: {epochs: 20, score_every: 4}}
+  - {label: 100 epochs, set: {epochs: 100, score_every: 20}}
