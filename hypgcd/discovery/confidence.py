@@ -13,7 +13,7 @@ from .anchors import label_scores
 from .grouping import Problem
 from .space import Floats, Ints
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #17c78c23
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #9c3fff67
 _DISSENT, _LEAK = 0.02, 0.001  # added to 1 - a and 1 - c, so that their logarithms are finite
 _LEAST_SCORE, _MOST_RESEMBLANCE = 0.01, 4  # they bound the resemblance where most points are new
 _BALANCE_SHIFT, _MOST_BALANCE = 1.5, 3  # the weights were fitted on no higher balance
@@ -30,11 +30,8 @@ def signs(
 ) -> Floats:
     """Return (n, 13) signs that each unlabelled point's group is right; the last is constant."""
     y, (n, k), known = problem.y, shares.shape, groups < problem.n_known
-    own, free, sizes = (
-        (np.arange(n), groups),
-        (y < 0) | (y >= 0).all(),
-        np.bincount(groups, minlength=k)[groups],
-    )
+    own, sizes = (np.arange(n), groups), np.bincount(groups, minlength=k)[groups]
+    free = (y < 0) | (y >= 0).all()
     rivals = np.where(np.arange(k) == groups[:, None], logits.min() - 1, logits).max(1)
     edges = problem.graph.tocoo()
     weights = (

@@ -7,7 +7,7 @@ __all__ = ['Task', 'COLLECTIONS', 'WILD', 'UNFAIR', 'ASKED', 'WHOLE', 'DRAWS', '
            'embeddings', 'draw', 'case', 'right', 'calibration_error', 'measure', 'assessed', 'remember',
            'record_accuracy', 'record_seconds']
 
-# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #f28d2ee7
+# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #c9085176
 import json
 import os
 import random
@@ -34,6 +34,7 @@ from ..basics import write_json
 from ..cluster.kmeans import KMeans
 from ..cluster.metrics import best_matching, contingency, gcd_accuracy
 from ..data.datasets import load_dataset
+from ..discovery.bursts import find_bursts
 from ..discovery.confidence import signs
 from ..discovery.estimator import CategoryDiscovery
 from ..discovery.grouping import Problem
@@ -187,7 +188,7 @@ PEERS: dict[str, Callable[[Floats, Ints, int], Ints]] = {
     ),
 }
 
-# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #dc4c4804
+# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #a0fc6bf3
 ABLATIONS: dict[str, dict[str, Any]] = {
     "no whitening": {"shrinkage": 1.0},
     "no whitening by neighbours": {},
@@ -200,7 +201,14 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "one run": {"n_init": 1},
 }
 ABLATED = [name for name in WILD if name.endswith("few")]
-_ESTIMATED = ("K estimated", "bursts given", "no burst search", "no proportions", "no witnesses")
+_ESTIMATED = (
+    "K estimated",
+    "bursts given",
+    "no burst search",
+    "bursts averaged",
+    "no proportions",
+    "no witnesses",
+)
 _PLACES = 4  # decimals in a record: a hundredth of a point
 
 
@@ -228,6 +236,10 @@ def _model(variant: str, k: int, seed: int) -> Any:
 
     if variant == "no burst search":
         Variant._find_bursts = staticmethod(lambda *_: None)
+    if variant == "bursts averaged":
+        Variant._find_bursts = staticmethod(
+            lambda *arguments: (found := find_bursts(*arguments)) and found._replace(loose=False)
+        )
     if variant == "no proportions":
         Variant._choose_proportions = staticmethod(lambda *_: None)
     if variant == "no witnesses":
@@ -271,7 +283,7 @@ def assessed(
     task, bursts = case(name, seed)
     return _assess(task, variant, seed, bursts)
 
-# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #146c8f02
+# %% ../../nbs/internals/6_experiments/35_evidence_runs.ipynb #9def67dc
 def remember(path: Path, key: str, compute: Callable[[], Any]) -> None:
     """Add an entry to a JSON record, unless it is there."""
     record = json.loads(path.read_text()) if path.exists() else {}
@@ -288,7 +300,7 @@ def _jobs() -> Iterator[tuple[str, str, int]]:
     for name, (_, draws, _) in (DRAWS | HARD).items():
         yield from ((name, "K estimated", seed) for seed in range(draws))
     yield from ((name, variant, 0) for variant in ["K given", *ABLATIONS] for name in ABLATED)
-    yield "signs few", "no burst search", 0
+    yield from (("signs few", variant, 0) for variant in ("no burst search", "bursts averaged"))
     sampled = [name for name in WILD if name.endswith("half")] + UNFAIR
     yield from ((name, v, 0) for v in ("K estimated", "no proportions") for name in sampled)
     leaky = ABLATED + ASKED + [name for name in UNFAIR if name.endswith("grown")]
