@@ -144,6 +144,7 @@ def test_two_tabs_the_viewer_the_map_and_a_split(home, tab):
         shows(other, "green")
         press(other, "/")
         other.keyboard.type("1-1")
+        shows(other, "Search for “1-1”")  # the group's own listing has the burst too
         expect(other.locator(".burst")).to_have_text("× 3")
         other.locator(".tile:has(.burst)").click()
         expect(other.locator(".count")).to_have_text("3 photos selected")
