@@ -13,6 +13,7 @@ import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -73,6 +74,29 @@ def test_features_and_gradients_equal_the_plain_forward_pass():
             for ours, plain in zip(*results, strict=True):
                 assert (ours - plain).norm() <= tolerance * plain.norm()
             torch.testing.assert_close(source.embed(1)[[4, 2]], results[0][0][[0, 3]])
+
+
+def test_a_sample_of_tokens_equals_masked_attention():
+    rows, views = torch.tensor([4, 0, 4]), torch.tensor([1, 0, 1])
+    sample = torch.tensor([[3, 0], [1, 4], [2, 1]])
+    for trained, n_views, storage in [
+        (1, "live", "float16"),
+        (1, 2, "float16"),
+        (1, 2, "int8"),
+        (2, 2, "float16"),
+    ]:
+        with workshop(trained) as (backbone, _, _, tokens):
+            source, last = tokens(pictures(5), n_views, storage=storage), backbone.model.blocks[-1]
+            ours, whole = source.features(rows, views, sample), source.features(rows, views)
+            mask = torch.full((3, backbone.cut.shape[0]), -torch.inf).scatter(1, sample, 0.0)
+            masked = partial(last.forward, attn_mask=mask[:, None, None])
+            with mock.patch.object(last, "forward", masked):
+                plain = backbone.model(source.pixels(rows, views))
+            assert (ours - plain).norm() < 0.05 * (whole - plain).norm()
+            found, wanted = (
+                torch.autograd.grad(h.sin().sum(), last.attn.qkv.weight)[0] for h in (ours, plain)
+            )
+            assert (found - wanted).norm() < 0.02 * wanted.norm()
 
 
 def test_only_what_is_new_is_computed():

@@ -101,11 +101,12 @@ def test_plain_papermill_reads_strings_and_catches_typos(tmp_path):
     assert not any(str(tmp_path) in p.read_text() for p in (tmp_path / "run").rglob("*.json"))
 
 
-def test_two_ranks_train_as_one_process(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(("recipe", "sampled"), [("hyp-simgcd", None), ("simgcd-euclidean", 3)])
+def test_two_ranks_train_as_one_process(recipe, sampled, tmp_path, monkeypatch, capsys):
     """The contrastive, entropy and nuclear-norm terms all need the whole batch."""
     monkeypatch.setenv("HYPGCD_CACHE", str(tmp_path / "cache"))
-    config = toy(tmp_path, "hyp-simgcd", "mtmc", views=2, batch_size=31, head_optimizer="sgd")
-    config = config.replace(n_clusters="auto")
+    config = toy(tmp_path, recipe, "mtmc", views=2, batch_size=31, head_optimizer="sgd")
+    config = config.replace(n_clusters="auto", sampled_tokens=sampled)
     keys = as_file(config, tmp_path / "keys.yaml")
     assert main(["train", keys, "processes=2", "--out", str(tmp_path / "two")]) == 0
     assert capsys.readouterr().out.count("epoch 2/2") == 1

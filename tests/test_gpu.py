@@ -47,6 +47,7 @@ RECIPES = {name: ([name], {}) for name in stems("methods") if name != "mtmc"} | 
     "riemannian": (["hyp-simgcd"], {"head_optimizer": "riemannian-adam"}),
     "int8-tokens": (["gcd-lorentz"], {"cache_storage": "int8"}),
     "two-blocks": (["gcd-lorentz"], {"trained_blocks": 2}),
+    "sampled-tokens": (["simgcd-euclidean"], {"sampled_tokens": 3}),
     # So short a run leaves the points of CMS's head too close together to cluster reproducibly.
     "cms": (["cms"], {"predictor": "backbone"}),
     "live": (["cms"], {"predictor": "backbone", "views": "live", "score_every": 1}),

@@ -4,15 +4,17 @@ import contextlib
 import io
 import tempfile
 
+import pytest
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from hypgcd.basics import UserError
 from hypgcd.geometry import Lorentz
 from hypgcd.geometry.base import unit
 from hypgcd.methods.mtmc import nuclear_norm
-from hypgcd.training.model import load_model
-from hypgcd.training.runs import run, toy
+from hypgcd.training.model import load_model, tokens_for
+from hypgcd.training.runs import load_problem, run, toy
 
 
 def toy_run(**keys):
@@ -33,6 +35,26 @@ def test_each_ablation_does_what_it_says():
     assert toy_run(embedding_dim=2)[1].shape == (96, 2)
     assert 0 < abs(toy_run(learn_curvature=True, curvature=0.1)[0]["curvature"] - 0.1) < 0.05
     assert not torch.allclose(toy_run(embedding_dim=512, optimizer="adamw")[1], points, atol=1e-2)
+
+
+@pytest.mark.parametrize("views", [1, 2])
+def test_tokens_are_sampled_in_training_alone(views, tmp_path, monkeypatch):
+    monkeypatch.setenv("HYPGCD_CACHE", str(tmp_path))
+
+    def points(**keys):
+        return toy_run(views=views, angle="cosine", angle_weight=1, **keys)[1]
+
+    whole = points()
+    torch.testing.assert_close(points(sampled_tokens=1000), whole, rtol=0, atol=1e-4)  # all of them
+    assert not torch.allclose(points(sampled_tokens=1), whole, rtol=0, atol=1e-3)
+    config = toy(tmp_path, "gcd-lorentz", views=views, sampled_tokens=1)
+    model, images = load_model(run(config).folder), load_problem(config).train
+    plain = model.method.backbone.model(
+        tokens_for(config, model.method.backbone, images).pixels(torch.arange(4), torch.zeros(4))
+    )
+    torch.testing.assert_close(model.embed(images)[:4], plain.detach(), rtol=0, atol=1e-2)
+    with pytest.raises(UserError, match="sampled_tokens needs a plain ViT"):
+        points(sampled_tokens=1, trained_blocks=0)
 
 
 def test_each_head_optimiser_moves_the_classifier_its_own_way():

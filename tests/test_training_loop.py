@@ -55,7 +55,7 @@ def train_fragile(folder, fail_at=None, **keys):
 
 
 def test_a_failed_run_resumes_to_the_same_weights():
-    for keys in ({"optimizer": "sgd"}, {"optimizer": "adamw", "lr": 1e-3}):
+    for keys in ({"optimizer": "sgd"}, {"optimizer": "adamw", "lr": 1e-3, "sampled_tokens": 3}):
         with tempfile.TemporaryDirectory() as a, tempfile.TemporaryDirectory() as b:
             before = torch.get_rng_state()
             whole = train_fragile(Path(a), **keys)

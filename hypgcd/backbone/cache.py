@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['cache_bytes', 'TokenSource', 'open_tokens']
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #75bb42ff
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #23662da5
 import hashlib
 import os
 import shutil
@@ -25,7 +25,7 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from torch import Tensor
 
-from .attention import attend_stored
+from .attention import attend, attend_stored
 from .frozen import FrozenPass, Request, frozen_type, load_crops
 from .network import Backbone, Cut, plan_cut
 from .pruning import hold
@@ -146,7 +146,7 @@ class _Store:
                     file.seek(slot * array.itemsize)
                     file.write(array.view(np.uint8).data)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #44864c83
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #61d953d7
 class TokenSource:
     """Features of any view of any image; `n_views` is how many are stored, or None if live."""
 
@@ -187,9 +187,12 @@ class TokenSource:
             crops = self._views.crops(rows, views)
         return self._views.normalise(crops.to(self.device, non_blocking=True))
 
-    def features(self, rows: Tensor, views: Tensor) -> Tensor:
-        """Return their `(n, dim)` features, differentiable in the trained blocks."""
-        return self.backbone.tail(self._frozen(self.pixels(rows, views)))
+    def features(self, rows: Tensor, views: Tensor, sample: Tensor | None = None) -> Tensor:
+        """Return their `(n, dim)` features, differentiable in the trained blocks.
+
+        Row i of `sample`, if given, lists the only tokens to which the last block attends.
+        """
+        return self.backbone.tail(self._frozen(self.pixels(rows, views)), sample)
 
     def _every_feature(self, view: int) -> Generator[Tensor, None, None]:
         requests = _whole_set(len(self), view, self.batch)
@@ -311,7 +314,7 @@ def _fill(
     if missing():
         raise UserError(f"{store.folder} changed while it was being filled. Run again.")
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #91633cec
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #5171e09f
 _PIECE = 256  # records read at a time: those of a training step at the papers' batch size
 
 
@@ -339,7 +342,7 @@ class _Cached(TokenSource):
         size = self.batch if self.backbone.cut.form == "raw" else _PIECE
         return (self.features(*request) for request in _whole_set(len(self), view, size))
 
-    def features(self, rows: Tensor, views: Tensor) -> Tensor:
+    def features(self, rows: Tensor, views: Tensor, sample: Tensor | None = None) -> Tensor:
         if ((views < 0) | (views >= self._slots.shape[1])).any():
             raise UserError(f"Only views 0 to {self._slots.shape[1] - 1} are cached. Raise views.")
         slots = self._slots[rows, views].to(self._fields["tokens"].device, non_blocking=True)
@@ -348,8 +351,12 @@ class _Cached(TokenSource):
             return self._fields[name][slots].to(self.device).float()
 
         if self.backbone.cut.form != "standardised":
-            return self.backbone.tail(read("tokens"))
-        pool = partial(attend_stored, store=self._fields["tokens"], slots=slots)
+            return self.backbone.tail(read("tokens"), sample)
+        store = self._fields["tokens"]
+        pool = partial(attend_stored, store=store, slots=slots)
+        if sample is not None:
+            seen = store[slots[:, None], sample.to(store.device)]
+            pool = partial(attend, standardised=seen.to(self.device).float())
         if "step" not in self._fields:
             return self.backbone.last_block(read("first"), pool)
         centre, step = read("centre")[:, None], read("step")[:, None]

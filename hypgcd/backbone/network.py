@@ -52,7 +52,7 @@ def plan_cut(model: Any, image_size: int, trained_blocks: int) -> Cut:
     fast = trained_blocks == 1 and _reads_class_token(model)
     return Cut(trained_blocks, "standardised" if fast else "raw", shape)
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #ab40e41a
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #f6e99f57
 def _blocks(backbone: "Backbone", x: Tensor, start: int, stop: int) -> Tensor:
     model, rope = backbone.model, None
     if isinstance(model, Eva):  # its blocks take rotary positions, the same for every image
@@ -69,12 +69,13 @@ def _head(model: Any, x: Tensor) -> Tensor:
     return out
 
 
-def _finish(backbone: "Backbone", x: Tensor, start: int) -> Tensor:
+def _finish(backbone: "Backbone", x: Tensor, start: int, sample: Tensor | None = None) -> Tensor:
     model, depth = backbone.model, len(backbone.model.blocks)
     if not _reads_class_token(model):
         return _head(model, _blocks(backbone, x, start, depth))
     x = _blocks(backbone, x, start, depth - 1)
-    return backbone.last_block(x[:, 0], partial(attend, standardised=backbone.standardise(x)))
+    seen = x if sample is None else x.take_along_dim(sample.to(x.device)[..., None], 1)
+    return backbone.last_block(x[:, 0], partial(attend, standardised=backbone.standardise(seen)))
 
 
 def _frozen(
@@ -120,7 +121,7 @@ def _digest(description: object, state: Mapping[str, Tensor]) -> str:
         digest.update(state[name].detach().cpu().flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #9c08c9b8
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #0c40ee89
 class Backbone(nn.Module):
     """A timm `model` whose last `trained_blocks` blocks train; always in evaluation mode."""
 
@@ -130,6 +131,7 @@ class Backbone(nn.Module):
         self.spec, self.image_size, self.mean, self.std = spec, image_size, spec.mean, spec.std
         self.cut = plan_cut(self.model, image_size, trained_blocks)
         self.trained_blocks, self.patch_size = self.cut.trained_blocks, patch_size(self.model)
+        self.can_sample = self.trained_blocks > 0 and _reads_class_token(self.model)
         self.dim: int = plan_cut(self.model, image_size, 0).shape[0]
         self.fingerprint = _digest(spec, state)
         # Saved in place of the resampled table, so that the file serves at any image size.
@@ -156,10 +158,13 @@ class Backbone(nn.Module):
         """
         return _frozen(self, pixels, early)
 
-    def tail(self, tokens: Tensor) -> Tensor:
-        """Return the `(n, dim)` features for the output of `frozen`."""
-        trained = self.trained_blocks
-        return _finish(self, tokens, len(self.model.blocks) - trained) if trained else tokens
+    def tail(self, tokens: Tensor, sample: Tensor | None = None) -> Tensor:
+        """Return the `(n, dim)` features for the output of `frozen`.
+
+        If the backbone `can_sample`, its last block attends only to the positions `sample[i]`.
+        """
+        start = len(self.model.blocks) - self.trained_blocks if self.trained_blocks else None
+        return tokens if start is None else _finish(self, tokens, start, sample)
 
     def forward(self, pixels: Tensor) -> Tensor:
         """Return the `(n, dim)` features of normalised `(n, 3, size, size)` pixels."""

@@ -54,7 +54,7 @@ class Batch:
     epoch: int
     step: int  # counted from the start of the run
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #72b3bcbc
+# %% ../../nbs/internals/4_training/25_method.ipynb #1bbe0840
 _MOST_NAMED = 5  # tensors that a message lists, so that it stays readable
 
 
@@ -80,6 +80,10 @@ class _Network(nn.Module):
     def features(self, batch: Batch, part: slice) -> Tensor:
         """Return the backbone's features of this rank's part of the batch."""
         rows, views = self.request(batch, part)
+        if count := self.config.sampled_tokens:
+            # Drawn for the whole batch on the CPU, so that ranks and devices agree.
+            order = torch.rand(len(batch.rows), self.backbone.cut.shape[0]).argsort(1)
+            return batch.data.tokens.features(rows, views, order[part, :count])
         if self.config.views != 1:
             return batch.data.tokens.features(rows, views)
         rows, places = rows.unique(return_inverse=True)  # an image's two views are the same

@@ -192,7 +192,7 @@ def load_model(
     predictor.state, predictor.info = parts["predictor"], info
     return Model(method, predictor, names, tuple(saved.get("group_names", ())))
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #c94e5a35
+# %% ../../nbs/internals/4_training/40_model.ipynb #556a39bb
 @dataclass(frozen=True)
 class Fitted:
     """A model, and what fitting it found out about the training images."""
@@ -225,6 +225,8 @@ def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int 
         )
     if config.epochs and not any(p.requires_grad for p in method.parameters()):
         raise UserError("With no trained block and no projector there is nothing to train.")
+    if config.sampled_tokens and not method.backbone.can_sample:
+        raise UserError("sampled_tokens needs a plain ViT, and trained_blocks of 1 or more.")
     if config.start_from:
         start = load_model(config.start_from, "cpu")
         if start.class_names != list(class_names):
