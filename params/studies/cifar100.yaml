@@ -51,3 +51,10 @@ rows:
   - {label: 'Subset: Untrained, semi-supervised K-Means', method: gcd-lorentz, predictor: untrained, set: *subset}
   - {label: 'Subset: Ours, untrained', method: discovery, set: {<<: *untrained, max_images: 5000}}
   - {label: 'Subset: Ours, fine-tuned', method: discovery, set: {max_images: 5000, fine_tune: true, mean_views: 1}}
+
+  - label: 'Sampled: Lorentz, Lorentz K-Means'
+    method: gcd-lorentz
+    predictor: manifold
+    set: &sampled {<<: *subset, sampled_tokens: 16}
+  - {label: 'Sampled: Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone, set: *sampled}
+  - {label: 'Sampled: SimGCD', method: simgcd-euclidean, set: *sampled}
