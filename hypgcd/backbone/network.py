@@ -121,7 +121,7 @@ def _digest(description: object, state: Mapping[str, Tensor]) -> str:
         digest.update(state[name].detach().cpu().flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #0c40ee89
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #d04ddfdc
 class Backbone(nn.Module):
     """A timm `model` whose last `trained_blocks` blocks train; always in evaluation mode."""
 
@@ -163,8 +163,9 @@ class Backbone(nn.Module):
 
         If the backbone `can_sample`, its last block attends only to the positions `sample[i]`.
         """
-        start = len(self.model.blocks) - self.trained_blocks if self.trained_blocks else None
-        return tokens if start is None else _finish(self, tokens, start, sample)
+        if not self.trained_blocks:
+            return tokens
+        return _finish(self, tokens, len(self.model.blocks) - self.trained_blocks, sample)
 
     def forward(self, pixels: Tensor) -> Tensor:
         """Return the `(n, dim)` features of normalised `(n, 3, size, size)` pixels."""
