@@ -14,6 +14,7 @@ from hypgcd.geometry import Lorentz
 from hypgcd.geometry.base import unit
 from hypgcd.methods.mtmc import nuclear_norm
 from hypgcd.training.model import load_model, tokens_for
+from hypgcd.training.recipes import resolve
 from hypgcd.training.runs import load_problem, run, toy
 
 
@@ -45,7 +46,8 @@ def test_tokens_are_sampled_in_training_alone(views, tmp_path, monkeypatch):
         return toy_run(views=views, angle="cosine", angle_weight=1, **keys)[1]
 
     whole = points()
-    torch.testing.assert_close(points(sampled_tokens=1000), whole, rtol=0, atol=1e-4)  # all of them
+    with pytest.warns(UserWarning, match="sampled_tokens=5 has no effect: a view has only 5 "):
+        torch.testing.assert_close(points(sampled_tokens=5), whole, rtol=0, atol=1e-4)
     assert not torch.allclose(points(sampled_tokens=1), whole, rtol=0, atol=1e-3)
     config = toy(tmp_path, "gcd-lorentz", views=views, sampled_tokens=1)
     model, images = load_model(run(config).folder), load_problem(config).train
@@ -53,8 +55,16 @@ def test_tokens_are_sampled_in_training_alone(views, tmp_path, monkeypatch):
         tokens_for(config, model.method.backbone, images).pixels(torch.arange(4), torch.zeros(4))
     )
     torch.testing.assert_close(model.embed(images)[:4], plain.detach(), rtol=0, atol=1e-2)
-    with pytest.raises(UserError, match="sampled_tokens needs a plain ViT"):
+    with pytest.raises(UserError, match="sampled_tokens needs a trained block"):
         points(sampled_tokens=1, trained_blocks=0)
+
+
+def test_a_sample_that_nothing_draws_gives_a_warning(tmp_path):
+    for method, keys in [("discovery", {"fine_tune": False}), ("gcd-lorentz", {"epochs": 0})]:
+        with pytest.warns(UserWarning, match="sampled_tokens=1 has no effect: .* trains nothing"):
+            run(toy(tmp_path / method, method, sampled_tokens=1, **keys))
+    with pytest.warns(UserWarning, match="sampled_tokens has no effect with start_from=earlier"):
+        resolve("sptnet", start_from="earlier", sampled_tokens=16)
 
 
 def test_each_head_optimiser_moves_the_classifier_its_own_way():

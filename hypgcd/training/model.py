@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['FORMAT', 'pretrained', 'effective', 'tokens_for', 'headline', 'Model', 'load_model', 'Fitted', 'fit']
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #f1fab26d
+# %% ../../nbs/internals/4_training/40_model.ipynb #91056b40
 import hashlib
 import json
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -192,7 +193,7 @@ def load_model(
     predictor.state, predictor.info = parts["predictor"], info
     return Model(method, predictor, names, tuple(saved.get("group_names", ())))
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #556a39bb
+# %% ../../nbs/internals/4_training/40_model.ipynb #f9016a2a
 @dataclass(frozen=True)
 class Fitted:
     """A model, and what fitting it found out about the training images."""
@@ -205,10 +206,32 @@ class Fitted:
     cache_seconds: float = 0.0  # wall time spent opening and filling the token cache
 
 
+def _check_sample(method: Method) -> None:
+    """Refuse a `sampled_tokens` that the backbone cannot serve, and warn if it changes nothing."""
+    config, backbone = method.config, method.backbone
+    if not config.sampled_tokens:
+        return
+    if not (method.trains and config.epochs):
+        why = "this run trains nothing"
+    elif not backbone.can_sample:
+        raise UserError(
+            "sampled_tokens needs a ViT that reads its class token through ordinary attention, "
+            f"as DINOv2 does; {config.backbone} does not."
+            if backbone.trained_blocks
+            else "sampled_tokens needs a trained block of a ViT, and this run has none."
+        )
+    elif config.sampled_tokens >= (total := backbone.cut.shape[0]):
+        why = f"a view has only {total} tokens at image_size={config.image_size}"
+    else:
+        return
+    warnings.warn(f"sampled_tokens={config.sampled_tokens} has no effect: {why}.", stacklevel=2)
+
+
 def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int | None) -> None:
     """Raise now whatever would otherwise come after the cache is built, or after training."""
     config, known, unlabelled = method.config, len(class_names), int((y < 0).sum())
     headline(method)
+    _check_sample(method)
     if k is not None and not known <= k <= known + unlabelled:
         raise UserError(
             f"{k} clusters cannot be formed from {known} known classes and {unlabelled} "
@@ -225,8 +248,6 @@ def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int 
         )
     if config.epochs and not any(p.requires_grad for p in method.parameters()):
         raise UserError("With no trained block and no projector there is nothing to train.")
-    if config.sampled_tokens and not method.backbone.can_sample:
-        raise UserError("sampled_tokens needs a plain ViT, and trained_blocks of 1 or more.")
     if config.start_from:
         start = load_model(config.start_from, "cpu")
         if start.class_names != list(class_names):

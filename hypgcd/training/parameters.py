@@ -27,7 +27,7 @@ from pydantic import (
 from ..basics import UserError
 from ..plugins import PARTS, Keys, Part, key
 
-# %% ../../nbs/reference/20_keys.ipynb #6220e5b4
+# %% ../../nbs/reference/20_keys.ipynb #c30f3b04
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -80,7 +80,10 @@ class RunKeys(Keys):
         "live", "Cached views per image; `live` crops afresh, and 1 trains without augmentation."
     )
     sampled_tokens: PositiveInt | None = key(
-        None, "In training, the last block attends to so many tokens of a view, drawn at each step."
+        None,
+        "In training, a ViT's last block attends to so many tokens of a view, drawn at each step; "
+        "16 helped SimGCD on CIFAR-100, and harmed it on the birds.",
+        when={"start_from": [None]},
     )
     mean_views: PositiveInt = key(1, "Views whose features are averaged to predict.")
     trained_blocks: _Count = key(1, "How many of the last blocks are trained.")
