@@ -11,9 +11,12 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage, to_tree
+from sklearn.neighbors import NearestCentroid
 
 from hypgcd.basics import UserError
-from hypgcd.experiments.readings import dendrogram_purity, reading
+from hypgcd.cluster.kmeans import KMeans
+from hypgcd.cluster.metrics import gcd_accuracy
+from hypgcd.experiments.readings import _space, dendrogram_purity, reading
 from hypgcd.training.runs import run, toy
 
 
@@ -41,6 +44,12 @@ def test_readings_agree_with_the_run_and_outlive_its_embeddings():
         backbone = done.metrics["predictors"]["backbone"]["unlabelled"]["all"]
         assert reading(done, "points/kmeans") == own and reading(done, "ball/kmeans") == own
         assert reading(done, "features/kmeans") == pytest.approx(backbone, abs=1e-5)
+        x, y, truth = (s := _space(done, "features")).x.numpy(), s.y.numpy(), s.truth.numpy()
+        nearest = NearestCentroid().fit(x, truth).score(x[y < 0], truth[y < 0])
+        assert reading(done, "features/true centres") == pytest.approx(nearest, abs=1e-5)
+        best = KMeans(s.k, n_init=100, random_state=0).fit_predict(x, y)
+        best = gcd_accuracy(truth[y < 0], best[y < 0], []).all
+        assert reading(done, "features/kmeans of 100") == pytest.approx(best, abs=1e-5)
         assert reading(done, "points/entropy") <= reading(done, "points/log rank")
         with pytest.raises(UserError, match="no taxonomy"):
             reading(done, "points/purity")

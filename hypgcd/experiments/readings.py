@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['dendrogram_purity', 'reading']
 
-# %% ../../nbs/internals/6_experiments/30_readings.ipynb #2333d4c4
+# %% ../../nbs/internals/6_experiments/30_readings.ipynb #f0d1cf8f
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from torch.nn.functional import normalize
 from ..basics import UserError, write_json
 from ..cluster.balanced import balanced_kmeans
 from ..cluster.estimate import estimate_k
-from ..cluster.kmeans import KMeans
+from ..cluster.kmeans import KMeans, assign
 from ..cluster.metrics import gcd_accuracy
 from ..geometry import Euclidean, Geometry, Poincare, Sphere, make_geometry
 from ..methods.diagnostics import diagnose
@@ -72,9 +72,10 @@ def _space(run: Run, name: str) -> _Space:
         x, g, stored["y"], stored["truth"], config, run.metrics["clusters"]["n"], run.folder
     )
 
-# %% ../../nbs/internals/6_experiments/30_readings.ipynb #7ad355ca
-def _accuracy(s: _Space, balanced: bool) -> float:
-    starts, seed, scored = s.config.kmeans_starts, s.config.seed, (s.y < 0) & (s.truth >= 0)
+# %% ../../nbs/internals/6_experiments/30_readings.ipynb #cfc534e1
+def _accuracy(s: _Space, balanced: bool, starts: int | None = None) -> float:
+    starts, seed = starts or s.config.kmeans_starts, s.config.seed
+    scored = (s.y < 0) & (s.truth >= 0)
     if balanced:
         labels = balanced_kmeans(s.x, s.y, s.k, s.geometry, starts, seed=seed)[0]
     else:
@@ -82,6 +83,18 @@ def _accuracy(s: _Space, balanced: bool) -> float:
             KMeans(s.k, s.geometry, starts, random_state=seed).fit_predict(s.x, s.y)
         )
     return gcd_accuracy(s.truth[scored], labels[scored], []).all
+
+
+def _centroids(s: _Space, classes: Tensor) -> Tensor:
+    return torch.stack([s.geometry.centroid(s.x[s.truth == c].double()) for c in classes])
+
+
+def _true_centres(s: _Space) -> float:
+    classes, scored = s.truth[s.truth >= 0].unique(), (s.y < 0) & (s.truth >= 0)
+    if not scored.any():
+        raise UserError(f"No unlabelled image of {s.folder} has a true class to be scored by.")
+    nearest = classes[assign(s.x[scored], _centroids(s, classes), s.geometry)]
+    return float((nearest == s.truth[scored]).double().mean())
 
 
 def _purity(s: _Space, new_only: bool = False, shuffles: int = 0) -> float:
@@ -92,17 +105,19 @@ def _purity(s: _Space, new_only: bool = False, shuffles: int = 0) -> float:
         raise UserError(f"{data.name} has no taxonomy to measure purity against.")
     classes = s.truth[s.truth >= (data.n_known if new_only else 0)].unique()
     groups = data.taxonomy[s.config.taxonomy or next(iter(data.taxonomy))][classes.numpy()]
-    centres = torch.stack([s.geometry.centroid(s.x[s.truth == c].double()) for c in classes])
+    centres = _centroids(s, classes)
     distances = s.geometry.pairwise(centres, centres).numpy()
     tree, rng = linkage(squareform(distances, checks=False), "average"), np.random.default_rng(0)
     draws = [rng.permutation(groups) for _ in range(shuffles)] or [groups]
     return float(np.mean([dendrogram_purity(tree, draw) for draw in draws]))
 
-# %% ../../nbs/internals/6_experiments/30_readings.ipynb #6fc2f42a
+# %% ../../nbs/internals/6_experiments/30_readings.ipynb #d460755b
 _SHUFFLES = 100  # their mean varies a tenth as much as one shuffle does
 _MEASURES: dict[str, Callable[[_Space], float]] = {
     "kmeans": partial(_accuracy, balanced=False),
     "balanced": partial(_accuracy, balanced=True),
+    "kmeans of 100": partial(_accuracy, balanced=False, starts=100),
+    "true centres": _true_centres,
     "k": lambda s: estimate_k(s.x, s.y, s.geometry, random_state=s.config.seed).k,
     "purity": _purity,
     "purity of new": partial(_purity, new_only=True),
