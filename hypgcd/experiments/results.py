@@ -56,7 +56,7 @@ def interval(gains: Sequence[float]) -> tuple[float, float, float]:
     half = float(stdtrit(n - 1, _QUANTILE)) * deviation / math.sqrt(n)
     return mean, mean - half, mean + half
 
-# %% ../../nbs/internals/6_experiments/12_results.ipynb #44c01017
+# %% ../../nbs/internals/6_experiments/12_results.ipynb #e07ccae7
 _Measure = str | Callable[[Run], float]
 
 
@@ -68,7 +68,7 @@ def _measure(run: Run, row: str, predictor: str | None, measure: _Measure) -> fl
         if prefix:
             from hypgcd.experiments.readings import reading  # slow to import
 
-            percent = part.startswith(("kmeans", "balanced", "purity"))
+            percent = part.startswith(("kmeans", "balanced", "true centres", "purity"))
             return reading(run, measure) * (100 if percent else 1)
         predictor, part = measure, "all"
     scores = {metrics["predictor"]: metrics, **metrics["predictors"]}
