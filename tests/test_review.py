@@ -432,32 +432,32 @@ def test_a_result_of_the_last_release(program):
 
 
 def test_the_server_answers_only_its_own_page(review):
-    client, state = make_app(review).test_client(), review.state()
+    client, state = make_app(review, "s3cret").test_client(), review.state()
     junk = {"rows": [0], "name": JUNK, "edition": state["edition"], "version": state["version"]}
-    for headers, status in [
-        ({"Host": "elsewhere.example"}, 400),
-        ({"Origin": "http://elsewhere.example"}, 403),
-        ({"Origin": "http://localhost:1"}, 403),
-        ({"Origin": "null"}, 403),
-        ({"Sec-Fetch-Site": "cross-site"}, 403),
-        ({"Sec-Fetch-Site": "same-site"}, 403),
-    ]:
-        assert client.post("/api/label", json=junk, headers=headers).status_code == status
-        assert client.get("/picture/0/small", headers=headers).status_code == status
-    assert client.post("/api/label", data=str(junk), content_type="text/plain").status_code == 415
-    assert client.post("/api/label", json=junk | {"edition": "old"}).status_code == 400
-    assert client.post("/api/label", json=junk | {"rows": "all"}).status_code == 400
-    assert client.post("/api/_adopt", json={}).status_code == 404
+    for guess in ("", "/", "/s", "/s3creT", "/s3cret0", "/é"):
+        assert client.post(f"{guess}/api/label", json=junk).status_code == 403
+        for path in ("/", "/picture/0/small", "/page/main.js"):
+            assert client.get(guess + path, follow_redirects=True).status_code == 403
+    assert client.get("/s3cret/", headers={"Host": "elsewhere.example"}).status_code in (400, 403)
+    assert (
+        client.post("/s3cret/api/label", data=str(junk), content_type="text/plain").status_code
+        == 415
+    )
+    assert client.post("/s3cret/api/label", json=junk | {"edition": "old"}).status_code == 400
+    assert client.post("/s3cret/api/label", json=junk | {"rows": "all"}).status_code == 400
+    assert client.post("/s3cret/api/_adopt", json={}).status_code == 404
     for path in ["/picture/122/small", "/page/../session.py", "/page/..%2Fsession.py", "/api/undo"]:
-        assert client.get(path).status_code in (400, 404, 405)
+        assert client.get(f"/s3cret{path}").status_code in (400, 403, 404, 405)
     assert JUNK not in sizes(review)
 
-    assert client.post("/api/label", json=junk, headers={"Origin": "http://localhost"}).json[
+    assert client.post("/s3cret/api/label", json=junk, headers={"Origin": "http://localhost"}).json[
         "result"
     ]
-    stale = client.post("/api/undo", json={key: state[key] for key in ("edition", "version")})
+    stale = client.post(
+        "/s3cret/api/undo", json={key: state[key] for key in ("edition", "version")}
+    )
     assert "Another tab" in stale.json["error"] and sizes(review)[JUNK] == 1
-    with client.get("/") as page:
+    with client.get("/s3cret/") as page:
         assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
 
 
@@ -465,7 +465,7 @@ def test_the_server_answers_only_its_own_page(review):
 def test_a_change_brings_the_listing_as_it_is_afterwards(review, stacked):
     gone, asked = row(review, "1-20"), {"group": "green", "stacked": stacked, "stop": 99}
     body = {"rows": [gone], "name": JUNK, "edition": review.state()["edition"], "stacks": asked}
-    answer = make_app(review).test_client().post("/api/label", json=body).data
+    answer = make_app(review, "s3cret").test_client().post("/s3cret/api/label", json=body).data
     n, stacks = np.frombuffer(answer, np.int32, 2)
     rows, heights = np.split(np.frombuffer(answer, np.int32, n + stacks, 8), [n])
     told = json.loads(answer[8 + 4 * (n + stacks) :])

@@ -53,11 +53,13 @@ def tab(browser):
 
 
 @contextmanager
-def in_a_thread(result, port=0):
+def in_a_thread(result, port=0, path="/s3cret/"):
     """Serve without the seconds that a new process takes to start."""
-    server = make_server("127.0.0.1", port, make_app(Review(result)), threaded=True)
+    server = make_server(
+        "127.0.0.1", port, make_app(Review(result), path.strip("/")), threaded=True
+    )
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield f"http://127.0.0.1:{server.port}/"
+    yield f"http://127.0.0.1:{server.port}{path}"
     server.shutdown()
 
 
@@ -121,7 +123,7 @@ def test_from_a_first_grouping_to_an_export_through_a_killed_server(home, tab):
     expect(page.locator("#offline")).to_contain_text("does not answer")
     press(page, "x")
     expect(page.locator("#toast")).to_contain_text("does not answer")
-    with in_a_thread(result, urlsplit(address).port):
+    with in_a_thread(result, urlsplit(address).port, urlsplit(address).path):
         expect(page.locator("#offline")).to_be_hidden()
         page.reload()
         shows(page, "Moved by the last refit")

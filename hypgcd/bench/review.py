@@ -89,7 +89,7 @@ def _collection(n: int, classes: int) -> Path:
             _collect(folder, n, classes)
     return folder
 
-# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #280eef22
+# %% ../../nbs/internals/7_bench/27_bench_review.ipynb #88c5744b
 _TIMED = """async ([hash, key, pictures]) => {
   const frame = () => new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
   const blank = () => [...document.querySelectorAll(".tile img")].some(image =>
@@ -130,7 +130,7 @@ def _act(page: Any, keys: list[str], repeats: int) -> list[float]:
 
 
 def _measure(page: Any, repeats: int) -> list[Row]:
-    groups = page.evaluate("import('/page/server.js').then(({app}) => app.state.groups)")
+    groups = page.evaluate("import('./page/server.js').then(({app}) => app.state.groups)")
     groups = sorted(groups, key=lambda group: -group["size"])
     largest, typical = groups[0], groups[len(groups) // 2]
 

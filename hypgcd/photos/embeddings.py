@@ -56,7 +56,7 @@ def write_embeddings(path: Path, embeddings: Embeddings) -> None:
             about=json.dumps({"hypgcd_embeddings": _FORMAT} | embeddings.about),
         )
 
-# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #caff243f
+# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #c697c3e1
 _PLAINLY = "Save plain arrays, as with numpy.savez(FILE, X=numpy.stack(rows), paths=list(paths))"
 _FROM_TORCH = "Save it again with numpy.save(FILE, tensor.float().cpu().numpy())"
 _SIGNATURES = (b"\x93NUMPY", b"PK")  # how an .npy and an .npz begin
@@ -99,7 +99,16 @@ def about_of(arrays: Mapping[str, Any]) -> dict[str, Any]:
         return {}
     if about.get("hypgcd_embeddings", _FORMAT) != _FORMAT:
         raise UserError("These embeddings were written by a later version. Upgrade hypgcd.")
-    return about if "hypgcd_embeddings" in about else {}
+    if "hypgcd_embeddings" not in about:
+        return {}
+    for entry in ("parameters", "weights_files"):
+        keys = about.get(entry, {})
+        if not isinstance(keys, dict) or keys.keys() - set(FEATURE_KEYS):
+            raise UserError(
+                f"These embeddings were not written by hypgcd embed: their '{entry}' may name "
+                f"only {', '.join(FEATURE_KEYS)}. Embed the photos again."
+            )
+    return about
 
 # %% ../../nbs/internals/5_photos/10_embeddings.ipynb #14756d49
 _PATH_ARRAYS = ("paths", "path", "filenames", "files", "image_paths", "ids")

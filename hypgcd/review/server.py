@@ -5,8 +5,10 @@
 # %% auto #0
 __all__ = ['make_app', 'serve']
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #fa896283
+# %% ../../nbs/internals/5_review/55_server.ipynb #7fdf837e
 import logging
+import secrets
+import tempfile
 import threading
 import webbrowser
 import zlib
@@ -22,25 +24,23 @@ from waitress.server import create_server
 from ..basics import UserError, cause
 from .session import Review
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #eef5fc59
+# %% ../../nbs/internals/5_review/55_server.ipynb #444b5f1c
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
 
 
-def _guard(app: Flask) -> None:
+def _guard(app: Flask, secret: str) -> None:
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=2**26)
 
-    @app.before_request
-    def from_our_page() -> None:
-        own = request.host_url.rstrip("/")
-        site = request.headers.get("Sec-Fetch-Site", "none")
-        if request.headers.get("Origin", own) != own:
-            abort(403)
-        if site not in ("none", "same-origin") and request.path != "/":
-            abort(403)
+    @app.url_value_preprocessor
+    def with_the_secret(endpoint: str | None, values: dict[str, Any] | None) -> None:
+        offered = (values or {}).pop("secret", "")
+        if not secrets.compare_digest(offered.encode(), secret.encode()):
+            abort(403, "Open the whole address that hypgcd review printed when it last started.")
 
     @app.after_request
     def with_headers(response: Response) -> Response:
@@ -75,7 +75,7 @@ class _Learner:
         finally:
             self.state = {"busy": False, **ending}
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #08690176
+# %% ../../nbs/internals/5_review/55_server.ipynb #f6269c38
 _LOOKS = "describe photo map questions propose_split".split()
 _CHANGES = "label confirm name keep_apart keep_whole split undo locate".split()
 _CHANGES += ["start_check", "answer_check"]
@@ -104,7 +104,7 @@ def _add_methods(app: Flask, review: Review) -> None:
     def state() -> dict[str, Any]:
         return {"learning": learner.state} | review.state() | {"groups": review.groups()}
 
-    @app.post("/api/<name>")
+    @app.post("/<secret>/api/<name>")
     def call(name: str) -> Response:
         if not isinstance(body := request.get_json(), dict):
             abort(400)
@@ -125,21 +125,21 @@ def _add_methods(app: Flask, review: Review) -> None:
             answer = {"result": methods[name](**body), "state": state()}
             return _with_stacks(review, answer, **stacks) if stacks else jsonify(answer)
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #bc3376e8
-def make_app(review: Review) -> Flask:
-    """Return the application that serves one review."""
+# %% ../../nbs/internals/5_review/55_server.ipynb #20813236
+def make_app(review: Review, secret: str) -> Flask:
+    """Return the application that serves one review under the path `/secret/`."""
     app = Flask(__name__, static_folder=None)
-    _guard(app)
+    _guard(app, secret)
     _add_methods(app, review)
 
-    @app.get("/")
-    @app.get("/<any(page, shared):part>/<name>")
+    @app.get("/<secret>/")
+    @app.get("/<secret>/<any(page, shared):part>/<name>")
     def file(part: str = "page", name: str = "index.html") -> Response:
         kind = {".js": "text/javascript", ".css": "text/css"}.get(Path(name).suffix)  # Windows errs
         folder = files("hypgcd.review" if part == "page" else "hypgcd.photos") / "assets"
         return send_from_directory(str(folder), name, mimetype=kind)
 
-    @app.get("/picture/<int:row>/<any(small, large, full):size>")
+    @app.get("/<secret>/picture/<int:row>/<any(small, large, full):size>")
     def picture(row: int, size: str) -> Response:
         # The page adds the state's `album` to the address, so a copy is never of another photo.
         jpeg = review.picture(row, _SIDES[size]) or abort(404)
@@ -149,7 +149,7 @@ def make_app(review: Review) -> Flask:
 
     return app
 
-# %% ../../nbs/internals/5_review/55_server.ipynb #ec020e77
+# %% ../../nbs/internals/5_review/55_server.ipynb #2e77e273
 _PORTS = range(20_000, 30_000)  # below those that the system hands out by itself
 
 
@@ -166,18 +166,24 @@ def serve(
     review.state()  # a damaged log is told here, and not in the browser
     port = _PORTS[zlib.crc32(bytes(review.folder)) % len(_PORTS)] if port is None else port
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # thumbnails do queue
+    secret = secrets.token_urlsafe(24)
     try:
-        server: Any = create_server(make_app(review), host="127.0.0.1", port=port, threads=8)
+        server: Any = create_server(
+            make_app(review, secret), host="127.0.0.1", port=port, threads=8
+        )
     except OSError as error:
         raise UserError(
             f"Cannot use port {port}: {cause(error)} If this review is running already, open "
-            f"http://127.0.0.1:{port}/. Otherwise choose another with --port."
+            "the address that it printed. Otherwise choose another with --port."
         ) from error
-    address = f"http://127.0.0.1:{server.effective_port}/"
+    address = f"http://127.0.0.1:{server.effective_port}/{secret}/"
     print(
         f"The review is at {address}\nEvery decision is saved at once. Stop with Ctrl+C.",
         flush=True,
     )
-    if browser:
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    server.run()
+    with tempfile.TemporaryDirectory(prefix="hypgcd-") as private:
+        if browser:
+            page = Path(private, "review.html")
+            page.write_text(f'<meta http-equiv="refresh" content="0;url={address}">')
+            threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        server.run()

@@ -1,5 +1,5 @@
 // The map of the groups, each of which leads to its photos.
-import {drawDisc} from "/shared/disc.js";
+import {drawDisc} from "../shared/disc.js";
 import {button, empty, fill, h, link} from "./dom.js";
 import {address} from "./pictures.js";
 import {app, groupCalled, look} from "./server.js";

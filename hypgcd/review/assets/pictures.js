@@ -8,7 +8,7 @@ const WHILE_SCROLLING = 2, SETTLED = 100; // more would take the processor from 
 let loading = 0, scrolled = -SETTLED;
 addEventListener("scroll", () => scrolled = performance.now(), true);
 
-export const address = (row, size = "small") => `/picture/${row}/${size}?${app.state.album}`;
+export const address = (row, size = "small") => `picture/${row}/${size}?${app.state.album}`;
 
 function pump() {
   for (const image of waiting) {

@@ -8,12 +8,13 @@ export const app = {state: null, listeners: new Set(), stacks() {}};
 export const groupCalled = name => app.state.groups.find(group => group.name === name);
 
 const OFFLINE = "The server does not answer. Every decision that was shown as done is saved. "
-  + "Start hypgcd review again, and this page carries on.";
+  + "Start hypgcd review again, and open the address that it prints.";
 let actions = 0, busy = 0, last = "", ahead = null;
 
 async function post(name, body = {}) {
   const request = {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(body)};
-  const response = await fetch(`/api/${name}`, request).catch(() => { throw new Error(OFFLINE); });
+  const response = await fetch(`api/${name}`, request).catch(() => { throw new Error(OFFLINE); });
+  if (response.status === 403) throw new Error("The review was started again. Open the address that it printed.");
   if (response.headers.get("Content-Type") === "application/octet-stream") {
     const bytes = await response.arrayBuffer(), [n, stacks] = new Int32Array(bytes, 0, 2);
     const rows = new Int32Array(bytes, 8, n), sizes = stacks ? new Int32Array(bytes, 8 + 4 * n, stacks) : null;
