@@ -1,11 +1,9 @@
 """Generalized Category Discovery in Euclidean and hyperbolic space."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 from importlib import import_module
 from typing import TYPE_CHECKING
-
-from hypgcd import _aliases
 
 if TYPE_CHECKING:
     from hypgcd.basics import UserError
@@ -44,14 +42,11 @@ _HOMES = {
     "load_model": "training.model",
     "predict": "photos.discover",
 }
-_aliases.install()
 
 
 def __getattr__(name: str) -> object:
     if name in _HOMES:
         return getattr(import_module(f"hypgcd.{_HOMES[name]}"), name)
-    if _aliases.is_old_path(f"hypgcd.{name}"):
-        return import_module(f"hypgcd.{name}")
     raise AttributeError(f"module 'hypgcd' has no attribute '{name}'")
 
 

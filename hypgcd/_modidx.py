@@ -1708,6 +1708,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                            'hypgcd/geometry/pairs.py'),
                                        'hypgcd.geometry.pairs.sphere_pairs': ( 'internals/8_maths/floating_point.html#sphere_pairs',
                                                                                'hypgcd/geometry/pairs.py')},
+            'hypgcd.kmeans': {},
             'hypgcd.linear': { 'hypgcd.linear._Product': ('internals/1_basics/linear.html#_product', 'hypgcd/linear.py'),
                                'hypgcd.linear._Product.backward': ('internals/1_basics/linear.html#_product.backward', 'hypgcd/linear.py'),
                                'hypgcd.linear._Product.forward': ('internals/1_basics/linear.html#_product.forward', 'hypgcd/linear.py'),

@@ -7,8 +7,6 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-from hypgcd._aliases import ALIASES
-
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 LOADED_BY_OTHERS = {"ipykernel", "ipywidgets"}  # pyproject.toml says why each is needed
@@ -37,9 +35,3 @@ def test_the_dependencies_are_what_the_package_imports():
     modules -= {"hypgcd", *sys.stdlib_module_names}
     imported = names(homes.get(module, [module])[0] for module in modules)
     assert imported - optional == names(PROJECT["dependencies"]) - LOADED_BY_OTHERS
-
-
-def test_the_package_does_not_use_its_own_old_paths():
-    """They would hide an import from the rules between packages."""
-    old = tuple(f"hypgcd.{key.replace(':', '.')}." for key in ALIASES)
-    assert [name for name in imports("hypgcd") if f"{name}.".startswith(old)] == []

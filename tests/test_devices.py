@@ -94,6 +94,8 @@ def test_mps_serves_only_the_frozen_pass():
         frozen_device("mps")
     with pytest.raises(UserError, match="should be auto"):
         frozen_device("gpu")
+    with pytest.raises(UserError, match="needs GPU 99"):
+        pick_device("cuda:99")
 
 
 def test_the_first_rank_names_the_device():

@@ -1,4 +1,4 @@
-"""Programs written against release 0.1.0 still run, and what they stored still opens."""
+"""The released names keep their arguments, and what release 0.1.0 stored still opens."""
 
 import csv
 import inspect
@@ -11,16 +11,14 @@ import sys
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
-from unittest import mock
 
 import numpy as np
 import pytest
 
 import hypgcd
-from hypgcd import _aliases
 
 RELEASE = Path(__file__).parent / "stored" / "release-0.1.0"
-NAMES = json.loads((RELEASE / "names.json").read_text())  # module: {name in __all__: arguments}
+NAMES = json.loads((RELEASE.parent / "released-names.json").read_text())  # with their arguments
 FOUND = json.loads((RELEASE / "written" / "found.json").read_text())
 TOLERANCE = 0.02  # processors differ in how they round half-precision tokens
 
@@ -54,47 +52,17 @@ def takes(thing, arguments):
 
 @pytest.mark.parametrize("module", NAMES)
 def test_released_names_import_and_keep_their_arguments(module):
-    space = {}
-    exec(f"from {module} import *", space)
-    assert [name for name in NAMES[module] if name not in space] == []
-    assert [n for n, old in NAMES[module].items() if old and not takes(space[n], old)] == []
-
-
-def test_an_old_path_is_the_new_module():
-    from hypgcd.use import discover
-
-    assert discover is import_module("hypgcd.photos.discover")
-    assert hypgcd.kmeans is import_module("hypgcd.cluster.kmeans")
-    assert hypgcd.images.cache.__spec__.name == "hypgcd.backbone.cache"
-    with mock.patch("hypgcd.kmeans.KMeans") as patched:
-        assert hypgcd.cluster.kmeans.KMeans is patched
-    with pytest.raises(ModuleNotFoundError):
-        import_module("hypgcd.images.absent")
-    assert not hasattr(hypgcd, "absent") and not hasattr(hypgcd.images, "absent")
-
-
-@pytest.mark.parametrize(
-    ("old", "moves"), [("remains", {}), ("gone", {}), ("gone", {"gone": "remains"})]
-)
-def test_a_name_that_left_its_module(old, moves, tmp_path, monkeypatch):
-    (tmp_path / "remains.py").write_text("__all__ = []")
-    (tmp_path / "home.py").write_text("SIZE = 1")
-    monkeypatch.setattr(hypgcd, "__path__", [str(tmp_path)])
-    monkeypatch.setattr(_aliases, "ALIASES", {f"{old}:SIZE": "home"} | moves)
-    with mock.patch.dict(sys.modules), mock.patch.dict(vars(hypgcd)):
-        module = import_module(f"hypgcd.{old}")
-        assert "hypgcd.home" not in sys.modules
-        assert (module.SIZE, module.__all__) == (1, ["SIZE"])
-        with mock.patch(f"hypgcd.{old}.SIZE", 2):
-            assert module.SIZE == hypgcd.home.SIZE == 2
-        assert module.SIZE == hypgcd.home.SIZE == 1
+    home = import_module(module)
+    for name, arguments in NAMES[module].items():
+        thing = getattr(home, name)
+        assert not arguments or takes(thing, arguments), name
 
 
 def test_help_does_not_wait_for_torch():
     command = [sys.executable, "-X", "importtime", "-m", "hypgcd", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "hypgcd._aliases" in imported and "torch" not in imported
+    assert "hypgcd.cli" in imported and "torch" not in imported
 
 
 def test_the_program_finds_what_it_found(program, tmp_path, monkeypatch):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT', 'pretrained', 'effective', 'tokens_for', 'headline', 'Model', 'load_model', 'Fitted', 'fit']
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #91056b40
+# %% ../../nbs/internals/4_training/40_model.ipynb #8052b0bc
 import hashlib
 import json
 import time
@@ -26,13 +26,13 @@ from ..backbone.views import Transform
 from ..backbone.weights import find, is_path, write
 from ..basics import UserError, atomic, write_json
 from ..data.collection import Images
-from ..devices import frozen_device
+from ..devices import frozen_device, pick_device
 from ..plugins import find_part, load_plugin
 from .loop import History, Observer, seeded, train
 from .method import Data, Method, method_class
 from .parameters import Config, validate
 from .predictors import Predictor
-from .ranks import Ranks, pick_device
+from .ranks import Ranks
 
 # %% ../../nbs/internals/4_training/40_model.ipynb #951a2f2a
 FORMAT = 1  # of a saved model; a folder of any other format is refused

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['claim', 'run', 'toy', 'load_problem']
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #fb5d1344
+# %% ../../nbs/internals/4_training/55_runs.ipynb #270cb9a3
 import json
 import platform
 import shutil
@@ -28,7 +28,7 @@ from ..backbone.network import Backbone, tiny_backbone
 from ..basics import UserError, atomic, cause, write_json
 from ..cluster.metrics import gcd_accuracy
 from ..data.datasets import Dataset
-from ..devices import announce, describe_device
+from ..devices import announce, describe_device, pick_device
 from ..geometry import Euclidean
 from .folders import Run, differences, is_finished, keep_record, out_folder
 from .identity import Identity, given_k, identify, load_problem
@@ -37,7 +37,7 @@ from .model import Fitted, effective, fit, headline, pretrained, tokens_for
 from .parameters import Config
 from .predictors import NearestCentre, Predictor
 from .provenance import this_code
-from .ranks import Ranks, pick_device
+from .ranks import Ranks
 from .recipes import resolve
 
 _all_ = ["load_problem"]

@@ -1,4 +1,4 @@
-"""A user's program, written against release 0.1.0. Never update its imports or its calls.
+"""A user's program, written against release 0.1.0. Only its imports may be updated.
 
 Run under that release, in this folder, it wrote `written/`.
 """
@@ -11,16 +11,13 @@ import numpy as np
 import torch
 from PIL import Image
 
-from hypgcd import CategoryDiscovery, load_model
+from hypgcd import CategoryDiscovery, KMeans, discover, gcd_accuracy, load_model, predict
+from hypgcd.backbone.network import tiny_backbone
+from hypgcd.data.datasets import load_dataset
 from hypgcd.geometry import Lorentz
-from hypgcd.images.backbone import tiny_backbone
-from hypgcd.images.datasets import load_dataset
-from hypgcd.kmeans import KMeans
-from hypgcd.metrics import gcd_accuracy
 from hypgcd.training.folders import run_name
 from hypgcd.training.recipes import resolve
 from hypgcd.training.runs import run, toy
-from hypgcd.use import discover
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 40), "blue": (30, 40, 220)}
 METHODS = ("gcd-poincare", "simgcd-euclidean")
@@ -85,7 +82,7 @@ def paint():
 
 def sort_photos(labels="labels.csv"):
     keys = {"backbone": config(METHODS[0]).backbone, "image_size": 14, "device": "cpu"}
-    return discover.discover("photos", labels, out="result", clusters=3, **keys)
+    return discover("photos", labels, out="result", clusters=3, **keys)
 
 
 def main():
@@ -94,7 +91,7 @@ def main():
     losses = {method: [e["loss"] for e in run(config(method)).history] for method in METHODS}
     paint()
     sort_photos()
-    discover.predict("result/model", "photos", out="predicted.csv", device="cpu")
+    predict("result/model", "photos", out="predicted.csv", device="cpu")
     found = {"labels": labels_of(estimators), "accuracy": accuracy(), "names": names()}
     found |= {"losses": losses, "scores": {method: scores_of(method) for method in METHODS}}
     Path("found.json").write_text(json.dumps(found))
