@@ -16,10 +16,10 @@ from unittest import mock
 import pytest
 
 from hypgcd.basics import (
-    Progress,
     UserError,
     atomic,
     clock,
+    progress_bar,
     write_json,
     writing,
 )
@@ -60,23 +60,22 @@ def test_a_folder_is_replaced_whole():
         assert os.listdir(Path(folder, "model")) == ["second"]
 
 
-def logged(steps, seconds_each, **options):
+def logged(steps, seconds_each):
     """Return what a job writes to a log, on a clock that we move ourselves."""
     out, errors = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(errors):
         with mock.patch("tqdm.std.time", return_value=0.0) as now:
-            with Progress(steps, "Reading", **options) as progress:
+            with progress_bar(steps, "Reading") as progress:
                 for _ in range(steps):
                     now.return_value += seconds_each
                     progress.update()
-    assert progress.done == steps and not errors.getvalue()
+    assert not errors.getvalue()
     return out.getvalue()
 
 
 def test_a_log_gets_few_lines():
     hour = logged(3600, 1)
-    assert hour.startswith("Reading [....................] 5/3600, 59:55 left\n")
-    assert 20 < hour.count(" left\n") == len(hour.splitlines()) < 50
+    assert "| 30/3600 [00:30<59:30" in hour.split("\n")[0]
+    assert 100 < hour.count("Reading") < 130
     assert logged(1000, 0.004) == logged(0, 1) == ""
-    assert logged(1000, 0.001, patience=0).count("\n") == 1
     assert [clock(5), clock(59.6), clock(3725)] == ["0:05", "1:00", "1:02:05"]

@@ -90,6 +90,7 @@ def test_a_faulty_study_names_the_place():
         ({}, {"epoch": "1,2"}, "Did you mean 'epochs'"),
         ({}, {"device": "cpu,auto"}, "device changes no result"),
         ({"axes": {"seed": [0, 1]}}, {}, "cannot hold 'seed'"),
+        ({"seeds": [*range(1000)], "axes": {"epochs": [*range(1000)]}}, {}, "1,000,000 runs"),
         ({"axes": {"lr": []}}, {}, "axes > lr: .* at least 1"),
         ({"published": {"A": {"cubs": 50}}}, {}, "names 'cubs'"),
         ({"published": {"A": {"cub": [50, 101]}}}, {}, "published > A > cub > 2"),

@@ -15,7 +15,7 @@ from hypgcd.plugins import PARTS
 from hypgcd.training.folders import run_name
 from hypgcd.training.identity import load_problem
 from hypgcd.training.parameters import Config
-from hypgcd.training.recipes import from_papermill, resolve, unread
+from hypgcd.training.recipes import resolve, unread
 from hypgcd.training.runs import run, toy
 
 WATCHED = ("hypgcd.methods", "hypgcd.training.method")
@@ -88,8 +88,8 @@ def test_every_route_gives_the_same_parameters():
     Path("worker.yaml").write_text(yaml.safe_dump(config.model_dump()))
     keys |= {"method": "mine.py", "plugins": "term.py", "dataset": "birds", "scale": "laptop"}
     for route in (
-        lambda: from_papermill(keys),
-        lambda: from_papermill(config.model_dump()),
+        lambda: resolve(**keys),
+        lambda: resolve(**config.model_dump()),
         lambda: resolve("worker.yaml"),
         lambda: pickle.loads(pickle.dumps(config)),
         lambda: load_study("study.yaml", {"scale": "laptop"}).points[0].config.replace(out=None),

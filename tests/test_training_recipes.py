@@ -4,7 +4,6 @@
 # File to edit: ../nbs/internals/4_training/05_parameter_files.ipynb.
 
 import itertools
-import json
 import tempfile
 import warnings
 from pathlib import Path
@@ -13,11 +12,9 @@ import pytest
 
 from hypgcd.basics import UserError
 from hypgcd.training.recipes import (
-    compose,
-    from_papermill,
     resolve,
+    shipped,
     stems,
-    with_presets,
 )
 
 
@@ -32,18 +29,9 @@ def test_presets_fill_only_what_is_unset():
     assert "reg4" not in resolve("hyp-gcd", "cub", "paper-cached").backbone
 
 
-def test_cached_scales_use_8_bits_unless_the_folder_has_a_run():
+def test_cached_scales_use_8_bits():
     precisions = {scale: resolve(scale).frozen_precision for scale in stems("scales")}
     assert precisions.pop("paper") == "float32" and set(precisions.values()) == {"int8"}
-    for place in (".", "scratch"):
-        with tempfile.TemporaryDirectory() as out:
-            assert resolve("laptop", out=out).frozen_precision == "int8"
-            stored = {"parameters": resolve("laptop", frozen_precision="float32").record()}
-            Path(out, place).mkdir(exist_ok=True)
-            Path(out, place, "parameters.json").write_text(json.dumps(stored))
-            assert resolve("laptop", out=out).frozen_precision == "float32"
-            for keys in ({"overwrite": True}, {"frozen_precision": "int8"}):
-                assert resolve("laptop", out=out, **keys).frozen_precision == "int8"
 
 
 def test_every_combination_is_valid():
@@ -59,20 +47,35 @@ def test_bad_files_are_named():
     with pytest.raises(UserError, match="Did you mean 'gcd-lorentz'"):
         resolve("gcd-lorenz")
     with tempfile.TemporaryDirectory() as folder:
-        for text, message in [("a: [", "cannot be read as YAML"), ("- 1", "key: value")]:
+        doubling = "a0: &a0 {x: 1}\n" + "".join(
+            f"a{i + 1}: &a{i + 1} {{<<: [*a{i}, *a{i}]}}\n" for i in range(60)
+        )
+        for text, message in [
+            ("a: [", "cannot be read as YAML"),
+            ("out: 2024-13-45", "cannot be read as YAML"),
+            ("- 1", "key: value"),
+            ("a: " + "{a: " * 2000 + "}" * 2000, "more than 30 levels"),
+            ("a: &a [*a]", "more than 30 levels"),
+            (doubling, "over 100,000 values"),
+            ("#" * 2**20, "larger than the 1 MB"),
+        ]:
             Path(folder, "mine.yaml").write_text(text)
             with pytest.raises(UserError, match=message):
                 resolve(Path(folder, "mine.yaml"))
 
 
-def test_a_name_selects_its_file_and_replaces_an_earlier_one():
+def test_the_last_name_of_a_kind_brings_in_its_file():
     wanted = resolve("cms", "birds", "laptop")
     assert (wanted.algorithm, wanted.epochs) == ("cms", 20)
     names = {"method": "cms", "dataset": "birds", "scale": "laptop"}
     assert resolve("birds", method="cms", scale="laptop") == wanted
-    assert with_presets(names) == from_papermill(names) == wanted
+    assert resolve(names) == resolve(**names) == wanted
     assert resolve("selex", "digits", "smoke", **names) == wanted
-    assert with_presets(names | {"scale": "smoke"}) == resolve("cms", "birds", "smoke")
+    assert resolve(names | {"scale": "smoke"}) == resolve("cms", "birds", "smoke")
+    assert resolve({"epochs": 7}, "laptop").epochs == 20
+    assert resolve("laptop", {"epochs": 7}).epochs == 7
+    assert resolve(shipped("params/scales/smoke.yaml"), "paper") == resolve("paper")
+    assert resolve("digits", dataset="animals").flip
     for kind in ("methods", "datasets", "scales"):
         for first, second in itertools.pairwise([*stems(kind), next(iter(stems(kind)))]):
             assert "mtmc" in (first, second) or resolve(first, second) == resolve(second)
@@ -86,8 +89,6 @@ def test_a_name_selects_its_file_and_replaces_an_earlier_one():
     ]:
         with pytest.raises(UserError, match=message):
             resolve("birds", **keys)
-    with pytest.warns(UserWarning, match="have the values of smoke"):
-        from_papermill(compose("smoke") | compose("paper"))
 
 
 def test_a_key_without_effect_is_reported():

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['cache_bytes', 'TokenSource', 'open_tokens']
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #23662da5
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #1aa1367e
 import hashlib
 import os
 import shutil
@@ -31,7 +31,7 @@ from .network import Backbone, Cut, plan_cut
 from .pruning import hold
 from .views import Transform, Views
 from .weights import describe
-from ..basics import Progress, UserError, cache_root, write_json, writing
+from ..basics import UserError, cache_root, progress_bar, write_json, writing
 from ..data.collection import Images
 from ..threads import ahead
 
@@ -91,7 +91,7 @@ _ENTRY = np.dtype([("name", "V16"), ("checksum", "<u8")])
 def _checksum(name: bytes, record: NDArray[np.void]) -> int:
     return (int(record.view("<u8").sum()) + int.from_bytes(name[:8])) % 2**64
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #811f408f
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #bc1d4d5e
 class _Store:
     """Named records of one type in two append-only files, shared between processes."""
 
@@ -123,7 +123,7 @@ class _Store:
             return
         entries = np.fromfile(self.index, _ENTRY, count, offset=self._seen * _ENTRY.itemsize)
         records = self.records()
-        with Progress(count, "Checking the cache") as progress:
+        with progress_bar(count, "Checking the cache") as progress:
             for slot, entry in enumerate(entries, self._seen):
                 name, checksum = entry.item()
                 if self.slots.get(name) == -1:
@@ -146,7 +146,7 @@ class _Store:
                     file.seek(slot * array.itemsize)
                     file.write(array.view(np.uint8).data)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #61d953d7
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #1bb7073e
 class TokenSource:
     """Features of any view of any image; `n_views` is how many are stored, or None if live."""
 
@@ -202,10 +202,11 @@ class TokenSource:
     def embed(self, view: int = 0) -> Tensor:
         """Return the `(N, dim)` float32 features of one view of every image, on the device."""
         out = torch.empty(len(self), self.backbone.dim, dtype=torch.float32, device=self.device)
-        pieces = self._every_feature(view)
-        with Progress(len(self), "Embedding") as progress, closing(pieces):
+        pieces, done = self._every_feature(view), 0
+        with progress_bar(len(self), "Embedding") as progress, closing(pieces):
             for features in pieces:
-                out[progress.done : progress.done + len(features)] = features
+                out[done : done + len(features)] = features
+                done += len(features)
                 progress.update(len(features))
         return _equal_copies(out, self._views.images)
 
@@ -277,7 +278,7 @@ def _claim(folder: Path, pending: Counter[int], enough: int, locks: ExitStack) -
         locks.enter_context(lock.acquire())
     return [part]
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #cf5afb18
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #791b0488
 def _fill(
     source: TokenSource, store: _Store, names: list[bytes], n_views: int, shard: tuple[int, int]
 ) -> None:
@@ -298,7 +299,7 @@ def _fill(
 
     pending, before = Counter(map(part, todo)), len(store)
     enough = min(max(_BATCHES * source.batch, _VIEWS), -(-len(todo) // world))
-    with Progress(len(todo), "Caching") as progress:
+    with progress_bar(len(todo), "Caching") as progress:
         while pending:
             with ExitStack() as locks:
                 mine = _claim(store.folder, pending, enough, locks)
@@ -309,7 +310,7 @@ def _fill(
                 ):
                     store.append(list(islice(unwritten, len(records))), records)
                     # What other processes wrote counts too.
-                    progress.update(min(len(store) - before, len(todo)) - progress.done)
+                    progress.update(min(len(store) - before, len(todo)) - progress.n)
             pending = Counter(p for p in map(part, missing()) if p in pending and p not in mine)
     if missing():
         raise UserError(f"{store.folder} changed while it was being filled. Run again.")

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['Point', 'Study', 'row_label', 'read_study', 'load_study']
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #9ddbf994
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #76a4c04d
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,7 +22,7 @@ from ..basics import UserError
 from ..plugins import installed_names
 from ..training.folders import run_name
 from ..training.parameters import Config, suggest
-from ..training.recipes import read_yaml, stems, unread, with_presets
+from ..training.recipes import read_source, read_yaml, resolve, stems, unread
 
 # %% ../../nbs/internals/6_experiments/10_studies.ipynb #f675be40
 def _listed(value: object) -> object:
@@ -138,7 +139,7 @@ class Study:
         """The distinct runs by name, with one seed of everything before the next seed."""
         return {Path(str(point.config.out)).name: point.config for point in self.points}
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #48432a8c
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #20f2508a
 def _take_axis(keys: dict[str, str], name: str) -> list[str] | None:
     given = [str(keys.pop(key)) for key in (name, f"{name}s") if key in keys]
     if len(given) > 1:
@@ -168,14 +169,14 @@ def _part(kind: str, name: str, beside: Path) -> dict[str, Any]:
     """Read a method, data set or scale: a stem, or a file beside the study or from here."""
     choices = stems(kind)
     if name in choices:
-        return read_yaml(name, choices)
+        return read_source(name, choices)
     source = str(beside / name) if (beside / name).is_file() else name
     if kind == "datasets" and not source.endswith((".yaml", ".yml")):
         return {"dataset": source}
-    values = read_yaml(source, choices)
+    values = read_source(source, choices)
     return {"scale": Path(name).stem} | values if kind == "scales" else values
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #7715d7ef
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #17412e5d
 def row_label(series: str, place: Mapping[str, object]) -> str:
     """Name a row after its series and its values, as in `SimGCD, mtmc_weight=0.002`."""
     words = [f"{key}={f'{x:.12g}' if isinstance(x, float) else x}" for key, x in place.items()]
@@ -183,12 +184,12 @@ def row_label(series: str, place: Mapping[str, object]) -> str:
 
 
 def _places(
-    values: Mapping[str, object], axes: Mapping[str, list[Any]]
+    layers: Sequence[Mapping[str, object]], axes: Mapping[str, list[Any]]
 ) -> list[tuple[dict[str, Any], Config]]:
     """Return each combination of the axes' values, with its parameters."""
     places = []
     for chosen in product(*axes.values()):
-        config = with_presets({**values, **dict(zip(axes, chosen, strict=True))})
+        config = resolve(*layers, dict(zip(axes, chosen, strict=True)))
         record = config.record()
         if idle := axes.keys() - record.keys():
             raise UserError(f"{min(idle)} changes no result, so it cannot be an axis.")
@@ -196,10 +197,25 @@ def _places(
     for key in axes:
         read = [repr(place[key]) for place, config in places if key not in unread(config)]
         if len(read) < len(places) and len(set(read)) < 2:
-            return _places(values, {other: axes[other] for other in axes if other != key})
+            return _places(layers, {other: axes[other] for other in axes if other != key})
     return places
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #99ed1a75
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #80c95d01
+_MOST_POINTS = 10_000
+
+
+def _check_size(grid: _Grid, keys: Mapping[str, str], given: Mapping[str, list[str]]) -> None:
+    each, count = len(grid.scales) * len(grid.datasets) * len(grid.seeds), 0
+    for variant, row in product(grid.variants, grid.rows):
+        axes = grid.axes | variant.axes | row.axes | dict(given)
+        count += each * prod(len(values) for key, values in axes.items() if key not in keys)
+        if count > _MOST_POINTS:
+            raise UserError(
+                f"The grid has {count:,} runs or more, and the limit is {_MOST_POINTS:,}. "
+                "Take fewer values, or divide it among several studies."
+            )
+
+
 def _expand(
     grid: _Grid, keys: Mapping[str, str], given: Mapping[str, list[str]], beside: Path, out: Path
 ) -> list[Point]:
@@ -212,8 +228,9 @@ def _expand(
     for scale, dataset, (v, variant), (r, row) in product(
         grid.scales, grid.datasets, enumerate(grid.variants), enumerate(grid.rows)
     ):
-        base = {k: x for name in row.method for k, x in part("methods", name, beside).items()}
-        base |= part("datasets", dataset, beside) | part("scales", scale, beside)
+        layers = [part("methods", name, beside) for name in row.method]
+        layers += [part("datasets", dataset, beside), part("scales", scale, beside)]
+        base = {key: value for layer in layers for key, value in layer.items()}
         own = grid.settings(base) | variant.settings(base) | row.settings(base)
         axes = grid.axes | variant.axes | row.axes | dict(given)
         axes = {key: values for key, values in axes.items() if key not in keys}
@@ -226,7 +243,7 @@ def _expand(
                 )
             if "method" in axes:
                 raise UserError("`axes` cannot hold 'method'. Give each method a row.")
-            places = _places({**base, **own, **keys}, axes)
+            places = _places([*layers, own, keys], axes)
             runs = [(at, first.replace(seed=seed)) for at, first in places for seed in grid.seeds]
         except UserError as error:
             raise UserError(f"Row '{series}': {error}") from None
@@ -263,7 +280,7 @@ def read_study(study: str | Path) -> dict[str, Any]:
             values[f"{axis}s"] = values.pop(axis)
     return values
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #7c7a9b2e
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #565e16e7
 def load_study(
     study: str | Path, keys: Mapping[str, str] | None = None, out: str | Path | None = None
 ) -> Study:
@@ -283,6 +300,7 @@ def load_study(
                 update={"rows": [r for r in grid.rows if r.method[0] in methods]}
             )
         given = _take_other_axes(keys, grid.datasets)
+        _check_size(grid, keys, given)
         points = _expand(grid, keys, given, beside, root)
         datasets = list(dict.fromkeys(point.config.record()["dataset"] for point in points))
         quoted = {name for figures in grid.published.values() for name in figures}

@@ -148,14 +148,25 @@ class RunKeys(Keys):
     kmeans_starts: PositiveInt = key(100, "Restarts of the final K-Means.")
     score_every: _Count = key(0, "Record accuracy every so many epochs; it steers nothing.")
 
-# %% ../../nbs/reference/20_keys.ipynb #1b162e8a
+# %% ../../nbs/reference/20_keys.ipynb #b3501456
 _LOCAL = {"out", "overwrite", "device", "processes", "data_root", "plugins", "tensorboard"}
 _PATHS = ("dataset", "backbone", "backbone_weights", "start_from")
 
+# The same class twice: spelt out for mypy, and built without importing the methods or PyTorch.
 if TYPE_CHECKING:
+    from hypgcd.methods import cms, discovery, entailment, mtmc, selex, simgcd, sptnet
 
-    class _ShippedKeys(RunKeys):
-        def __getattr__(self, key: str) -> Any: ...
+    class _ShippedKeys(
+        RunKeys,
+        cms._CMSKeys,
+        discovery._DiscoveryKeys,
+        entailment._EntailmentKeys,
+        mtmc._MTMCKeys,
+        selex._SelExKeys,
+        simgcd._SimGCDKeys,
+        sptnet._SPTNetKeys,
+    ):
+        pass
 
 else:
     _ShippedKeys = create_model(
@@ -230,7 +241,7 @@ def _plugin_keys(
     ]
     return found | given, used, faults
 
-# %% ../../nbs/reference/20_keys.ipynb #49f73ad1
+# %% ../../nbs/reference/20_keys.ipynb #0aa5033c
 class Config(_ShippedKeys):
     """The validated parameters of one run. Make one with `validate` or `resolve`."""
 
@@ -248,7 +259,7 @@ class Config(_ShippedKeys):
         if self.processes > 1 and ":" in self.device:
             raise ValueError("each of several processes takes its own GPU, so set device=cuda")
         if self.tensorboard and not find_spec("tensorboard"):
-            raise ValueError("tensorboard=true needs the extra: pip install 'hypgcd[tensorboard]'")
+            raise ValueError("tensorboard=true needs TensorBoard: pip install tensorboard")
         for part in self.parts:
             part.keys.check(self)
         return self

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['describe_run', 'plot_history', 'plot_embeddings', 'confusions']
 
-# %% ../../nbs/internals/4_training/60_pictures.ipynb #5dfb9d08
+# %% ../../nbs/internals/4_training/60_pictures.ipynb #a6f63f18
 from collections.abc import Sequence
 
 import matplotlib.pyplot as plt
@@ -22,14 +22,14 @@ from ..geometry import make_geometry
 from ..geometry.drawing import draw_disc, to_disc
 from .folders import Run
 from .parameters import Config
-from .recipes import with_presets
+from .recipes import resolve
 
-# %% ../../nbs/internals/4_training/60_pictures.ipynb #735d6846
+# %% ../../nbs/internals/4_training/60_pictures.ipynb #fbfaa5a1
 def describe_run(config: Config) -> str:
     """Say which experiment this is, and how it departs from what its three names stand for."""
     now = config.record()
     names = {"method": config.method, "dataset": config.dataset, "scale": config.scale}
-    recipe = with_presets(names).record() | {"seed": config.seed}
+    recipe = resolve(names).record() | {"seed": config.seed}
     lines = [
         f"  {key} = {value}" + (f" (the recipe has {recipe[key]})" if key in recipe else "")
         for key, value in now.items()
