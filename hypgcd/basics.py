@@ -6,20 +6,24 @@
 __all__ = ['Progress', 'UserError', 'cause', 'writing', 'escape_unprintable', 'atomic', 'write_json', 'cache_root',
            'progress_bar', 'clock']
 
-# %% ../nbs/internals/1_basics/05_basics.ipynb #9f1ebee8
+# %% ../nbs/internals/1_basics/05_basics.ipynb #56f36f93
 import errno
 import io
 import json
 import math
 import os
+import re
 import shutil
+import socket
 import sys
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
@@ -62,13 +66,33 @@ def escape_unprintable() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
-# %% ../nbs/internals/1_basics/05_basics.ipynb #b545fae7
+# %% ../nbs/internals/1_basics/05_basics.ipynb #2d0a5631
+_PARTIAL = f".partial-{zlib.crc32(socket.gethostname().encode()):08x}-"
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _delete_abandoned(folder: Path) -> None:
+    for path in folder.glob(f"{_PARTIAL}*"):
+        writer = re.match(r"(\d{1,9})-[0-9a-f]{8}\.", path.name.removeprefix(_PARTIAL))
+        if writer and not psutil.pid_exists(int(writer[1])):
+            _delete(path)
+
+
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
     """Yield a free name for a file or folder, which replaces `path` if the block succeeds."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    new, old = (path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}") for _ in range(2))
+    _delete_abandoned(path.parent)
+    name = f"{uuid.uuid4().hex[:8]}.{path.name}"
+    new, old = path.with_name(f"{_PARTIAL}{os.getpid()}-{name}"), path.with_name(f".{name}")
     try:
         yield new
         if new.is_dir() and path.is_dir():
@@ -77,11 +101,8 @@ def atomic(path: str | Path) -> Iterator[Path]:
     finally:
         if old.exists() and not path.exists():
             os.replace(old, path)
-        for left in (new, old):
-            if left.is_dir():
-                shutil.rmtree(left, ignore_errors=True)
-            else:
-                left.unlink(missing_ok=True)
+        _delete(new)
+        _delete(old)
 
 
 def _without_nan(value: object) -> object:

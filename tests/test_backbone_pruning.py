@@ -17,13 +17,15 @@ import pytest
 from hypgcd.backbone.pruning import (
     _DAY,
     _GB,
-    _PRUNED,
     _entries,
     hold,
     list_cache,
     prune_cache,
 )
 from hypgcd.basics import UserError
+
+THEIRS = ["keys/id_rsa", "keys/api.json", "thumbnails/ab/cat-1.jpg", "decodes/island.json"]
+THEIRS += ["tokens/theirs/index.bin", f"tokens/{'2' * 20}/notes.lock", ".pruned-roses/a.jpg"]
 
 
 @contextlib.contextmanager
@@ -36,8 +38,9 @@ def example_cache():
             text = json.dumps(about | {"architecture": backbone}).ljust(1000 * n)
             (folder / "about.json").write_text(text)
             os.utime(folder / "about.json", (time.time() - (10 * n + 0.5) * _DAY,) * 2)
-        for name in ("thumbnails", "data", "theirs", "tokens/theirs"):
-            Path(root, name).mkdir()
+        for name in (f"thumbnails/ab/{'ab' * 32}-96.jpg", "data/birds.tar", *THEIRS):
+            Path(root, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(root, name).write_text("x")
         with mock.patch.dict(os.environ, HYPGCD_CACHE=root):
             yield Path(root), log
 
@@ -65,8 +68,8 @@ def test_only_what_was_asked_for_is_pruned():
     ]:
         with example_cache() as (root, _):
             prune_cache(**options)
-            assert remaining(root) == left and not list(root.rglob(f"{_PRUNED}*"))
-            assert (root / "theirs").exists() and (root / "tokens" / "theirs").exists()
+            assert remaining(root) == left
+            assert all((root / name).read_text() == "x" for name in THEIRS)
     with example_cache() as (root, _):
         for arguments in [(), (["data"],), (["small", ".."],), ([""],), ([], -1)]:
             with pytest.raises(UserError):
@@ -85,4 +88,4 @@ def test_a_folder_is_kept_while_it_has_a_reader():
             assert remaining(root) == "3d" and "A run is using it" in log.getvalue()
             readers.pop()
         prune_cache(["all"])
-        assert remaining(root) == "d"
+        assert remaining(root) == "d" and not (root / "tokens" / ("3" * 20)).exists()

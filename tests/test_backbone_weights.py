@@ -88,7 +88,8 @@ def test_weights_on_disk_need_no_network_and_a_failed_download_is_an_error():
             with pytest.raises(
                 UserError, match=r"download facebook/dinov2-small.* backbone_weights="
             ):
-                find("facebook/dinov2-small")
+                find("facebook/dinov2-small@v1")
+        assert download.call_args.kwargs == {"revision": "v1"}
 
 
 def test_mistakes_are_named():

@@ -9,6 +9,8 @@ import io
 import json
 import math
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from unittest import mock
@@ -58,6 +60,18 @@ def test_a_folder_is_replaced_whole():
                 (new / name).touch()
         assert os.listdir(folder) == ["model"]
         assert os.listdir(Path(folder, "model")) == ["second"]
+
+
+def test_what_a_killed_writer_left_is_deleted():
+    killed = "import os, sys, hypgcd.basics as b\nwith b.atomic(sys.argv[1]) as new:\n"
+    killed += "    new.mkdir(), (new / 'photo.jpg').touch(), os._exit(0)"
+    with tempfile.TemporaryDirectory() as folder:
+        with atomic(Path(folder, "slow")) as living:
+            living.touch()
+            subprocess.run([sys.executable, "-c", killed, Path(folder, "export")], check=True)
+            assert len(os.listdir(folder)) == 2
+            write_json(Path(folder, "next"), 1)
+        assert sorted(os.listdir(folder)) == ["next", "slow"]
 
 
 def logged(steps, seconds_each):

@@ -14,6 +14,7 @@ import timm
 import torch
 import transformers
 
+from hypgcd.backbone.frozen import FrozenPass, frozen_type
 from hypgcd.backbone.network import Backbone, load_backbone
 from hypgcd.backbone.weights import describe
 from hypgcd.basics import UserError
@@ -88,7 +89,7 @@ def test_exactly_the_tags_that_need_quickgelu_get_it():
 
 
 def loaded_three_ways(folder, size):
-    def on_disk(repository, file):
+    def on_disk(repository, file, revision):
         return str(Path(folder, file))
 
     with mock.patch.object(huggingface_hub, "try_to_load_from_cache", on_disk):
@@ -120,3 +121,22 @@ def test_a_saved_vit_equals_transformers():
             transformers.ViTMAEConfig().save_pretrained(folder)
             with pytest.raises(UserError, match="neither a plain ViT"):
                 loaded_three_ways(folder, 32)
+
+
+def test_siglip_equals_transformers():
+    text = {key: value for key, value in SIZES.items() if key not in ("image_size", "patch_size")}
+    text |= {"vocab_size": 8, "bos_token_id": 0, "eos_token_id": 2}
+    both = transformers.SiglipConfig(text_config=text, vision_config=SIZES)
+    for model in transformers.SiglipModel(both), transformers.SiglipVisionModel(both.vision_config):
+        tower = getattr(randomised(model), "vision_model", model)
+        with tempfile.TemporaryDirectory() as folder:
+            model.save_pretrained(folder)
+            transformers.SiglipImageProcessor().save_pretrained(folder)
+            for size in (32, 48):
+                theirs = tower(pixels_of(size), interpolate_pos_encoding=True).pooler_output
+                for ours in loaded_three_ways(folder, size):
+                    torch.testing.assert_close(ours(pixels_of(size)), theirs, rtol=0, atol=1e-4)
+            frozen, cpu = load_backbone(folder, 48, trained_blocks=0), torch.device("cpu")
+    dtype = frozen_type(frozen, "int8", cpu)
+    fast = FrozenPass(frozen, cpu, dtype)(pixels_of(48))
+    assert dtype != torch.float32 and torch.cosine_similarity(fast, theirs).min() > 0.995

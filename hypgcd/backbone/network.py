@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Cut', 'plan_cut', 'Backbone', 'load_backbone', 'restore_backbone', 'tiny_backbone']
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #4019e746
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #2fb66763
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -19,7 +19,8 @@ from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 
 from .attention import attend, class_token, is_plain, standardise
-from .weights import Spec, State, assemble, find, patch_size, write
+from .hub import State
+from .weights import Spec, assemble, find, patch_size, write
 from ..basics import UserError
 from ..linear import linear
 

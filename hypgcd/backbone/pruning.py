@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['hold', 'list_cache', 'prune_cache']
 
-# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #d94fd837
+# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #233c5adc
 import json
 import os
 import re
-import shutil
 import time
 import uuid
 import weakref
@@ -23,7 +22,7 @@ from tqdm import tqdm
 
 from ..basics import UserError, cache_root, cause
 
-# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #28b69e7c
+# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #cadd67af
 _GATE = "prune.lock"
 
 
@@ -45,8 +44,8 @@ def hold(folder: Path, reader: object) -> None:
         os.utime(folder / "about.json")  # which marks the last use
 
 
-def _in_use(folder: Path) -> bool:
-    for file in folder.glob("*.lock"):
+def _in_use(files: Sequence[Path]) -> bool:
+    for file in (file for file in files if file.suffix == ".lock"):
         try:
             with FileLock(file, timeout=0):
                 pass
@@ -54,7 +53,7 @@ def _in_use(folder: Path) -> bool:
             return True
     return False
 
-# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #f61f5704
+# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #be876d20
 _COMPUTED = {
     "thumbnails": "the reports' small pictures",
     "keys": "digests of image files",
@@ -62,6 +61,15 @@ _COMPUTED = {
 }
 _FETCHED = {"downloads": "archives, never pruned", "data": "data sets, never pruned"}
 _TOKENS = re.compile("[0-9a-f]{20}")
+_OURS = re.compile(
+    r"""tokens/[0-9a-f]{20}/(about\.json | (index|records)\.bin)
+    | tokens/[0-9a-f]{20}/(append|part-\d+|reader-\w+)\.lock
+    | thumbnails/[0-9a-f]{2}/[0-9a-f]{64}[^/]*-\d+\.jpg
+    | keys/[0-9a-f]{64}\.json
+    | decodes/(pillow-[^/]+/[0-9a-f] | is-[\w.-]+)\.json
+    | (downloads|data)/.+""",
+    re.VERBOSE,
+)
 _DAY, _GB = 86_400, 1e9
 
 
@@ -74,7 +82,12 @@ class _Entry:
     days: float  # since the last use
 
 
-def _entry(folder: Path, holds: str = "") -> _Entry:
+def _our_files(folder: Path, root: Path) -> list[Path]:
+    found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(path for path in found if _OURS.fullmatch(path.relative_to(root).as_posix()))
+
+
+def _entry(folder: Path, root: Path, holds: str = "") -> _Entry:
     backbone, size, used = "", 0, 0.0
     if not holds:
         try:
@@ -83,18 +96,19 @@ def _entry(folder: Path, holds: str = "") -> _Entry:
             backbone, holds = about["architecture"], holds.format_map(about)
         except (OSError, ValueError, KeyError, TypeError):
             holds = "tokens of an unknown backbone"
-    for parent, _, files in os.walk(folder):
-        for name in (name for name in files if not name.endswith(".lock")):
+    for file in _our_files(folder, root):
+        if file.suffix != ".lock":
             with suppress(OSError):  # a run may have just renamed it
-                stat = os.lstat(os.path.join(parent, name))
+                stat = file.lstat()
                 size, used = size + stat.st_size, max(used, stat.st_mtime)
     return _Entry(folder, backbone, holds, size, max(0, time.time() - used) / _DAY if used else 0)
 
 
 def _entries(root: Path) -> list[_Entry]:
-    tokens = [_entry(p) for p in root.glob("tokens/*") if _TOKENS.fullmatch(p.name) and p.is_dir()]
-    others = [_entry(root / n, s) for n, s in (_COMPUTED | _FETCHED).items() if (root / n).is_dir()]
-    return sorted(tokens, key=lambda entry: (entry.backbone, -entry.size)) + others
+    tokens = [_entry(p, root) for p in root.glob("tokens/*") if _TOKENS.fullmatch(p.name)]
+    tokens.sort(key=lambda entry: (entry.backbone, -entry.size))
+    others = [_entry(root / name, root, holds) for name, holds in (_COMPUTED | _FETCHED).items()]
+    return [entry for entry in tokens + others if entry.size]
 
 
 def _bytes(size: float) -> str:
@@ -110,24 +124,23 @@ def list_cache() -> None:
         print(f"{e.folder.name:20}  {_bytes(e.size):>7}  {int(e.days):5} days  {e.holds}")
     print(f"The cache, {root}, holds {_bytes(sum(entry.size for entry in entries))}.")
 
-# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #a4a0e6d6
-_PRUNED = ".pruned-"
-
-
+# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #747623e8
 def _remove(folder: Path, root: Path) -> str | None:
-    """Delete a folder of the cache, or return the reason why it was kept."""
+    """Delete our files in a folder of the cache, or return the reason why they were kept."""
     if folder.is_symlink():
         return "It is a link to another place."
-    gone = folder.with_name(_PRUNED + uuid.uuid4().hex)
     try:
         with FileLock(root / _GATE):
-            if _in_use(folder):
+            if _in_use(_our_files(folder, root)):
                 return "A run is using it."
-            os.replace(folder, gone)
+            for file in (files := _our_files(folder, root)):
+                file.unlink(missing_ok=True)
+            for emptied in (*{file.parent for file in files}, folder):
+                with suppress(OSError):  # it also holds files that are not ours
+                    emptied.rmdir()
     except OSError as error:
         return cause(error)
-    shutil.rmtree(gone, ignore_errors=True)
-    return f"Not all of it could be deleted; the rest is in {gone}." if gone.exists() else None
+    return None
 
 
 def prune_cache(
@@ -147,8 +160,6 @@ def prune_cache(
     called = {e: {"all", e.folder.name, e.backbone} - {""} for e in entries}
     if unknown := set(names).difference({"all"}, *called.values()):
         raise UserError(f"There is no {min(unknown)!r} to prune. `hypgcd cache` lists the names.")
-    for rest in [*root.glob(f"{_PRUNED}*"), *root.glob(f"tokens/{_PRUNED}*")]:
-        shutil.rmtree(rest, ignore_errors=True)
     left = before = sum(entry.size for entry in entries)
     for entry in sorted(entries, key=lambda entry: -entry.days):
         chosen = (not names or called[entry] & set(names)) and entry.days >= (older_than or 0)

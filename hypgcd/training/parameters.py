@@ -27,7 +27,7 @@ from pydantic import (
 from ..basics import UserError
 from ..plugins import PARTS, Keys, Part, key
 
-# %% ../../nbs/reference/20_keys.ipynb #c30f3b04
+# %% ../../nbs/reference/20_keys.ipynb #53845766
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -70,7 +70,8 @@ class RunKeys(Keys):
 
     backbone: str = key(
         "facebook/dinov2-base",
-        "A timm name, a DINOv2 or ViT on Hugging Face, or a weights file or folder.",
+        "A timm name; a DINOv2, ViT or SigLIP on Hugging Face; or a weights file or folder. "
+        "`NAME@REVISION` pins a commit.",
     )
     backbone_weights: str | None = key(None, "A weights file for the named architecture.")
     image_size: PositiveInt = key(224, "Side in pixels; the patch size must divide it.")
