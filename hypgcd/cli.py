@@ -142,7 +142,7 @@ def _bench(args: argparse.Namespace) -> None:
 
     bench(args.parts, args.out, args.quick, device=args.device)
 
-# %% ../nbs/reference/30_commands.ipynb #7e97f852
+# %% ../nbs/reference/30_commands.ipynb #bcb65f5c
 _Command = Callable[[object, str, str], argparse.ArgumentParser]
 _IMAGES = "a folder of photos, or an .npz or .npy file of embeddings"
 _DEVICES = "auto, cpu, mps, cuda or cuda:N"
@@ -167,7 +167,7 @@ def _add_experiments(command: _Command) -> None:
     sweep.add_argument("--out", metavar="DIR", help="holds runs/ and tables/ (default: outputs)")
     sweep.add_argument("--dry-run", action="store_true", help="list the runs and their disk")
     sweep.add_argument("--workers", type=int, metavar="N", help="runs at once (default: one a GPU)")
-    stale = "repeat the runs whose records other code made"
+    stale = "repeat the runs that are outdated, or whose inputs have changed"
     sweep.add_argument("--redo-stale", action="store_true", help=stale)
     slurm = "submit to Slurm; repeat it for each sbatch option"
     sweep.add_argument(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['product', 'linear', 'working_type', 'working_in']
 
-# %% ../nbs/internals/1_basics/20_linear.ipynb #18169f63
+# %% ../nbs/internals/1_basics/20_linear.ipynb #b1fdeab4
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -14,9 +14,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from .basics import UserError
+from .devices import device_name
 
-# %% ../nbs/internals/1_basics/20_linear.ipynb #ec330842
-_ONEDNN = torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+# %% ../nbs/internals/1_basics/20_linear.ipynb #a1192bfc
+def _prefers_onednn(processor: str) -> bool:
+    has_both = torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    return has_both and "intel" not in processor.lower()
+
+
+_ONEDNN = _prefers_onednn(device_name(torch.device("cpu")))
 _WORTHWHILE = 2**21  # multiplications; below this, calling oneDNN costs more than it saves
 
 
@@ -54,14 +60,14 @@ class _Product(torch.autograd.Function):
 
 
 def product(a: Tensor, b: Tensor) -> Tensor:
-    """Return `a @ b`, by oneDNN for large float32 matrices, or two stacks of them, on x86."""
+    """Return `a @ b`, by oneDNN for large float32 matrices, or stacks of them, where it pays."""
     paired = a.ndim == b.ndim and a.ndim in (2, 3) and a.shape[:-2] == b.shape[:-2]
     out: Tensor = _Product.apply(a, b, None) if paired and _suits(a, b) else a @ b
     return out
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Return `F.linear(x, weight, bias)`, by oneDNN if large, float32 and on x86."""
+    """Return `F.linear(x, weight, bias)`, by oneDNN for large float32 matrices, where it pays."""
     if x.ndim < 2 or not _suits(rows := x.flatten(0, -2), weight.T):
         return F.linear(x, weight, bias)
     out: Tensor = _Product.apply(rows, weight.T, bias)

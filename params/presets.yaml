@@ -15,7 +15,7 @@
 # Hyp-SimGCD on DINOv2. Its scripts cover three data sets; the others take CUB's values.
 - when: {method: [hyp-simgcd]}
   set: {clip_radius: 1.2, angle_temperature: 0.4}
-- when: {method: [hyp-simgcd], dataset: &cars [cars, cars-small]}
+- when: {method: [hyp-simgcd], dataset: &cars [cars, cars-cropped, cars-small]}
   set: {angle_temperature: 0.35}
 - when: {method: [hyp-simgcd], dataset: [aircraft]}
   set: {clip_radius: 2.0}
@@ -29,7 +29,7 @@
 # SelEx, corrected. Lorentz SelEx takes the same values.
 - when: {method: &selex [selex, selex-lorentz]}
   set: {smoothing: 0.75, tau_unsupervised: 0.25, trained_blocks: 2, epochs: 50}
-- when: {method: *selex, dataset: [cars, cars-small, aircraft, herbarium19]}
+- when: {method: *selex, dataset: [cars, cars-cropped, cars-small, aircraft, herbarium19]}
   set: {tau_unsupervised: 0.5, trained_blocks: 3}
 - when: {method: *selex, dataset: *generic}
   set: {smoothing: 0.5, tau_unsupervised: 0.15, epochs: 20}

@@ -60,6 +60,7 @@ def test_features_and_gradients_equal_the_plain_forward_pass():
         (1, 2, "float16", 2e-3),
         (2, 2, "float16", 2e-3),
         (1, 2, "int8", 1e-2),
+        (2, 2, "int8", 1e-2),
     ]:
         with workshop(trained) as (backbone, _, _, tokens):
             source = tokens(pictures(5), n_views, storage=storage)
@@ -205,7 +206,6 @@ def test_what_cannot_be_cached_is_refused():
         assert not list(root.glob("tokens/*/*.bin"))
         for options, message in [
             ({"views": 0}, "positive integer"),
-            ({"storage": "int8"}, "needs trained_blocks=1"),
             ({"storage": "int4"}, "storage must be"),
             ({"shard": (2, 2)}, "rank < world"),
             ({"root": root / "tiny.safetensors"}, "Cannot write the token cache"),

@@ -20,6 +20,7 @@ from hypgcd.experiments.comparison import compare, plot_curves, print_comparison
 def invented_run(folder, seed, accuracy, labels="a", k="given", code="a", **keys):
     scores = {"unlabelled": {"all": accuracy / 100, "old": 0.5, "new": None}}
     metrics = {"predictor": "manifold", **scores, "predictors": {}, "untrained": scores}
+    metrics["method"] = "cms"
     write_json(folder / "metrics.json", metrics | {"clusters": {"n": 7, "source": k}, "notes": []})
     inputs = {"labels": labels, "plugins": code}
     made_from = {"parameters": {"seed": seed} | keys, "digest": "", "inputs": inputs}

@@ -16,16 +16,16 @@ import pytest
 from scipy.stats import ttest_rel
 
 from hypgcd.backbone.network import tiny_backbone
-from hypgcd.basics import write_json
+from hypgcd.basics import UserError, write_json
 from hypgcd.experiments.results import (
+    _measure,
     interval,
     published,
-    recorded_study,
     results,
     spread,
 )
 from hypgcd.experiments.studies import load_study
-from hypgcd.training.recipes import read_yaml, resolve, shipped, stems
+from hypgcd.training.recipes import resolve, shipped
 from hypgcd.training.runs import run, toy
 
 
@@ -59,42 +59,30 @@ def test_a_table_reads_each_row_by_its_own_predictor():
         found = results(study, "digits", "smoke", folder)
         plain = [100 * d.metrics["predictors"]["plain"]["unlabelled"]["all"] for d in done]
         assert found.values("plain") == found.values("manifold", "plain") == plain
-        assert found.mean("plain", "points/kmeans") == pytest.approx(
-            found.mean("manifold"), abs=0.01
-        )
+        with pytest.raises(UserError, match="no measurement 'points/kmeans'"):
+            found.mean("plain", "points/kmeans")
+        write_json(done[0].folder / "readings.json", {"points/kmeans": 0.25})
+        assert _measure(done[0], "plain", None, "points/kmeans") == 25
         table = found.table()
         assert table.n.tolist() == [2, 2, 0] and table.All.tolist()[1:] == [
             spread(plain),
             "not run",
         ]
-        assert not table.attrs and not any(found.notes.values())
+        assert not any(found.notes.values())
         write_json(
             done[0].folder / "metrics.json",
-            done[0].metrics | {"code": {**done[0].metrics["code"], "source": "abc"}},
+            done[0].metrics | {"code": {**done[0].metrics["code"], "revisions": {}}},
         )
-        mixed = results(study, "digits", "smoke", folder)
-        shown = mixed.table().iloc[:2].assign(more=1)
-        assert "Partly recorded" in repr(shown) and "Partly recorded" in shown._repr_html_()
-        assert "abc" in mixed.notes["plain"][0]
+        assert "Outdated" in results(study, "digits", "smoke", folder).notes["plain"][0]
         tiny_backbone(small["backbone"], seed=1)
         assert results(study, "digits", "smoke", folder).table().n.tolist() == [0, 0, 0]
 
 
-def test_the_books_records_are_found_whatever_precision_the_scale_sets():
-    with tempfile.TemporaryDirectory() as folder:
-        scale = Path(folder, "laptop.yaml")
-        values = read_yaml("laptop", stems("scales")) | {"frozen_precision": "reduced"}
-        scale.write_text(json.dumps(values))
-        found = results("epochs", scale=str(scale))
-        assert all(found.runs.values()) and found.runs == results("epochs").runs
-        assert not any(
-            results("epochs", scale=str(scale), frozen_precision="reduced").runs.values()
-        )
-        unrecorded = recorded_study("epochs", {"dataset": "cub", "scale": str(scale)})
-        assert {config.frozen_precision for config in unrecorded.runs.values()} == {"reduced"}
-
-
 def test_every_published_figure_belongs_to_a_row():
-    for study, rows in pd.read_csv(shipped("params/published.csv")).groupby("study").row:
-        assert set(rows) <= {point.row for point in load_study(study).points}
-    assert published("table-5-1", "birds")["Lorentz, Lorentz K-Means"] == "73.04"
+    table = pd.read_csv(shipped("params/published.csv"))
+    table = table.assign(study=table.studies.str.split()).explode("study")
+    for study, rows in table.groupby("study").row:
+        assert set(rows) <= {point.row for point in load_study(study, {"seed": "0"}).points}
+    assert table[table.study.str.startswith("table-5")][["all", "old", "new"]].count().sum() == 327
+    lorentz = published("thesis", "cars-cropped")["Lorentz, Lorentz K-Means"]
+    assert lorentz == ["76.18", "90.98", "61.91"]

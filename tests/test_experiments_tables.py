@@ -20,7 +20,7 @@ from hypgcd.basics import UserError, write_json
 from hypgcd.experiments.studies import load_study
 from hypgcd.experiments.tables import as_latex, as_markdown, plot_axis, tabulate, write_tables
 from hypgcd.training.folders import out_folder
-from hypgcd.training.provenance import this_code
+from hypgcd.training.provenance import revisions
 
 
 def invented_study(folder, label="Lorentz", predictor="backbone", **keys):
@@ -44,9 +44,8 @@ def invented_study(folder, label="Lorentz", predictor="backbone", **keys):
             metrics = {"predictor": "manifold", **scores(config, value), "notes": ["Invented."]}
             metrics |= {"predictors": {"backbone": scores(config, 0.1)}}
             metrics |= {"untrained": scores(config, 0.0), "clusters": {"n": 7, "source": "given"}}
-            write_json(
-                out / "metrics.json", metrics | {"code": {**this_code(), "resumed_from": []}}
-            )
+            metrics |= {"method": config.method, "code": {"revisions": revisions(config.method)}}
+            write_json(out / "metrics.json", metrics)
             made_from = {"parameters": config.record(), "digest": "", "inputs": {}}
             write_json(out / "parameters.json", made_from)
             write_json(out / "history.json", [])

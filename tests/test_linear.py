@@ -11,7 +11,14 @@ import torch
 import torch.nn.functional as F
 
 from hypgcd.basics import UserError
-from hypgcd.linear import _ONEDNN, linear, product, working_in, working_type
+from hypgcd.linear import (
+    _ONEDNN,
+    _prefers_onednn,
+    linear,
+    product,
+    working_in,
+    working_type,
+)
 
 
 def test_linear_equals_pytorchs_in_value_and_gradient():
@@ -50,6 +57,12 @@ def test_an_images_tokens_do_not_depend_on_its_place_in_the_batch():
     torch.manual_seed(0)
     x, w = torch.randn(3, 257, 192), torch.randn(192, 192)
     assert torch.equal(linear(x.roll(1, 0), w), linear(x, w).roll(1, 0))
+
+
+def test_the_library_follows_the_processor():
+    assert not _prefers_onednn("Intel Xeon Platinum 8375C")
+    assert not _prefers_onednn("Intel64 Family 6 Model 154 Stepping 3, GenuineIntel")
+    assert _prefers_onednn("AMD EPYC") == torch.backends.mkl.is_available()
 
 
 def test_reduced_precision_follows_the_hardware():

@@ -46,7 +46,7 @@ def test_far_from_the_origin_duplicates_and_only_duplicates_count_as_equal():
     v *= 1 + 2e-7 * torch.randn_like(v)
     for g, radius in [(Poincare(0.05), 16), (Lorentz(0.05), 58), (Lorentz(1.0, True), 13)]:
         found = similarities(g.expmap0(radius * v), g, ["exterior"])["exterior"]
-        assert torch.equal(found == 0, torch.eye(6, dtype=torch.bool).repeat(2, 2))
+        assert torch.equal(found == -torch.pi / 2, torch.eye(6, dtype=torch.bool).repeat(2, 2))
 
 
 def test_terms_of_weight_zero_are_left_out():

@@ -50,7 +50,7 @@ def uncorrected(request, monkeypatch):
     small = partial(timm.create_model, patch_size=7, embed_dim=16, depth=2, num_heads=2)
     monkeypatch.setattr(timm, "create_model", small)
     weights = str(folder / "pretrained.safetensors")
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: weights)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: weights)
     return folder
 
 

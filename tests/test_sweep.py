@@ -23,7 +23,7 @@ from hypgcd.experiments.sweeps import disk_needed, sweep
 from hypgcd.training import identity, loop
 from hypgcd.training.folders import Run
 from hypgcd.training.method import method_class
-from hypgcd.training.provenance import this_code
+from hypgcd.training.provenance import revisions
 from hypgcd.training.recipes import read_yaml, resolve, shipped, stems
 from hypgcd.training.runs import run
 
@@ -207,27 +207,27 @@ def test_a_record_with_only_the_joint_digest_is_checked_by_it(photos, executed, 
     edit(folder / "metrics.json", lambda metrics: metrics.pop("code"))
     assert sweep(photos) == 0 and run(executed[0]) == Run.load(folder) and len(executed) == 1
     line = table("own")["on the manifold"]
-    assert line["n"] == "1" and "source not recorded" in line["notes"]
+    assert line["n"] == "1" and "revision 1 of gcd-lorentz" in line["notes"]
     CHANGES["hidden labels"]()
     assert sweep(photos) == 1 and "hidden labels" in capsys.readouterr().err
     CHANGES["training images"]()
     assert sweep(photos) == 1 and "the images, labels or" in capsys.readouterr().err
 
 
-def test_runs_of_other_code_are_marked_and_redone_resumably(study, executed, monkeypatch, capsys):
+def test_outdated_runs_are_marked_and_redone_resumably(study, executed, monkeypatch, capsys):
     file, save, reads = study("old", ROWS, seeds=[0, 1, 2]), loop._save, []
-    assert sweep(file) == 0 and not any("other code" in text for text in texts("old"))
+    assert sweep(file) == 0 and not any("Outdated" in text for text in texts("old"))
     folders = sorted(Path("outputs/runs").iterdir())
     metrics = Run.load(folders[0]).metrics
-    assert metrics["code"]["source"] == this_code()["source"] and metrics["device"]["name"]
+    assert metrics["code"]["revisions"] == revisions("gcd-lorentz") and metrics["device"]["name"]
     for folder in folders[:2]:
-        edit(folder / "metrics.json", lambda metrics: metrics["code"].update(source="abc"))
+        edit(folder / "metrics.json", lambda metrics: metrics["code"].update(revisions={}))
     with monkeypatch.context() as patch:
         for name in ("load_dataset", "load_backbone"):
             real = getattr(identity, name)
             patch.setattr(identity, name, lambda *a, f=real, **k: reads.append(f) or f(*a, **k))
         assert sweep(file) == 0 and len(executed) == 3 and len(reads) == 2
-    assert ["source abc" in text for text in texts("old")] == [True] * 3
+    assert ["Outdated" in text for text in texts("old")] == [True] * 3
 
     def stop_in_the_second(*args):
         save(*args)
@@ -237,29 +237,23 @@ def test_runs_of_other_code_are_marked_and_redone_resumably(study, executed, mon
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop, "_save", stop_in_the_second)
         sweep(file, redo_stale=True)
-    assert Run.load(folders[1]).metrics["code"]["source"] == "abc"
+    assert Run.load(folders[1]).metrics["code"]["revisions"] == {}
     assert sweep(file, redo_stale=True) == 0 and "Resuming after" in capsys.readouterr().out
     assert [config.seed for config in executed[3:]] == [0, 1, 1]
-    assert not any("other code" in text for text in texts("old"))
+    assert not any("Outdated" in text for text in texts("old"))
 
 
 @pytest.mark.parametrize("redo", [False, True])
-def test_a_checkpoint_of_other_code_is_declared_or_dropped(study, executed, monkeypatch, redo):
+def test_an_outdated_checkpoint_is_declared_or_dropped(study, executed, monkeypatch, redo):
     file, save = study("cut", ROWS), loop._save
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(loop, "_save", lambda *args: save(*args) or sys.exit())
         sweep(file)
     (folder,) = Path("outputs/runs").iterdir()
-    edit(folder / "scratch/parameters.json", lambda stored: stored.update(sources=["abc"]))
+    edit(folder / "scratch/parameters.json", lambda stored: stored.pop("revisions"))
     assert sweep(file, redo_stale=redo) == 0
-    assert Run.load(folder).metrics["code"]["resumed_from"] == ([] if redo else ["abc"])
-
-
-def test_a_sweep_points_to_its_runs_in_float32(study, executed, capsys):
-    file = study("exact", ROWS)
-    assert sweep(file, {"frozen_precision": "float32"}) == 0
-    assert sweep(file, {"frozen_precision": "reduced"}, dry_run=True) == 0
-    assert "recorded in float32: 1." in capsys.readouterr().out
+    expected = revisions("gcd-lorentz") if redo else {"gcd-lorentz": 1}
+    assert Run.load(folder).metrics["code"]["revisions"] == expected
 
 
 def test_failures_are_named_and_the_rest_is_tabulated(study, executed, capsys):
@@ -289,7 +283,7 @@ def test_a_dry_run_needs_nothing_and_writes_nothing(tmp_path, monkeypatch, capsy
 
 def test_a_dry_run_and_a_comparison_import_no_pytorch(tmp_path):
     """Importing it takes longer than all the rest."""
-    record = next(shipped("outputs/runs").glob("gcd-lorentz_birds_*"))
+    record = next(shipped("outputs/runs").glob("gcd-euclidean_birds_*"))
     commands = [["sweep", "recipes", "lr=0.1,0.01", "--dry-run"], ["compare", str(record)]]
     code = f"import sys; from hypgcd.cli import main; assert not any(map(main, {commands}))"
     code += "; assert 'torch' not in sys.modules"

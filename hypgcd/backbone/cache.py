@@ -35,13 +35,12 @@ from ..basics import UserError, cache_root, progress_bar, write_json, writing
 from ..data.collection import Images
 from ..threads import ahead
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #a32ca57c
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #ecb36962
 def _record_type(cut: Cut, storage: str) -> np.dtype[np.void]:
     if storage not in ("float16", "int8"):
         raise UserError(f"storage must be 'float16' or 'int8', not {storage!r}.")
-    if storage == "int8" and cut.form == "raw":
-        raise UserError("storage='int8' needs trained_blocks=1 and a plain ViT. Use 'float16'.")
-    fields = [("tokens", "float32" if cut.form == "features" else storage, cut.shape)]
+    number = {"standardised": storage, "raw": "float16", "features": "float32"}[cut.form]
+    fields = [("tokens", number, cut.shape)]
     if cut.form == "standardised":
         names = ("first", "centre", "step") if storage == "int8" else ("first",)
         fields = [(name, "float32", cut.shape[1:]) for name in names] + fields
@@ -395,7 +394,7 @@ def _check(backbone: Backbone, transform: Transform, views: object, shard: tuple
     if not 0 <= shard[0] < shard[1]:
         raise UserError(f"shard must be (rank, world) with 0 <= rank < world, not {shard}.")
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #9f96b646
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #37c13ecf
 def open_tokens(
     backbone: Backbone,
     images: Images,
@@ -420,7 +419,8 @@ def open_tokens(
     precision
         Of the frozen pass: `"float32"`, `"int8"`, or `"reduced"` for 16 bits where they are fast.
     storage
-        Of the tokens: `"float16"` or `"int8"`. Final features are always stored as float32.
+        Of standardised tokens: `"float16"` or `"int8"`. Raw tokens, which several trained blocks
+        need, are always stored as float16, and final features as float32.
     shard
         `(rank, world)`: each of `world` processes computes a part, and all see the whole.
     root

@@ -145,8 +145,8 @@ _FINE_GRAINED = {
     ),
 }
 
-# %% ../../nbs/internals/2_data/25_catalogue.ipynb #8195a44b
-_SMALL = {
+# %% ../../nbs/internals/2_data/25_catalogue.ipynb #45a4fb13
+_STAND_INS = {
     "birds": Entry(
         benchmarks.read_birds,
         folders=("birds",),
@@ -156,6 +156,18 @@ _SMALL = {
         source="It is CUB-200-2010 (Welinder et al.), cropped to the bird: images/ of the GitHub "
         "repository Tejash241/DayInTheLife at 0a650601c74e51de58b683c229e1d225c6ea67a7.",
         stands_in_for="CUB-200-2011",
+    ),
+    "cars-cropped": Entry(
+        partial(benchmarks.read_cars, with_test=False),
+        folders=("cars-cropped",),
+        tree=_CARS_TREE,
+        known="cars",
+        size=(8144, 0),
+        source="It is the devkit and training split of Stanford Cars (Krause et al.), each image "
+        "cropped to the car: cars_train/ of the GitHub repository fmejbah/car_dataset1 at "
+        "2ac6920297f51277ac4e24afd231c46d35077831. The devkit comes separately.",
+        long_side=300,
+        stands_in_for="Stanford Cars",
     ),
     "cars-small": Entry(
         partial(benchmarks.read_cars, with_test=False),
@@ -181,7 +193,7 @@ _SMALL = {
         stands_in_for="CIFAR-100",
     ),
 }
-CATALOGUE = _GENERIC | _FINE_GRAINED | _SMALL
+CATALOGUE = _GENERIC | _FINE_GRAINED | _STAND_INS
 
 # %% ../../nbs/internals/2_data/25_catalogue.ipynb #3f47f576
 def resolve_root(data_root: str | Path | None) -> Path:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_curves', 'compare', 'print_comparison']
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #a5668f67
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #9e9aaae5
 import json
 import math
 import sys
@@ -34,7 +34,7 @@ from hypgcd.experiments.tables import (
 )
 from ..training.folders import Run
 from ..training.parameters import Config
-from ..training.provenance import other_code
+from ..training.provenance import outdated
 
 # %% ../../nbs/internals/6_experiments/17_comparison.ipynb #bcd9d6e8
 _Source = str | Path | Run
@@ -239,7 +239,7 @@ def _line(found: Results, entry: Entry, baseline: str, keys: list[str]) -> dict[
     about = {"pairs": len(entry.gains or []), "protocol": entry.protocol}
     return line | numbers | about | {"notes": " ".join(entry.notes)}
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #76b49c6f
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #c889502b
 def _compare(
     sources: Sequence[_Source], baseline: _Source | None, protocol: str, out: str | Path | None
 ) -> tuple[pd.DataFrame, str, list[str]]:
@@ -252,8 +252,8 @@ def _compare(
     doubts = ["The runs differ in data set or scale; each is compared only with its like."]
     doubts *= len(blocks) > 1
     for (dataset, scale), rows in blocks.items():
-        codes = {row: filter(None, (other_code(r.metrics) for r in rows[row])) for row in rows}
-        notes = {row: [f"Made by other code ({code})." for code in codes[row]] for row in rows}
+        reasons = {row: filter(None, (outdated(r.metrics) for r in rows[row])) for row in rows}
+        notes = {row: [f"Outdated: made by {reason}." for reason in reasons[row]] for row in rows}
         found = Results("compare", dataset, rows, dict.fromkeys(rows), notes)
         for entry in entries_of(found, scale, protocol, {row: len(rows[row]) for row in rows}):
             unfair = _doubts(found, entry, base)

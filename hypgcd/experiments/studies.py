@@ -24,7 +24,7 @@ from ..training.folders import run_name
 from ..training.parameters import Config, suggest
 from ..training.recipes import read_source, read_yaml, resolve, stems, unread
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #f675be40
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #4cc53f99
 def _listed(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
@@ -64,6 +64,7 @@ class _Row(_Layer):
     method: _Names
     label: str = ""
     predictor: str | None = None
+    most_seeds: int | None = Field(None, ge=1)
 
 
 class _Grid(_Layer):
@@ -200,7 +201,7 @@ def _places(
             return _places(layers, {other: axes[other] for other in axes if other != key})
     return places
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #80c95d01
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #e67c8f90
 _MOST_POINTS = 10_000
 
 
@@ -244,7 +245,8 @@ def _expand(
             if "method" in axes:
                 raise UserError("`axes` cannot hold 'method'. Give each method a row.")
             places = _places([*layers, own, keys], axes)
-            runs = [(at, first.replace(seed=seed)) for at, first in places for seed in grid.seeds]
+            seeds = grid.seeds[: row.most_seeds]
+            runs = [(at, first.replace(seed=seed)) for at, first in places for seed in seeds]
         except UserError as error:
             raise UserError(f"Row '{series}': {error}") from None
         for place, config in runs:

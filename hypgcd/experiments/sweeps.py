@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['disk_needed', 'sweep']
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #5b0b7286
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #7a0fd9d3
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -16,16 +16,16 @@ from typing import TYPE_CHECKING
 from ..basics import UserError, cache_root, writing
 from ..data.datasets import DATASETS, dataset_size, missing_data
 from .studies import load_study
-from ..training.folders import Run, is_finished, out_folder, run_name
+from ..training.folders import Run, is_finished, out_folder
 from ..training.parameters import Config
-from ..training.provenance import other_code
+from ..training.provenance import outdated
 from ..training.recipes import stems
 
 if TYPE_CHECKING:
     from hypgcd.experiments.workers import Outcomes
     from hypgcd.training.identity import Identity
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #4464ea93
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #53a06d57
 _CACHE_KEYS = "dataset backbone image_size image_fit flip trained_blocks frozen_precision"
 
 
@@ -47,10 +47,10 @@ _DEPTH = 12  # blocks in each of those
 def _listed_sizes(name: str, image_size: int, blocks: int, storage: str) -> tuple[int, int, int]:
     """Return the bytes of a cached view, the width of a feature, and the trained weights."""
     width, patch, others = _VITS[name]
-    if image_size % patch or blocks > _DEPTH or (blocks > 1 and storage == "int8"):
+    if image_size % patch or blocks > _DEPTH:
         return _built_sizes(name, image_size, blocks, storage)  # which says what is wrong
     tokens = others + (image_size // patch) ** 2
-    per_token, vectors = (1, 3) if storage == "int8" else (2, blocks == 1)
+    per_token, vectors = (1, 3) if storage == "int8" and blocks == 1 else (2, blocks == 1)
     view = per_token * tokens + _FLOAT_BYTES * vectors if blocks else _FLOAT_BYTES
     return view * width + _INDEX_BYTES, width, blocks * 12 * width**2
 
@@ -136,12 +136,12 @@ def _survey(runs: list[Config], out: Path, dry_run: bool) -> None:
         if needed > (free := shutil.disk_usage(existing).free):
             _warn(f"{where} has only {_size(free)} free; what is already there needs no more.")
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #f7e4225c
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #29422ec7
 _Identities = Callable[[Config], "Identity"] | None
 
 
 def _state(config: Config, identities: _Identities, redo_stale: bool) -> tuple[str, str | None]:
-    """Return a run's state, and the reason if it is blocked, changed, or made by other code."""
+    """Return a run's state, and the reason if it is blocked, changed, or outdated."""
     out = out_folder(config)
     try:
         record = Run.load(out) if is_finished(config) else None
@@ -154,8 +154,8 @@ def _state(config: Config, identities: _Identities, redo_stale: bool) -> tuple[s
             return "redo" if redo_stale else "changed", " and ".join(changes)
     if not record:
         return "redo" if redo_stale else "resume", None
-    if code := other_code(record.metrics):
-        return "redo" if redo_stale else "finished", f"made by other code: {code}"
+    if reason := outdated(record.metrics):
+        return "redo" if redo_stale else "finished", f"outdated: made by {reason}"
     return "finished", None
 
 
@@ -169,20 +169,13 @@ def _summarise(
     n_todo = sum(state in _TO_DO for state, _ in states.values())
     print(f"Runs: {len(runs)} in all, {len(finished)} finished, {n_todo} to do.")
     if n := sum(states[name][1] is not None for name in finished):
-        print(f"Finished by other code: {n}. --redo-stale repeats them.")
+        print(f"Finished but outdated: {n}. --redo-stale repeats them.")
     if not identities:
         if finished:
             print("Their images and weights were not checked for changes; --redo-stale adds that.")
     elif absent := [lack for name in finished if (lack := identities(runs[name]).absent)]:
         lacks = " and the ".join(dict.fromkeys(word for lack in absent for word in lack))
         print(f"Finished but not fully checked, as this machine lacks the {lacks}: {len(absent)}.")
-    exact = (
-        out_folder(config).with_name(run_name(config.replace(frozen_precision="float32")))
-        for name, config in runs.items()
-        if states[name][0] == "new" and config.frozen_precision != "float32"
-    )
-    if n := sum((folder / "metrics.json").exists() for folder in exact):
-        print(f"New, but recorded in float32: {n}. Add frozen_precision=float32 to use those.")
 
 # %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #b847c47f
 def _schedule(
@@ -228,7 +221,7 @@ def _plan(
     _summarise(runs, states, identities)
     return todo, faults
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #20009432
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #0a3e4618
 def sweep(
     study: str | Path,
     keys: Mapping[str, str] | None = None,
@@ -255,7 +248,7 @@ def sweep(
     words
         Bare stems of scales and data sets, which stand for `scale=` and `dataset=`.
     redo_stale
-        Also repeat the runs whose inputs have changed, or that other code made.
+        Also repeat the runs whose inputs have changed, or that are outdated.
     """
     if workers is not None and workers < 1:
         raise UserError(f"workers={workers}: should be at least 1.")

@@ -177,7 +177,7 @@ _TEX |= {sign: f"$\\{name}$" for sign, name in _SIGNS.items()}
 def _latex(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split())).translate(str.maketrans(_TEX))
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #7bac0202
+# %% ../../nbs/internals/6_experiments/15_tables.ipynb #ab976fbf
 def _cells(entry: Entry, block: list[Entry]) -> list[str]:
     cells = []
     for part in PARTS:
@@ -202,7 +202,7 @@ def _published_rows(
             if benchmark := CATALOGUE[dataset].stands_in_for:
                 note += f" Those under {dataset} are for {benchmark}."
         for row in quoted:
-            rows[row][dataset] = [known[row]]
+            rows[row][dataset] = known[row]
         for row, figures in study.published.items():
             if dataset in figures:
                 rows[row][dataset] = ["--" if x is None else str(x) for x in figures[dataset]]

@@ -90,7 +90,7 @@ def supervised(sim: Tensor, labels: Tensor, temperature: float) -> Tensor:
     """Return the loss of finding each row's class among the labelled rows; 0 without a pair."""
     return _cross_entropy(sim, _supervised_task(sim, labels), temperature)
 
-# %% ../../nbs/4_losses/10_contrastive.ipynb #307f7af9
+# %% ../../nbs/4_losses/10_contrastive.ipynb #c748fd9f
 _ROUNDING_ERRORS = 1024  # ample for the error that a network's layers accumulate
 _WIDEST_DUPLICATE = 0.25  # in units of 1/sqrt(kappa); without it, far points would all be equal
 
@@ -108,7 +108,8 @@ def similarities(x: Tensor, geometry: Geometry, kinds: Collection[str]) -> dict[
     found = geometry.compare(x, x, [*kinds, "distance"] if "exterior" in kinds else kinds)
     if "exterior" in kinds:
         equal = rounding_apart(x, found["distance"], geometry)
-        found |= {kind: found[kind].masked_fill(equal, 0) for kind in ("exterior", "distance")}
+        found["exterior"] = found["exterior"].masked_fill(equal, math.pi / 2)
+        found["distance"] = found["distance"].masked_fill(equal, 0)
     return {kind: m if kind == "cosine" else -m for kind, m in found.items() if kind in kinds}
 
 # %% ../../nbs/4_losses/10_contrastive.ipynb #0714f93f

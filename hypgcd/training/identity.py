@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['load_problem', 'given_k', 'Identity', 'identify', 'local_identities']
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #5b9902b0
+# %% ../../nbs/internals/4_training/45_identity.ipynb #23679b0d
 import ast
 import hashlib
 import json
@@ -26,7 +26,6 @@ from ..basics import UserError
 from ..data.collection import content_keys
 from ..data.datasets import Dataset, load_dataset, missing_data
 from .parameters import Config
-from .provenance import _meaning
 
 # %% ../../nbs/internals/4_training/45_identity.ipynb #30ae85b3
 def _first_images(data: Dataset, n: int | None) -> Dataset:
@@ -117,7 +116,21 @@ def _scored_other_truth(folder: Path, data: Dataset) -> bool:
     except (OSError, SafetensorError):  # a record need not keep its embeddings
         return False
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #1e026171
+# %% ../../nbs/internals/4_training/45_identity.ipynb #409505f2
+def _meaning(node: object) -> object:
+    """Return a syntax tree without docstrings, or the empty parts that vary between Pythons."""
+    if isinstance(node, list):
+        return [part for part in map(_meaning, node) if part != ()]
+    if not isinstance(node, ast.AST):
+        return node
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        return ()
+    if isinstance(node, ast.JoinedStr):
+        return "f", _meaning([part for part in node.values if getattr(part, "value", 0) != ""])
+    fields = [(name, _meaning(value)) for name, value in ast.iter_fields(node)]
+    return type(node).__name__, [field for field in fields if field[1] not in (None, [])]
+
+
 @dataclass(frozen=True)
 class Identity:
     """The inputs of a run, as far as this machine has them.

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['claim', 'run', 'toy', 'load_problem']
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #270cb9a3
+# %% ../../nbs/internals/4_training/55_runs.ipynb #93cac7c2
 import json
 import platform
 import shutil
@@ -36,7 +36,7 @@ from .method import Data, Method, method_class
 from .model import Fitted, effective, fit, headline, pretrained, tokens_for
 from .parameters import Config
 from .predictors import NearestCentre, Predictor
-from .provenance import this_code
+from .provenance import revisions, this_code
 from .ranks import Ranks
 from .recipes import resolve
 
@@ -114,7 +114,7 @@ def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
     if not low < last.get("curvature", config.curvature) / config.curvature < high:
         yield "The learned curvature ended at its limit."
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #a8a770ca
+# %% ../../nbs/internals/4_training/55_runs.ipynb #352a3703
 _LOCK_SECONDS = 5  # a process that was just killed may take a moment to let go
 
 
@@ -137,22 +137,23 @@ def claim(folder: Path) -> Iterator[None]:
 
 def _begin(config: Config, identity: Identity, scratch: Path) -> None:
     """Clear a checkpoint that this run cannot resume, and note what the run is made from."""
-    file, source, sources = scratch / "parameters.json", this_code()["source"], []
+    file, current = scratch / "parameters.json", revisions(config.method, config.add_ons)
+    begun = current
     if file.exists():
         if any(scratch.rglob("*.safetensors")):
-            sources = json.loads(file.read_bytes()).get("sources", ["unknown"])
-        redone = config.overwrite and sources != [source]
+            begun = json.loads(file.read_bytes()).get("revisions", dict.fromkeys(current, 1))
+        redone = config.overwrite and begun != current
         if redone or differences(scratch, config) or identity.changes(scratch):
             shutil.rmtree(scratch)
-            sources = []
+            begun = current
     made_from = {
         "parameters": config.record(),
         "digest": identity.digest,
         "inputs": identity.inputs,
     }
-    write_json(file, made_from | {"sources": list(dict.fromkeys([*sources, source]))})
+    write_json(file, made_from | {"revisions": begun})
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #c3632bab
+# %% ../../nbs/internals/4_training/55_runs.ipynb #c7856b2e
 _PIECE = 4096  # features that pass through the head at a time, which bounds its memory
 
 
@@ -163,7 +164,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
     tensors = {"features": h, "points": torch.cat([method.head(x) for x in h.split(_PIECE)])}
     tensors |= {"y": torch.tensor(data.y), "truth": torch.tensor(data.truth)}
     made_from = json.loads((out / "scratch" / "parameters.json").read_bytes())
-    earlier = [source for source in made_from.pop("sources") if source != this_code()["source"]]
+    code = {**this_code(), "revisions": made_from.pop("revisions")}
     made_from["parameters"] = effective(config, method.backbone).record()
     made_from["requested"] = {"trained_blocks": config.trained_blocks}
     keep_record(out)
@@ -189,7 +190,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
         "cache_seconds": fitted.cache_seconds,
         "fit_cpu_seconds": cpu,
         "device": describe_device(config.device),
-        "code": {**this_code(), "resumed_from": earlier},
+        "code": code,
         "versions": {"hypgcd": hypgcd.__version__, "python": platform.python_version(), **packages},
     }
     write_json(out / "metrics.json", metrics)

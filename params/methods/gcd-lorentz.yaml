@@ -5,3 +5,4 @@ geometry: lorentz
 curvature: 0.05
 clip_radius: 2.3
 angle: exterior
+gradient_rule: divide

@@ -8,3 +8,4 @@ projector: mlp
 angle: exterior
 classifier: lorentz
 classifier_input: projector
+gradient_rule: divide

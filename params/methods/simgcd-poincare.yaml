@@ -8,3 +8,4 @@ projector: mlp
 angle: cosine
 classifier: ganea
 classifier_input: projector
+gradient_rule: divide

@@ -4,6 +4,7 @@ title: 'Four methods with and without MTMC'
 scales: [laptop]
 datasets: [birds]
 seeds: [0, 1, 2]
+set: {frozen_precision: float32}
 rows:
   - {label: Vanilla GCD, method: gcd-euclidean}
   - {label: Vanilla GCD + MTMC, method: [gcd-euclidean, mtmc]}

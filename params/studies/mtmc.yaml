@@ -4,6 +4,7 @@ title: 'MTMC: each method with and without it, K given and estimated'
 protocol: unlabelled
 datasets: [cub, cars, aircraft, cifar100, imagenet100]
 seeds: [0, 1, 2]
+cases: [{when: {dataset: birds, scale: laptop}, set: {frozen_precision: float32}}]  # the runs of `mtmc-hosts`
 rows:
   - {label: Vanilla GCD, method: gcd-euclidean, predictor: backbone}
   - {label: Vanilla GCD + MTMC, method: [gcd-euclidean, mtmc], predictor: backbone}

@@ -5,6 +5,4 @@ datasets: [birds]
 set: {max_images: 10000, cache_storage: int8, epochs: 20, score_every: 4}
 axes: {sampled_tokens: [none, 48, 32, 16]}
 rows:
-  - {label: 'Lorentz, Lorentz K-Means', method: gcd-lorentz, predictor: manifold}
-  - {label: 'Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone}
   - {label: SimGCD, method: simgcd-euclidean}

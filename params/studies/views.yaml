@@ -1,14 +1,12 @@
-# What a short schedule and a fixed number of cached views each cost, on 10,000 of CIFAR-100's
-# training images.
+# What a fixed number of cached views costs SimGCD, on 10,000 of CIFAR-100's training images.
 title: 'Cached views and the length of training'
 scales: [laptop]
 datasets: [cifar100]
 set: {max_images: 10000, cache_storage: int8}
-axes: {views: [2, 8]}
 rows:
-  - {label: 'Lorentz, Lorentz K-Means', method: gcd-lorentz, predictor: manifold}
-  - {label: 'Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone}
-  - {label: SimGCD, method: simgcd-euclidean}
+  - {label: two views, method: simgcd-euclidean}
+  - {label: 'two views, 16 sampled tokens', method: simgcd-euclidean, set: {sampled_tokens: 16}}
+  - {label: eight views, method: simgcd-euclidean, set: {views: 8}}
 variants:
   - {label: 20 epochs, set: {epochs: 20, score_every: 4}}
   - {label: 100 epochs, set: {epochs: 100, score_every: 20}}
