@@ -18,20 +18,22 @@ from unittest import mock
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from hypgcd.basics import UserError
 from hypgcd.data.collection import (
     _ALLOWANCE,
+    _BLOCK_BYTES,
     _END,
+    _FLOAT64,
     _SCAN,
     Images,
     _Memory,
     _without_scan,
     content_keys,
-    shot_of,
     why_unreadable,
 )
+from hypgcd.labels import WHOLE, Box
 
 
 def scene():
@@ -123,7 +125,7 @@ def test_raw_previews_and_doubles_are_read():
         assert "no preview" in why_unreadable(path)
         round_trip(Image.fromarray(scene()), phone := Path(folder, "a.heic"))
         with mock.patch.dict(sys.modules, rawpy=None, pillow_heif=None):
-            assert all("hypgcd[cameras]" in why_unreadable(file) for file in (path, phone))
+            assert all(".[cameras]" in why_unreadable(file) for file in (path, phone))
 
 
 def test_large_jpegs_decode_at_reduced_size():
@@ -260,19 +262,22 @@ def test_a_dark_frame_takes_the_depth_of_its_series():
             grey = np.asarray(together.take([i]).open(0))[..., 0]
             assert np.abs(grey - frame * (255 / white)).max() < 0.51
             assert (together.pixel_keys[i] != alone.pixel_keys[i]) == (i in (4, 5))
+        Path(folder, "other").mkdir()
+        paths[4] = paths[4].rename(Path(folder, "other/4.tif"))
+        grey = np.asarray(Images.from_files(paths).in_series().open(4))[..., 0]
+        assert np.abs(grey - frames[4] * (255 / 1023)).max() < 0.51
 
 
-def test_the_time_and_camera_of_a_shot_are_read():
-    exif = Image.Exif()
-    exif.update({271: "Acme\0", 272: "T1 ", 306: "2030:01:01 00:00:00"})
-    bare = exif.tobytes()
-    exif[0x8769] = {36867: "2024:05:31 04:10:07", 37521: "25"}
+def test_a_crop_is_upright_sharp_and_has_its_own_key():
+    boxes = [Box(0.25, 0.5, 0.5, 0.25), Box(1.0, 0.0, 1e-9, 1e-9), WHOLE]
     with tempfile.TemporaryDirectory() as folder:
-        for suffix in ("jpg", "png", "webp", "tif", "avif", "heic"):
-            round_trip(
-                Image.fromarray(scene()), path := Path(folder, f"a.{suffix}"), exif=exif.tobytes()
-            )
-            assert shot_of(path) == "2024-05-31T04:10:07.25 Acme T1", suffix
-        for tags in (bare, b"Exif\0\0II*\0 damaged", b""):
-            Image.fromarray(scene()).save(path := Path(folder, "a.jpg"), exif=tags)
-            assert shot_of(path) == ""
+        Image.fromarray(np.rot90(scene())).save(path := Path(folder, "a.png"), exif=oriented(6))
+        whole = Images.from_files([path] * 3)
+        crops = whole.cropped(boxes)
+        assert np.array_equal(crops.take([2, 0]).open(1), scene()[24:36, 16:48])
+        assert crops.open(1).size == (1, 1) and crops.keys == whole.keys
+        assert len(set(crops.pixel_keys)) == 3 and crops.pixel_keys[2] == whole.pixel_keys[2]
+        Image.new("L", (1600, 1600)).save(path := Path(folder, "a.jpg"))
+        assert Images.from_files([path]).cropped(boxes[:1]).open(0, 150).size == (400, 200)
+    assert Image.core.get_block_size() != _BLOCK_BYTES
+    assert not _FLOAT64.keys() & TiffImagePlugin.OPEN_INFO.keys()

@@ -14,7 +14,6 @@ from PIL import Image
 from hypgcd.basics import UserError
 from hypgcd.data.folders import (
     find_images,
-    labels_from_folders,
     relative_name,
     usable,
 )
@@ -22,7 +21,15 @@ from hypgcd.data.folders import (
 
 def test_the_walk_takes_images_lists_the_rest_and_ends():
     taken = ["a.JPG", "z.NEF", "fox/b.webp", "model/c.png"]
-    passed_over = [".d.jpg", ".cache/e.jpg", "@eaDir/f.jpg", "labels.csv", "new-out/g.jpg"]
+    passed_over = [
+        ".d.jpg",
+        ".cache/e.jpg",
+        "@eaDir/f.jpg",
+        "#recycle/f.jpg",
+        "a.JPG.xmp",
+        "labels.csv",
+        "new-out/g.jpg",
+    ]
     passed_over += [f"out/{name}" for name in ("predictions.csv", "report.html", "model/h.png")]
     with tempfile.TemporaryDirectory() as folder:
         top = Path(folder, "photos")
@@ -53,44 +60,3 @@ def test_a_file_that_passed_is_not_decoded_again():
             assert usable([good.rename(gone)])[0].keys == images.keys
         with pytest.raises(UserError, match="no folder"):
             find_images(gone)
-
-
-def test_folder_names_become_labels():
-    for tree in [
-        {"fox/a": "fox", "fox/2023/b": "fox", "Fox/c": "fox", "d": None, "Unlabeled/x/e": None},
-        {"labelled/fox/a": "fox", "labelled/007/b": "007", "unlabelled/c": None},
-        {"trip/fox/a": "fox", "trip/owl/b": "owl", "trip/c": None},
-        {"train/train/a": "train", "train/bus/b": "bus", "test/train/c": "train"},
-        {"fox/a": "fox", "fox/b": "fox"},
-        {"unlabelled/cam1/a": None, "unlabelled/cam2/b": None},
-    ]:
-        assert labels_from_folders(list(tree), []) == list(tree.values())
-
-
-def test_splits_and_stations_are_no_classes():
-    for tree in [
-        {"train/cat/a": "cat", "train/dog/b": "dog", "test/c": None},
-        {"Train/Train/cat/a": "cat", "test1/test1/b": None, "val_set/cat/c": "cat"},
-        {"train/a": None, "test/b": None},
-        {"train/a": "train", "bus/b": "bus", "camel/c": "camel"},
-        {"StationA/civet/a": "civet", "StationB/deer/b": "deer", "StationA/c": None},
-        {"Ridge/fox/a": "fox", "Ridge/owl/b": "owl", "Creek/Fox/c": "fox", "Creek/d": None},
-        {"Ridge/cam1/fox/a": "fox", "Creek/cam2/fox/b": "fox", "Creek/unlabelled/c": None},
-        {"cam1/a": None, "cam2/b": None},
-        {"seg_train/seg_train/sea/a": "sea", "seg_test/sea/b": "sea", "seg_pred/seg_pred/c": None},
-        {"train/cat/a": "cat", "train/dog/b": "dog", "holdout/c": None, "to sort/d": None},
-        {"CT01/fox/a": "fox", "Site_North/owl/b": "owl", "2024/elk/c": "elk"},
-        {"North/A/fox/a": "fox", "North/B/owl/b": "owl", "South/C/fox/c": "fox"},
-        {"StationA/DCIM/100RECNX/a": None, "StationB/DCIM/101_BTCF/b": None},
-        {"n01443537/images/a": "n01443537", "test tube/b": "test tube", "B52/side/c": "b52"},
-        {"fox/2023/a": "fox", "owl/2023/b": "owl", "fox/night/c": "fox", "owl/night/d": "owl"},
-        {"fox/train/a": "fox", "owl/train/b": "owl", "fox/images/c": "fox"},
-    ]:
-        labels = labels_from_folders(list(tree), [], stations=True)
-        assert [label and label.lower() for label in labels] == list(tree.values())
-    fruit = ["apple/ripe/a", "pear/ripe/b", "pear/green/x/c", "d"]
-    assert labels_from_folders(fruit, notes := [], stations=True) == ["ripe", "ripe", "green", None]
-    assert "stations, with the classes in their subfolders: apple, pear" in notes[0]
-    assert labels_from_folders(fruit, [], 1) == ["apple", "pear", "pear", None]
-    assert labels_from_folders(fruit, [], -1) == ["ripe", "ripe", "x", None]
-    assert labels_from_folders(fruit, [], 0) == [None] * 4

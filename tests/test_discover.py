@@ -19,11 +19,11 @@ from hypgcd.photos import discover as module
 COLOURS = {
     "Héron": (220, 30, 30),
     "=007": (30, 200, 40),
-    "NA": (30, 40, 220),
+    "Nil": (30, 40, 220),
     "yellow": (230, 220, 30),
     "grey": (60, 60, 60),
 }
-KNOWN = ["Héron", "=007", "NA"]
+KNOWN = ["Héron", "=007", "Nil"]
 
 
 def paint(folder, counts, seed=0):
@@ -114,11 +114,11 @@ def test_discover_correct_and_predict(photos, keys, tmp_path, capsys):
 
 def test_a_wrong_label_is_kept_and_pointed_out(photos, keys, tmp_path):
     folder, labels, _ = photos
-    labels.write_bytes(labels.read_bytes().replace("0-03.png,Héron".encode(), b"0-03.png,NA"))
+    labels.write_bytes(labels.read_bytes().replace("0-03.png,Héron".encode(), b"0-03.png,Nil"))
     summary = discover(folder, labels, out=tmp_path / "out", **keys)
     row = read(tmp_path / "out" / "predictions.csv")["0-03.png"]
-    assert (row["label"], row["predicted"]) == ("NA", "Héron") and float(row["confidence"]) < 0.5
-    assert "labelled NA; looks like Héron" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert (row["label"], row["predicted"]) == ("Nil", "Héron") and float(row["confidence"]) < 0.5
+    assert "labelled Nil; looks like Héron" in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert 0.8 < summary["held_out"]["known"] < 1
 
 

@@ -13,11 +13,8 @@ import pytest
 from PIL import Image
 
 from hypgcd.basics import UserError
-from hypgcd.data.sheets import PREDICTION_COLUMNS
-from hypgcd.data.tables import read_table, write_table
-from hypgcd.photos.folder import (
-    read_photos,
-)
+from hypgcd.labels import PREDICTION_COLUMNS, read_table, write_table
+from hypgcd.photos.folder import read_photos
 
 
 @contextmanager
@@ -78,22 +75,6 @@ def test_folders_and_a_sheet_give_the_same_problem():
     assert by_folder.n_label_rows == by_sheet.n_label_rows == 2 and not by_sheet.notes
 
 
-def test_na_is_missing_where_r_wrote_it():
-    with survey("a.png", "b.png", "c.png", "d.png") as folder:
-        for rows, is_class in [
-            ("a.png,fox b.png,NA c.png,fox d.png,owl", False),
-            ("a.png,fox b.png,NA c.png,NA", False),
-            ("a.png,fox,3 b.png,NA,NA", False),
-            ("a.png,fox b.png,NA", True),
-            ("a.png,fox b.png,NA c.png,NA d.png,", True),
-            ('a.png,fox b.png,"NA" c.png,fox d.png,owl', True),
-        ]:
-            (folder / "s.csv").write_text("\n".join(["file,label,count", *rows.split()]))
-            photos = read_photos(folder, folder / "s.csv")
-            assert photos.labels[photos.paths.index("b.png")] == ("NA" if is_class else None)
-            assert len(photos.notes) == 1 and ("--no-label NA" in photos.notes[0]) == is_class
-
-
 def test_nothing_to_work_on_says_why():
     with survey() as folder:
         with pytest.raises(UserError, match="no usable"):
@@ -138,4 +119,4 @@ def test_labels_last_through_rounds_of_feedback():
         third = next_round(second, {"c.png": "NA"})
     assert labelled(second) == {"=a.png": "=x", "c.png": "'a", "d.png": "007"}
     assert labelled(third) == {"=a.png": "=x", "c.png": "NA", "d.png": "007"}
-    assert third.extra == first.extra and third.n_label_rows == 3 and not third.notes
+    assert third.extra == first.extra and third.n_label_rows == 3 and len(third.notes) == 1

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PARTS', 'hardware', 'describe', 'bench']
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #51c313cd
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #1899e012
 import contextlib
 import io
 import os
@@ -26,8 +26,8 @@ from .maths import measure_maths
 from .review import measure_review
 from .training import measure_memory, measure_training
 from ..data.datasets import load_dataset, missing_data
-from ..data.tables import write_table
 from ..devices import device_name, frozen_device
+from ..labels import write_table
 from ..training.model import pretrained, tokens_for
 from ..training.recipes import resolve
 from ..training.runs import run

@@ -6,7 +6,7 @@
 __all__ = ['Part', 'Listing', 'read_cub', 'read_aircraft', 'read_cars', 'read_trees', 'read_birds', 'read_imagenet100',
            'read_cifar10', 'read_cifar100', 'read_cifar10_files', 'read_cifar100_files']
 
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #cef9a45e
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #21d02ced
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,8 +15,10 @@ import numpy as np
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
-from .collection import SUFFIXES, Images
+from .collection import Images
 from .downloads import parse_pickle
+from ..labels.folders import is_system_name
+from ..labels.names import SUFFIXES
 
 # %% ../../nbs/internals/2_data/20_benchmarks.ipynb #ebed3a58
 @dataclass(frozen=True)
@@ -124,12 +126,12 @@ def read_cars(folder: Path, with_test: bool = True) -> Listing:
             test = _cars(*needed)
     return Listing(train, test, names, taxonomy, notes)
 
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #9c9aff5f
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #c90ba811
 _IMAGENET_CLASSES, _DRAWN_CLASSES, _IMAGENET_SEED = 1000, 100, 0  # as in the authors' code
 
 
 def _visible(folder: Path) -> list[str]:
-    return sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
+    return sorted(path.name for path in folder.iterdir() if not is_system_name(path.name))
 
 
 def _class_folders(folder: Path) -> list[str]:

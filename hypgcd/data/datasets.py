@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['DATASETS', 'Dataset', 'add_dataset', 'load_dataset', 'dataset_size', 'missing_data']
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #cbf857ec
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #9c128ddc
 import difflib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +20,11 @@ from ..basics import UserError
 from . import catalogue
 from .benchmarks import Listing, Part
 from .collection import Images
-from .folders import find_images, labels_from_folders, relative_name, usable
-from .sheets import label_key, merge_labels, read_sheet, some
+from .folders import find_images, relative_name, usable
 from .splits import class_list, draw_labelled, find_class_list
+from ..labels import label_files, label_key, merge_labels, read_labels, some
+from ..labels.folders import labels_from_folders
+from ..labels.reading import find_exports
 from ..plugins import define, find_part
 
 # %% ../../nbs/internals/2_data/45_datasets.ipynb #38b58002
@@ -56,9 +59,22 @@ class Dataset:
     taxonomy: dict[str, NDArray[np.int64]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #fde2f45e
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #4d373f9f
 _Classes = tuple[Listing, Sequence[int], Sequence[int]]  # with its known and its novel classes
 _HALF = 0.5  # of the known classes' images are labelled in the literature, by the draw of seed 0
+
+
+def _drawn(
+    is_known: NDArray[np.bool_], groups: Sequence[str], fraction: float, seed: int
+) -> NDArray[np.bool_]:
+    """Draw the labelled images. The frames of a burst are drawn together, as their first one."""
+    firsts: dict[object, int] = {}
+    first = np.arange(len(is_known))
+    for row, group in enumerate(groups):
+        if group and is_known[row]:
+            first[row] = firsts.setdefault(group, row)
+    candidates = is_known & (first == np.arange(len(first)))
+    return np.isin(first, draw_labelled(candidates, fraction, seed))
 
 
 def _assemble(
@@ -83,7 +99,8 @@ def _assemble(
             f"Some images of {name} have no label, so no labels are drawn. Leave labelled_fraction "
             "and split_seed unset, or leave those images out."
         )
-    given = is_known if -1 in present else draw_labelled(is_known, fraction, seed)
+    groups = listing.train.images.groups
+    given = is_known if -1 in present else _drawn(is_known, groups, fraction, seed)
     y = np.full_like(truth, -1)
     y[given] = truth[given]
     rows = np.lexsort((truth, y, np.array(listing.train.images.keys)))
@@ -152,46 +169,71 @@ def _benchmark(name: str, root: Path) -> _Classes:
             notes.append("Not the benchmark: its known classes differ from the published list.")
     return replace(listing, notes=notes), known, novel
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #66bb4ac5
-_Rows = list[tuple[Path, str | None]]
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #c4260dbf
+class _Row(NamedTuple):
+    file: Path
+    label: str | None
+    group: str = ""
+
+
+_Rows = list[_Row]
 _HELD_OUT = ("test", "val", "valid", "validation")  # beside train/, the first is the test split
 
 
 def _tree_labels(names: Sequence[str], depth: int, notes: list[str]) -> list[str | None]:
     """Return each file's class; below the first depth, with its parents, as in `canids/fox`."""
-    tops, ways = labels_from_folders(names, notes if depth == 1 else []), []
+    tops = labels_from_folders(names, notes if depth == 1 else [])
+    ways = []
     for name, top in zip(names, tops, strict=True):
         way = name.split("/")[:-1]
-        keys = list(map(label_key, way))
-        ways.append(way[keys.index(label_key(top)) :] if top else [])
+        ways.append(way[way.index(top) :] if top else [])
         if 0 < len(ways[-1]) < depth:
             raise UserError(f"class_depth={depth}, but {name} does not lie that deep.")
-    if depth > 1:
-        return merge_labels(["/".join(way[:depth]) for way in ways], notes)
-    if any(ways) and all(len(way) != 1 for way in ways):
+    labels = merge_labels(["/".join(way[:depth]) for way in ways], notes)
+    if depth == 1 and any(ways) and all(len(way) != 1 for way in ways):
         notes.append("If the subfolders are the classes, class_depth=2 gives them a taxonomy.")
-    return tops
+    return labels
+
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #8d29126d
+def _listed_rows(path: Path) -> tuple[_Rows, list[str]]:
+    home = path.absolute().parent
+    home = home.parent if home.name == "annotations" and path.suffix == ".json" else home
+    try:
+        sheet = read_labels(path, photos=home)
+    except UserError as error:
+        advice = " Training has no such flag: head the two columns path and label."
+        raise UserError(f"{error}{advice * ('-column' in str(error))}") from error
+    written = {entry.path.strip().replace("\\", "/") for entry in sheet.entries} - {""}
+    files = {name: home / name for name in sorted(written) if os.path.isfile(home / name)}
+    if len(files) < len(written):
+        seen = set(map(os.path.normpath, files.values()))
+        others = (file for file in find_images(home)[0] if os.path.normpath(file) not in seen)
+        files |= {relative_name(file, home): file for file in others}
+    found = label_files(list(files), home, sheet)
+    if found.left_out and sheet.typed:
+        raise UserError(
+            f"{path} names files that are not there. {' '.join(found.left_out)} Paths must be "
+            "absolute or start from the table's folder."
+        )
+    rows = map(_Row, files.values(), found.labels, found.groups)
+    return [row for row, named in zip(rows, found.paths, strict=True) if named], found.notes
 
 
 def _own_rows(path: Path, depth: int = 1) -> tuple[_Rows, _Rows, list[str]]:
+    """Return the training rows, the test rows and notes."""
     if not path.is_dir():
-        sheet = read_sheet(path)
-        rows, lost = [], []
-        for number, text, label in zip(sheet.numbers, sheet.paths, sheet.labels, strict=True):
-            rows.append((path.parent / text.strip().replace("\\", "/"), label))
-            if not os.path.isfile(rows[-1][0]):
-                lost.append(f"row {number} ('{text}')")
-        if lost:
-            raise UserError(
-                f"{path} names files that are missing: {some(lost)}. Paths must be absolute or "
-                "start from the table's folder."
-            )
-        return rows, [], sheet.notes
-    notes: list[str] = []
+        rows, notes = _listed_rows(path)
+        return rows, [], notes
+    notes = []
     files, _ = find_images(path)
     names = [relative_name(file, path) for file in files]
-    rows = list(zip(files, _tree_labels(names, depth, notes), strict=True))
-    tops = [name.split("/")[0].lower() if name.count("/") > 1 else "" for name in names]
+    rows = list(map(_Row, files, _tree_labels(names, depth, notes)))
+    nesting = 1  # a split holds folders of classes, unless an export names them
+    if not any(row.label for row in rows) and find_exports(path):
+        found = label_files(names, path, read_labels(path))
+        rows = list(map(_Row, files, found.labels, found.groups))
+        notes, nesting = found.notes, 0
+    tops = [name.split("/")[0].lower() if name.count("/") > nesting else "" for name in names]
     held = [top for top in _HELD_OUT if top in tops and "train" in tops]
     if unused := sum(top in held[1:] for top in tops):
         notes.append(
@@ -199,18 +241,22 @@ def _own_rows(path: Path, depth: int = 1) -> tuple[_Rows, _Rows, list[str]]:
             f"{held[0]} is the test split: {unused:,}."
         )
     train = [row for row, top in zip(rows, tops, strict=True) if top not in held]
-    test = [row for row, top in zip(rows, tops, strict=True) if top in held[:1] and row[1]]
+    test = [row for row, top in zip(rows, tops, strict=True) if top in held[:1] and row.label]
     return train, test, notes
 
 
 def _own_part(rows: _Rows, notes: list[str]) -> tuple[Images, list[str | None]]:
-    images, reasons = usable([path for path, _ in rows])
+    folders = {(row.file.parent, row.label) for row in rows}
+    folders_are_classes = len(folders) == len({folder for folder, _ in folders})
+    images, reasons = usable([row.file for row in rows], by_folder=not folders_are_classes)
     if reasons:
-        broken = sorted(f"{rows[i][0].name} ({reason})" for i, reason in reasons.items())
+        broken = sorted(f"{rows[i].file.name} ({reason})" for i, reason in reasons.items())
         notes.append(f"Files that were skipped: {some(broken)}.")
-    labels = [label for i, (_, label) in enumerate(rows) if i not in reasons]
-    order = sorted(range(len(images)), key=lambda i: (images.keys[i], labels[i] or ""))
-    return images.take(order), [labels[i] for i in order]
+    rows = [row for i, row in enumerate(rows) if i not in reasons]
+    if any(row.group for row in rows):
+        images = replace(images, groups=tuple(row.group for row in rows))
+    order = sorted(range(len(images)), key=lambda i: (images.keys[i], rows[i].label or ""))
+    return images.take(order), [rows[i].label for i in order]
 
 # %% ../../nbs/internals/2_data/45_datasets.ipynb #5588e681
 _LISTED_CLASSES = 20  # in a message that offers a choice among them
@@ -304,7 +350,7 @@ def _halves(listing: Listing) -> _Classes:
     known = seen if -1 in listing.train.classes else seen[: (len(seen) + 1) // 2]
     return listing, known, [c for c in range(len(listing.class_names)) if c not in known]
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #8eeca97e
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #044ebee5
 def _own_path(name: str | Path, root: Path) -> Path:
     for path in (Path(name).expanduser(), root / name):
         if str(name).strip() and path.exists():
@@ -333,7 +379,7 @@ def load_dataset(
     ----------
     name
         One of `DATASETS`, a plugin's data set, or the path of a class-per-folder tree or a
-        path/label table.
+        table or export of labels.
     data_root
         The folder that holds the data sets; by default `HYPGCD_DATA`.
     known_classes

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TABLE', 'ROWS_FILE', 'digest', 'keep_table', 'rows_file', 'correct', 'take_edits', 'names_now']
 
-# %% ../../nbs/internals/5_photos/48_corrections.ipynb #55f98e4a
+# %% ../../nbs/internals/5_photos/48_corrections.ipynb #e96b7ff8
 import hashlib
 import json
 import shutil
@@ -18,14 +18,21 @@ from pathlib import Path
 from typing import Any
 
 from ..basics import atomic, writing
-from ..data.paths import match_paths
-from ..data.sheets import ROW_COLUMN, label_key, merge_labels, own_columns, plain_columns, some
-from ..data.tables import read_table
+from hypgcd.labels import (
+    ROW_COLUMN,
+    label_key,
+    match_paths,
+    merge_labels,
+    own_columns,
+    plain_columns,
+    plain_label,
+    read_table,
+    some,
+)
 from .decisions import DECISIONS_FILE, Decision, Log, open_log
 from .embeddings import Embeddings
 from .folder import Photos
 from .lesson import examples_of
-from .rows import plain_label
 
 # %% ../../nbs/internals/5_photos/48_corrections.ipynb #9c60aac2
 TABLE, ROWS_FILE = "predictions.csv", "predictions.rows.json"

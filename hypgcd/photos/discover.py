@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover', 'predict']
 
-# %% ../../nbs/internals/5_photos/50_discover.ipynb #8ab3f5e9
+# %% ../../nbs/internals/5_photos/50_discover.ipynb #175d0341
 import csv
 import hashlib
 import math
@@ -20,9 +20,9 @@ import torch
 
 from ..basics import UserError, escape_unprintable, writing
 from ..data.collection import Images
-from ..data.sheets import PREDICTION_COLUMNS, ROW_COLUMN
 from ..devices import announce, describe_device
 from ..discovery import audit
+from ..labels import PREDICTION_COLUMNS, ROW_COLUMN
 from ..methods.discovery import Discovered, Discovery
 from ..methods.rehearsal import rehearsal
 from .bursts import GAP, check_grouping, with_groups

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['frozen_backbone', 'frozen_features', 'embed']
 
-# %% ../../nbs/internals/5_photos/25_embed.ipynb #2a5c1a61
+# %% ../../nbs/internals/5_photos/25_embed.ipynb #86102def
 import hashlib
 import os
 import tempfile
@@ -25,8 +25,8 @@ from ..backbone.weights import is_path
 from ..basics import UserError, escape_unprintable, writing
 from ..data.collection import Images, content_keys
 from ..data.folders import find_images, relative_name, usable
+from ..data.shots import read_shots
 from ..devices import announce, share_cores
-from .bursts import read_shots
 from hypgcd.photos.embeddings import (
     FEATURE_KEYS,
     Embeddings,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEATURE_KEYS', 'Embeddings', 'write_embeddings', 'open_arrays', 'about_of', 'as_texts', 'read_embeddings']
 
-# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #c2b7b837
+# %% ../../nbs/internals/5_photos/10_embeddings.ipynb #3d5a7e0a
 import json
 import zipfile
 import zlib
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..basics import UserError, atomic, cause
-from ..data.sheets import some
+from ..labels import some
 
 # %% ../../nbs/internals/5_photos/10_embeddings.ipynb #f39a2696
 FEATURE_KEYS = ("backbone", "backbone_weights", "image_size", "image_fit", "frozen_precision")

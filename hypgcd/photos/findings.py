@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['name_groups', 'Verdicts', 'judge', 'Findings', 'find', 'gather']
 
-# %% ../../nbs/internals/5_photos/30_findings.ipynb #8e48a5a5
+# %% ../../nbs/internals/5_photos/30_findings.ipynb #4af82c0f
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, islice
@@ -16,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
-from ..data.sheets import label_key
+from ..labels import label_key
 from ..methods.discovery import Discovered
 from ..training.model import Fitted
 from ..training.predictors import Predictor

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['JUNK', 'examples_of', 'Lesson']
 
-# %% ../../nbs/internals/5_photos/47_lesson.ipynb #bd19b624
+# %% ../../nbs/internals/5_photos/47_lesson.ipynb #81e7cbef
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.sheets import label_key
+from ..labels import label_key
 from .decisions import Log
 from .findings import Findings
 

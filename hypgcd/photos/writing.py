@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPORTS', 'ONLY_OURS', 'write_predictions', 'write_result']
 
-# %% ../../nbs/internals/5_photos/49_writing.ipynb #c9665173
+# %% ../../nbs/internals/5_photos/49_writing.ipynb #8a2d79f5
 import io
 import json
 import os
@@ -18,8 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..basics import write_json, writing
-from ..data.sheets import PREDICTION_COLUMNS
-from ..data.tables import write_table
+from ..labels import PREDICTION_COLUMNS, write_table
 from .corrections import ROWS_FILE, TABLE, digest, keep_table
 from .findings import Findings, Verdicts
 from .folder import Photos

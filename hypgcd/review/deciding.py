@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Entry', 'record', 'class_name', 'label', 'confirm', 'name_group', 'propose_split', 'split', 'last_step', 'undo']
 
-# %% ../../nbs/internals/5_review/25_deciding.ipynb #4e450049
+# %% ../../nbs/internals/5_review/25_deciding.ipynb #87a41e87
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,11 +13,10 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from ..basics import UserError
-from ..data.sheets import merge_labels, tidy
 from ..discovery.space import Ints
+from ..labels import merge_labels, plain_label, tidy
 from ..photos.decisions import Decision, Step
 from ..photos.lesson import JUNK
-from ..photos.rows import plain_label
 from .standing import BULK, GUESS, ORIGIN, Standing, unused_names
 
 # %% ../../nbs/internals/5_review/25_deciding.ipynb #2fc05ebc

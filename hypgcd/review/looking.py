@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Filter', 'list_groups', 'list_photos', 'stack', 'describe', 'other_classes', 'neighbours', 'changes', 'map_of']
 
-# %% ../../nbs/internals/5_review/20_looking.ipynb #f89572f0
+# %% ../../nbs/internals/5_review/20_looking.ipynb #0543c2da
 from collections import Counter
 from typing import Any, Literal
 
@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..basics import UserError
-from ..data.sheets import label_key
 from ..discovery.space import Ints
 from ..discovery.tree import build_hierarchy
+from ..labels import label_key
 from ..photos.lesson import JUNK
 from .standing import CHECKED, GUESS, Standing
 

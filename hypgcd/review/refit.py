@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Snapshot', 'is_misled', 'Refitter', 'refit']
 
-# %% ../../nbs/internals/5_review/40_refit.ipynb #50b395f6
+# %% ../../nbs/internals/5_review/40_refit.ipynb #8286735e
 import hashlib
 import json
 import shutil
@@ -21,13 +21,12 @@ from safetensors.torch import load, save
 
 from ..basics import write_json
 from ..cluster.metrics import best_matching, contingency
-from ..data.exports import GROUP_COLUMN
-from ..data.sheets import ROW_COLUMN
-from ..data.tables import read_table
 from ..discovery import CategoryDiscovery
 from ..discovery.observations import digest_rows
 from ..discovery.space import Floats, Ints
+from ..labels import ROW_COLUMN, read_table
 from ..methods.discovery import Discovered
+from ..photos.bursts import GROUP_COLUMN
 from ..photos.corrections import rows_file
 from ..photos.findings import Findings, gather
 from ..photos.folder import Photos

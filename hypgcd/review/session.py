@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Review']
 
-# %% ../../nbs/internals/5_review/50_review.ipynb #f03983ce
+# %% ../../nbs/internals/5_review/50_review.ipynb #ee922963
 import hashlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from ..basics import UserError
-from ..data.tables import names_an_image
 from ..discovery.space import Ints
+from ..labels import names_an_image
 from ..photos.decisions import DECISIONS_FILE, Log, open_log
 from ..photos.lesson import JUNK
 from ..photos.thumbnails import as_jpeg, thumbnail

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CHECKED', 'GUESS', 'BULK', 'SINGLY', 'GIVEN', 'ORIGIN', 'is_unnamed', 'unused_names', 'Standing']
 
-# %% ../../nbs/internals/5_review/15_standing.ipynb #b9c8585c
+# %% ../../nbs/internals/5_review/15_standing.ipynb #96bdbf31
 import re
 from collections import defaultdict
 
@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..basics import UserError
-from ..data.sheets import label_key
 from ..discovery.space import Floats, Ints, group_sums, unit
+from ..labels import label_key
 from ..photos.decisions import Decision, Log
 from ..photos.lesson import JUNK
 from .stored import Stored

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Stored', 'model_files', 'stamp_of', 'read_result']
 
-# %% ../../nbs/internals/5_review/10_stored.ipynb #a8f2ea7c
+# %% ../../nbs/internals/5_review/10_stored.ipynb #dec0efca
 import hashlib
 import json
 from contextlib import suppress
@@ -20,12 +20,11 @@ from safetensors import SafetensorError, safe_open
 
 from ..basics import UserError
 from ..data.collection import Images, content_keys, read_notes
-from ..data.exports import GROUP_COLUMN
-from ..data.sheets import PREDICTION_COLUMNS, ROW_COLUMN, Columns, by_columns, label_key
-from ..data.tables import read_table
 from ..discovery import CategoryDiscovery
 from ..discovery.observations import encode_bursts
 from ..discovery.space import Floats, Ints, group_sums, unit
+from ..labels import PREDICTION_COLUMNS, ROW_COLUMN, Columns, by_columns, label_key, read_table
+from ..photos.bursts import GROUP_COLUMN
 from ..photos.corrections import ROWS_FILE, TABLE, digest, take_edits
 from ..photos.findings import Findings, Verdicts
 from ..photos.replacing import settle

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Kind', 'Labelled', 'labelled', 'sidecar', 'export']
 
-# %% ../../nbs/internals/5_review/45_taking_away.ipynb #5c66a498
+# %% ../../nbs/internals/5_review/45_taking_away.ipynb #a975fe8a
 import os
 import re
 import shutil
@@ -19,8 +19,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from ..basics import UserError, atomic, writing
-from ..data.sheets import PREDICTION_COLUMNS, tidy
-from ..data.tables import write_table
+from ..labels import PREDICTION_COLUMNS, tidy, write_table
 from ..photos.lesson import JUNK
 from ..photos.writing import EXPORTS
 from .standing import CHECKED, GUESS, Standing
