@@ -2,9 +2,13 @@
 
 import csv
 import json
+import subprocess
+import sys
+import zipfile
 from unittest import mock
 
 import numpy as np
+import openpyxl
 import pytest
 from PIL import Image
 
@@ -12,8 +16,10 @@ from hypgcd import embed
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.basics import UserError
 from hypgcd.cli import main
+from hypgcd.data.datasets import load_dataset
+from hypgcd.data.folders import find_images, relative_name
 from hypgcd.data.pixels import Reading
-from hypgcd.photos.folder import read_photos, tell_labels
+from hypgcd.labels import LabelOptions, label_files, read_labels
 
 CLASSES = ["Lutra lutra", "Lutra lutra", "Ardea", None]
 FLAT = [f"DSC {n}.jpg" for n in (11, 12, 13, 14)]
@@ -67,6 +73,44 @@ FROM_R = lines(
     '"","Photo","Species"',
     *(f'"{i + 1}","{FLAT[i]}",' + (f'"{c}"' if c else "NA") for i, c in enumerate(CLASSES)),
 )
+ADDAX = lines(
+    "absolute_path,relative_path,data_type,label,confidence,human_verified",
+    *(
+        f"E:/x,{FLAT[i]},img,{c or 'Ardea'},{'NA' if c else 0.9},{bool(c)}"
+        for i, c in enumerate(CLASSES)
+    ),
+)
+MEGADETECTOR = {
+    "detection_categories": {"1": "animal", "4": "Lutra lutra"},
+    "classification_categories": {"0": "Ardea", "1": "Sus"},
+    "images": [
+        {"file": file, "detections": detections, "manually_checked": file != FLAT[3]}
+        for file, detections in zip(
+            FLAT,
+            [
+                [{"category": "4", "conf": 1}, {"category": "1", "conf": 1}],
+                [{"category": "4", "conf": 1}, {"category": "2", "conf": 0.1}],
+                [{"category": "1", "conf": 1, "classifications": [["1", 0.1], ["0", 0.9]]}],
+                [{"category": "4", "conf": 1}],
+            ],
+            strict=True,
+        )
+    ],
+}
+CVAT = f"""<annotations><version>1.1</version><meta><label><name>Sus</name></label></meta>
+    <image name="{FLAT[0]}"><tag label="Lutra lutra" source="manual"/><box label="eye"/></image>
+    <image name="{FLAT[1]}"><polygon label="Lutra lutra" source="semi-auto"/></image>
+    <image name="{FLAT[2]}"><box label="Ardea"/><box label="Sus" source="auto"/></image>
+    <image name="{FLAT[3]}"><tag label="Ardea" source="auto"/></image></annotations>"""
+FIFTYONE = {
+    "classes": ["Lutra lutra", "Ardea"],
+    "labels": {
+        "DSC 11": 0,
+        "DSC 12": {"label": 0, "confidence": None},
+        "DSC 13": [{"label": "Ardea", "bounding_box": [0, 0, 1, 1]}],
+        "DSC 14": {"label": 1, "confidence": 0.8},
+    },
+}
 OTTER, HERON = "Lutra lutra/", "Ardea/"
 CASES = {  # the files of labels, the folder of each photo, and words of the account
     "camtrap-dp": (CAMTRAP, ["media/"] * 4, "Camtrap DP"),
@@ -75,6 +119,11 @@ CASES = {  # the files of labels, the folder of each photo, and words of the acc
     "one-hot": ({"_classes.csv": ONE_HOT}, [""] * 4, "one column for each class"),
     "coco": ({"all.json": json.dumps(COCO)}, ["weir/"] * 4, "COCO"),
     "r": ({"labels.csv": FROM_R}, [""] * 4, "paths in 'Photo' and labels in 'Species'"),
+    "addaxai": ({"results_detections.csv": ADDAX}, [""] * 4, "labels in 'label'"),
+    "megadetector": ({"md.json": json.dumps(MEGADETECTOR)}, [""] * 4, "MegaDetector"),
+    "cvat": ({"annotations.xml": CVAT}, ["images/default/"] * 4, "CVAT"),
+    "fiftyone": ({"labels.json": json.dumps(FIFTYONE)}, ["data/"] * 4, "FiftyOne"),
+    "no-label": ({}, [OTTER, OTTER, HERON, "no_label/"], "folders"),
     "flat-test": ({}, [f"train/{OTTER}"] * 2 + [f"train/{HERON}", "test/"], "folders"),
     "stations": ({}, [f"Weir/{OTTER}", f"Mill/{OTTER}", f"Mill/{HERON}", "Weir/"], "folders"),
 }
@@ -88,24 +137,42 @@ def make(folder, photos, files):
         (folder / name).write_text(text, encoding="utf-8")
 
 
-def by_path(photos, values):
-    return dict(zip(photos.paths, values, strict=True))
+def read(folder, sheet=None, **options):
+    """Return what was found, and the label of each photo in a folder by its path."""
+    names = [relative_name(file, folder) for file in find_images(folder)[0]]
+    options = LabelOptions(**options)
+    found = label_files(
+        names, folder, sheet and read_labels(folder / sheet, options, folder), options
+    )
+    return found, dict(zip(names, found.labels, strict=True))
+
+
+def entries_of(folder, files, **options):
+    """Write the files and read the first; return each path's names as they were written."""
+    make(folder, [], {n: c if isinstance(c, str) else json.dumps(c) for n, c in files.items()})
+    found = {}
+    for entry in read_labels(folder / next(iter(files)), LabelOptions(**options)).entries:
+        found[entry.path] = sorted({*found.get(entry.path, []), *entry.labels} - {""})
+    return found
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_each_tool_gives_the_same_labels(case, tmp_path, capsys):
+def test_each_tool_gives_the_same_labels_to_discover_and_to_training(case, tmp_path):
     files, homes, words = CASES[case]
     paths = [home + name for home, name in zip(homes, FLAT, strict=True)]
     make(tmp_path, paths, files)
-    photos = read_photos(tmp_path, tmp_path / next(iter(files)) if files else None)
-    assert by_path(photos, photos.labels) == dict(zip(paths, CLASSES, strict=True))
-    assert not photos.skipped and ("--label-level" in " ".join(photos.notes)) == (not files)
+    found, labels = read(tmp_path, next(iter(files), None))
+    assert labels == dict(zip(paths, CLASSES, strict=True)) and words in found.how
     if case in ("camtrap-dp", "coco"):
-        groups = by_path(photos, photos.extra["group"])
-        assert [groups[path] for path in paths] == ["v1", "v1", "v2", "v3"]
-    tell_labels(photos)
-    said = capsys.readouterr().out
-    assert words in said and "Ardea: 1; Lutra lutra: 2; no label: 1." in said
+        assert found.groups == ["v1", "v1", "v2", "v3"]
+    if files:
+        data = load_dataset(tmp_path / next(iter(files)))
+        truth = {
+            n: data.class_names[c]
+            for n, c in zip(data.train.names, data.truth, strict=True)
+            if c >= 0
+        }
+        assert truth == {str(tmp_path / path): label for path, label in labels.items() if label}
 
 
 def test_each_split_has_its_own_metadata(tmp_path):
@@ -119,23 +186,262 @@ def test_each_split_has_its_own_metadata(tmp_path):
     }
     make(tmp_path, ["train/0.png", "train/1.png", "test/0.png", "test/2.png"], files)
     expected = {"train/0.png": "oak", "train/1.png": None, "test/0.png": None, "test/2.png": None}
-    one, both = (read_photos(tmp_path, tmp_path / name) for name in ("train/metadata.jsonl", "."))
-    assert by_path(one, one.labels) == expected
-    assert by_path(both, both.labels) == expected | {"test/0.png": "ash"}
-    assert "train/1.png is 'ash' or 'oak' (row 2)" in one.notes[-1]
-    assert "Not read: test/metadata.csv, train/" in read_photos(tmp_path).notes[-1]
+    found, labels = read(tmp_path, "train/metadata.jsonl")
+    assert labels == expected and "train/1.png is 'ash' or 'oak' (row 2)" in found.notes[-1]
+    assert read(tmp_path, ".")[1] == expected | {"test/0.png": "ash"}
+    assert "Not read: test/metadata.csv, train/" in read(tmp_path)[0].notes[-1]
+    data = load_dataset(tmp_path)
+    assert data.class_names == ["oak", "ash"] and data.test_truth.tolist() == [1]
+
+
+def test_camtrap_dp_joins_files_and_events(tmp_path):
+    media = lines(
+        "mediaID,deploymentID,timestamp,filePath,fileName,fileMediatype",
+        "1,east,2024-03-01T10:00:00+01:00,east/a.jpg,a.jpg,image/jpeg",
+        "2,east,2024-03-01T10:00:05+01:00,east/b.jpg,b.jpg,image/jpeg",
+        "3,west,2024-03-01T10:00:02+01:00,https://host/3/file,a.jpg,image/jpeg",
+        "4,east,2024-03-01T10:00:06+01:00,east/d.jpg,d.jpg,image/jpeg",
+    )
+    seen = lines(
+        "observationID,deploymentID,mediaID,eventID,eventStart,eventEnd,observationType,"
+        "scientificName,classificationMethod",
+        "1,east,NA,x,2024-03-01T09:00:00Z,2024-03-01T09:00:05Z,animal,Lynx lynx,human",
+        "2,east,2,x,,,blank,,human",
+        "3,east,1,x,,,animal,Felis catus,machine",
+        "4,west,3,y,,,animal,Sus scrofa,",
+        "5,east,4,z,,,animal,NA,human",
+        "6,east,4,z,,,animal,Lynx,human",
+    )
+    package = {"resources": [{"name": n, "path": f"{n}.csv"} for n in ("media", "observations")]}
+    files = {"observations.csv": seen, "media.csv": media, "datapackage.json": json.dumps(package)}
+    make(tmp_path, ["east/a.jpg", "east/b.jpg", "east/d.jpg", "west/a.jpg"], files)
+    for name in files:
+        found, _ = read(tmp_path, name)
+        assert found.labels == ["Lynx lynx", "blank", None, "Sus scrofa"]
+        assert found.groups == ["x", "x", "z", "y"] and "whole sequence: 1." in found.notes[-1]
+    (tmp_path / "media.csv").unlink()
+    with pytest.raises(UserError, match=r"media\.csv is missing"):
+        read(tmp_path, "observations.csv")
+
+
+WILDLIFE = "identified_by,wi_taxon_id,class,order,family,genus,species,common_name"
+TIT = "Ana,1,Aves,Passeriformes,Paridae,Parus,major,Great Tit"
+BIRD, REPTILE = "Ana,2,Aves,,,,,Bird", "Ana,3,Reptilia,,,,,Reptile"
+
+
+@pytest.mark.parametrize("layout", ["{place}/DCIM/{name}", "deployment/7/{id}.JPG"])
+def test_wildlife_insights_tells_deployments_and_ranks_apart(tmp_path, layout):
+    rows = [
+        ("Weir", "1.JPG", TIT, "Great Tit"),
+        ("Mill", "1.JPG", REPTILE, "Reptile"),
+        ("Mill", "2.JPG", BIRD, None),
+        ("Mill", "3.JPG", "Ana,4,,,,,,Blank", "Blank"),
+        ("Mill", "4.JPG", "Ana,5,,,,,,Animal", None),
+        ("Mill", "5.JPG", TIT.replace("Ana", "Computer vision"), None),
+        ("Dam", "5.JPG", TIT, "not downloaded"),
+    ]
+    table = lines(
+        f"deployment_id,image_id,filename,location,{WILDLIFE}",
+        *(
+            f"{p},u{i},{n},gs://b/deployment/7/u{i}.JPG,{seen}"
+            for i, (p, n, seen, _) in enumerate(rows)
+        ),
+    )
+    expected = {
+        layout.format(place=place, name=name, id=f"u{i}"): label
+        for i, (place, name, _, label) in enumerate(rows[:-1])
+    }
+    make(tmp_path, expected, {"images.csv": table})
+    assert read(tmp_path, "images.csv")[1] == expected
+
+
+def test_a_name_that_two_deployments_share_labels_no_loose_photo(tmp_path):
+    rows = [f"Weir,1.JPG,{TIT}", "Mill,1.JPG,Computer vision,,,,,,,", f"Mill,2.JPG,{TIT}"]
+    make(
+        tmp_path, ["1.JPG", "2.JPG"], {"i.csv": lines(f"deployment_id,filename,{WILDLIFE}", *rows)}
+    )
+    found, _ = read(tmp_path, "i.csv")
+    assert found.labels == [None, "Great Tit"] and "in a folder 'Weir'" in found.left_out[0]
+
+
+def test_a_sequences_label_counts_once_and_yields_to_a_frames_own(tmp_path):
+    frames = [f"{n}.jpg" for n in range(4)]
+    coco = {
+        "images": [{"id": n, "file_name": f"{n}.jpg", "seq_id": "ab"[n // 2]} for n in range(4)],
+        "categories": [{"id": 0, "name": "empty"}, {"id": 1, "name": "Great Tit"}],
+        "annotations": [
+            *(
+                {"image_id": n, "category_id": 1, "sequence_level_annotation": True}
+                for n in range(4)
+            ),
+            {"image_id": 3, "category_id": 0},
+            {"image_id": 0, "category_id": 0, "score": 0.9},
+        ],
+    }
+    files = {
+        "coco.json": json.dumps(coco),
+        "sequences.csv": lines(f"deployment_id,sequence_id,{WILDLIFE}", f"d,a,{TIT}", f"d,b,{TIT}"),
+        "images.csv": lines(
+            "deployment_id,image_id,sequence_id,filename,location",
+            *(f"d,u{n},{'ab'[n // 2]},{n}.jpg," for n in range(4)),
+        ),
+    }
+    make(tmp_path, frames, files)
+    for name in files:
+        found, _ = read(tmp_path, name)
+        assert found.labels == ["Great Tit"] * 3 + ["empty" if name == "coco.json" else "Great Tit"]
+        assert found.groups == list("aabb") and "whole sequence" in found.notes[-1]
+    for seed in range(4):  # no frame is scored whose sibling was given
+        data = load_dataset(tmp_path / "images.csv", split_seed=seed)
+        assert sorted(np.array(data.train.groups)[data.y >= 0]) in (["a", "a"], ["b", "b"])
+
+
+def test_label_studio_gives_the_same_in_every_form(tmp_path):
+    def answer(*names, **more):
+        return {"result": [{"from_name": "flaw", "value": {"choices": list(names)}}]} | more
+
+    paths = ["/data/local-files/?d=my%20site/a.jpg", "https://host/b.jpg?key=1", "c.jpg", "d.jpg"]
+    work = [
+        [answer("dent")] * 2,
+        [answer("dent", "chip")],
+        [answer("chip", was_cancelled=True)],
+        [],
+    ]
+    tasks = [
+        {"data": {"image": path, "site": "x"}, "annotations": done, "predictions": [answer("chip")]}
+        for path, done in zip(paths, work, strict=True)
+    ]
+    cells = ["dent", {"choices": ["dent", "chip"]}, None, None]
+    short = [
+        {"annotation_id": 1, "annotator": 1, "image": path, "flaw": cell}
+        for path, cell in zip(paths, cells, strict=True)
+    ]
+    table = lines(
+        "annotation_id,annotator,flaw,image,was_cancelled",
+        f'1,1,"[{{""x"": 5, ""rectanglelabels"": [""dent""]}}]",{paths[0]},False',
+        f'2,1,"{{""choices"": [""dent"", ""chip""]}}",{paths[1]},False',
+        "3,1,chip,c.jpg,True",
+        ",,,d.jpg,",
+    )
+    expected = {"my site/a.jpg": ["dent"], "/b.jpg": ["chip", "dent"], "c.jpg": [], "d.jpg": []}
+    for file in ({"a.json": tasks}, {"a.json": short}, {"a.csv": table}):
+        assert entries_of(tmp_path, file) == expected
+
+
+def test_several_labels_are_all_passed_on(tmp_path):
+    records = zip("abc", (3.0, [3, 4], -1), strict=True)
+    for file in [
+        {
+            "metadata.jsonl": lines(
+                *(json.dumps({"file_name": f"{n}.png", "label": x}) for n, x in records)
+            )
+        },
+        {"metadata.csv": "file_name,label\na.png,3\nb.png,\"['3', '4']\"\nc.png,-1"},
+        {"a.csv": "file,labels\na.png,['3']\nb.png,\"['3', '4']\"\nc.png,[]"},
+        {"a.csv": "3;4;split;file\nx;;train;a.png\nyes;X;train;b.png\nNA;NA;test;c.png"},
+        {"a.csv": ",image,3,4\n0,a.png,1.0,0.0\n1,b.png,TRUE,1\n2,c.png,0,"},
+        {
+            "labels.json": {
+                "classes": None,
+                "labels": {"a.png": "3", "b.png": ["3", "4"], "c.png": None},
+            }
+        },
+    ]:
+        assert entries_of(tmp_path, file) == {"a.png": ["3"], "b.png": ["3", "4"], "c.png": []}
+
+
+def test_what_holds_no_labels_is_refused_with_the_cause(tmp_path):
+    unchecked = {"images": [{"file": "a.jpg", "detections": []}], "detection_categories": {}}
+    for file, cause in [
+        ({"metadata.csv": "file_name,text\na.jpg,A fox at night"}, "captions"),
+        ({"a.json": unchecked}, "only guesses.*--boxes"),
+        ({"a.json": {"predictions": [{"filepath": "a.jpg"}]}}, "SpeciesNet"),
+        ({"a.csv": "classification_id,annotations,subject_ids\n1,[],9"}, "Zooniverse.*Aggregate"),
+        ({"a.xml": "<annotations><track/></annotations>"}, "CVAT for images"),
+        ({"a.xml": "<annotation><filename>a.jpg</filename></annotation>"}, "it is not COCO"),
+        ({"a.xml": "<annotations>"}, "not valid XML"),
+        ({"a.json": {"images": [], "categories": [{"id": 1}]}}, "lacks 'name'"),
+        ({"a.json": '{"images": ['}, "not valid JSON"),
+        ({"a.jsonl": '{"file_name": "a.jpg"}\n{"file'}, "line 2"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            entries_of(tmp_path, file)
+
+
+@pytest.mark.parametrize("word", ["NA", "NaN", "nan", "None", "NULL", "<NA>", "n/a"])
+def test_a_missing_value_is_no_class_unless_the_user_says_so(tmp_path, word):
+    sheet = lines("file,label", "a.png,a", "b.png,A", f"c.png,{word}", "d.png,")
+    make(tmp_path, [f"{name}.png" for name in "abcde"], {"s.csv": sheet})
+    assert read(tmp_path, "s.csv")[0].labels == ["a", "A", None, None, None]
+    assert read(tmp_path, "s.csv", exact_labels=True)[0].labels == ["a", "A", word, None, None]
 
 
 def test_flags_settle_what_is_open(tmp_path):
     sheet = lines("file,species", 'a.png,"NA"', "b.png,mink")
-    make(tmp_path, ["pear/ripe/a.png", "plum/ripe/b.png"], {"s.csv": sheet})
-    assert read_photos(tmp_path).labels == ["ripe", "ripe"]
-    assert set(read_photos(tmp_path, label_level=1, no_label="Plum").labels) == {"pear", None}
-    assert "--no-label NA" in read_photos(tmp_path, tmp_path / "s.csv").notes[0]
-    photos = read_photos(tmp_path, tmp_path / "s.csv", no_label=["NA"])
-    assert set(photos.labels) == {None, "mink"} and photos.notes == ["'NA' was read as no label."]
-    with pytest.raises(UserError, match="that many folders deep"):
-        read_photos(tmp_path, label_level=3)
+    keyword = '<subject xmlns="http://purl.org/dc/elements/1.1/"><Bag><li>wasp</li></Bag></subject>'
+    files = {"s.csv": sheet, "pear/ripe/a.png.xmp": f"<RDF>{keyword}</RDF>"}
+    make(tmp_path, ["pear/ripe/a.png", "plum/ripe/b.png"], files)
+    found, _ = read(tmp_path)
+    assert found.labels == ["ripe", "ripe"] and "--keywords" in found.notes[-1]
+    assert read(tmp_path, keywords=True)[0].labels == ["wasp", None]
+    assert read(tmp_path, label_level=1, no_label="Plum")[0].labels == ["pear", None]
+    found, _ = read(tmp_path, "s.csv")
+    assert found.labels == ["NA", "mink"] and "--no-label NA" in found.notes[0]
+    found, _ = read(tmp_path, "s.csv", no_label=["NA"])
+    assert found.labels == [None, "mink"] and found.notes == ["'NA' was read as no label."]
+    for options, cause in [
+        ({"label_level": 3}, "that many folders deep"),
+        ({"keywords": "Species"}, "keyword under 'Species'"),
+        ({"keywords": True, "sheet": "s.csv"}, "Give one"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            read(tmp_path, **options)
+
+
+UNDER_A_CAP = """
+import resource, sys
+from pathlib import Path
+from hypgcd.labels import read_labels
+
+resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+for path in sorted(Path(sys.argv[1]).iterdir()):
+    try:
+        print(path.name, read_labels(path).entries[0].labels)
+    except ValueError as error:
+        print(path.name, error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+def test_huge_tables_in_small_files_are_read_or_refused_under_a_cap(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["a.jpg", "fox"])
+    for place in ("XFD1", "XFD1048576"):
+        book.active[place].number_format = "0.00"
+    book.save(tmp_path / "corner.xlsx")
+    book.active["XFD1048576"] = "stray"
+    book.save(tmp_path / "stray.xlsx")
+    with zipfile.ZipFile(tmp_path / "packed.xlsx", "w") as archive:
+        archive.writestr("sheet.xml", "")
+        archive.infolist()[0].file_size = 2 * 10**9
+    with open(tmp_path / "long.csv", "wb") as file:
+        file.truncate(2 * 10**9)
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    files = {
+        "keys.json": json.dumps([{f"key {n}": n} for n in range(20_000)]),
+        "nested.json": "[" * 100_000,
+        "ragged.csv": "a.jpg" + ",x" * 30_000 + "\nb.jpg,fox" * 20_000,
+        "entities.xml": f'<!DOCTYPE a [<!ENTITY e0 "text">{entities}]><a>&e9;</a>',
+    }
+    make(tmp_path, [], files)
+    done = subprocess.run(
+        [sys.executable, "-c", UNDER_A_CAP, tmp_path], capture_output=True, text=True
+    )
+    said = dict(line.split(" ", 1) for line in done.stdout.splitlines())
+    assert done.returncode == 0, done.stderr
+    assert said.pop("corner.xlsx") == "['fox']" and "too deeply" in said.pop("nested.json")
+    assert len(said) == 6 and all("limit" in text for text in said.values()), said
 
 
 def test_the_command_says_what_it_read_and_keeps_the_burst(tmp_path, capsys):
