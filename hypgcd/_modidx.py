@@ -1670,6 +1670,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                           'hypgcd/labels/names.py'),
                                      'hypgcd.labels.names.rows_named': ( 'internals/2_labels/class_names.html#rows_named',
                                                                          'hypgcd/labels/names.py'),
+                                     'hypgcd.labels.names.says_unlabelled': ( 'internals/2_labels/class_names.html#says_unlabelled',
+                                                                              'hypgcd/labels/names.py'),
                                      'hypgcd.labels.names.some': ('internals/2_labels/class_names.html#some', 'hypgcd/labels/names.py'),
                                      'hypgcd.labels.names.tidy': ('internals/2_labels/class_names.html#tidy', 'hypgcd/labels/names.py')},
             'hypgcd.labels.plain': { 'hypgcd.labels.plain._class_columns': ( 'internals/2_labels/plain_tables.html#_class_columns',

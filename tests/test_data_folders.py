@@ -33,7 +33,15 @@ def test_the_walk_takes_images_lists_the_rest_and_ends():
     passed_over += [f"out/{name}" for name in ("predictions.csv", "report.html", "model/h.png")]
     with tempfile.TemporaryDirectory() as folder:
         top = Path(folder, "photos")
-        for name in [*taken, *passed_over, "a.nef", "clip.mp4", "../beside.jpg", "../far/i.jpg"]:
+        for name in [
+            *taken,
+            *passed_over,
+            "a.nef",
+            "clip.mp4",
+            "thumbnails/a.jpg",
+            "../beside.jpg",
+            "../far/i.jpg",
+        ]:
             (top / name).parent.mkdir(parents=True, exist_ok=True)
             (top / name).touch()
         for link, target in {
@@ -45,7 +53,7 @@ def test_the_walk_takes_images_lists_the_rest_and_ends():
             (top / link).symlink_to(target)
         files, skipped = find_images(top, exclude=[top / "new-out", top])
     assert [relative_name(file, top) for file in files] == [*taken, "more/i.jpg"]
-    assert [path.name for path, _ in skipped] == ["a.nef", "clip.mp4", "new-out"]
+    assert [path.name for path, _ in skipped] == ["a.nef", "clip.mp4", "thumbnails", "new-out"]
 
 
 def test_a_file_that_passed_is_not_decoded_again():

@@ -41,6 +41,8 @@ def reconyx_photos():
         (b"\x01\xf1\x03\0", {22: struct.pack(">6H", 7, 10, 4, 5, 31, 2024), 42: wide}),
         (b"RECONYXUF\0", {59: struct.pack("<5BH", 7, 10, 4, 31, 5, 2024), 75: b"H7"}),
         (b"RECONYXH2\0", {62: struct.pack("<6H", 7, 10, 4, 31, 5, 2024), 126: wide}),
+        (b"RECONYXMF\0", {78: struct.pack("<6H", 7, 10, 4, 5, 31, 2024), 140: wide}),
+        (b"RECONYXHF4K\0", {47: struct.pack("<5BH", 7, 10, 4, 31, 5, 2024), 132: b"H7"}),
     ]:
         note, exif = bytearray(start.ljust(200, b"\0")), Image.Exif()
         for offset, data in fields.items():

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 import subprocess
 import sys
 import zipfile
@@ -359,6 +360,7 @@ def test_what_holds_no_labels_is_refused_with_the_cause(tmp_path):
         ({"a.csv": "classification_id,annotations,subject_ids\n1,[],9"}, "Zooniverse.*Aggregate"),
         ({"a.xml": "<annotations><track/></annotations>"}, "CVAT for images"),
         ({"a.xml": "<annotation><filename>a.jpg</filename></annotation>"}, "it is not COCO"),
+        ({"a.csv": ECOTAXA.replace("predicted", "seen")}, "the status 'seen'"),
         ({"a.xml": "<annotations>"}, "not valid XML"),
         ({"a.json": {"images": [], "categories": [{"id": 1}]}}, "lacks 'name'"),
         ({"a.json": '{"images": ['}, "not valid JSON"),
@@ -396,6 +398,27 @@ def test_flags_settle_what_is_open(tmp_path):
     ]:
         with pytest.raises(UserError, match=cause):
             read(tmp_path, **options)
+
+
+def damaged(value, generator):
+    """Return a copy of a JSON value in which one part has another type."""
+    if isinstance(value, dict | list) and value and generator.random() < 0.85:
+        key = generator.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        value = value.copy()
+        value[key] = damaged(value[key], generator)
+        return value
+    return generator.choice([None, 7, "x", [], [[1]], {}, {"a": None}])
+
+
+def test_damaged_json_is_read_or_refused_but_never_crashes(tmp_path):
+    generator, refused = random.Random(0), 0
+    for document in [COCO, MEGADETECTOR, FIFTYONE] * 100:
+        (tmp_path / "a.json").write_text(json.dumps(damaged(document, generator)))
+        try:
+            label_files(FLAT, tmp_path, read_labels(tmp_path / "a.json"))
+        except UserError:
+            refused += 1
+    assert 50 < refused < 300
 
 
 UNDER_A_CAP = """

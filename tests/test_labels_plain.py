@@ -62,6 +62,7 @@ def test_an_ambiguous_sheet_asks():
         ("file,label\na.jpg,Gull, young\n", {}, "more cells than headings in row 2"),
         ("file,label,human_verified\na.jpg,fox,maybe", {}, "holds 'maybe'"),
         ("file\na.jpg\n", {}, "no labels"),
+        ("file,site\na.jpg,north\n", {}, "no labels. If 'site'"),
         ("file,label\n", {}, "no rows"),
         ("", {}, "no rows"),
     ]:

@@ -209,11 +209,11 @@ class TokenSource:
                 progress.update(len(features))
         return _equal_copies(out, self._views.images)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #f7608107
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #928a7ba2
 def _equal_copies(features: Tensor, images: Images) -> Tensor:
     """Give every copy of an image the first one's features, however each was rounded."""
     first: dict[str, int] = {}
-    for row, key in enumerate(images.keys):
+    for row, key in enumerate(images.pixel_keys):
         if first.setdefault(key, row) != row:
             features[row] = features[first[key]]
     return features

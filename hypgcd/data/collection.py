@@ -6,7 +6,7 @@
 __all__ = ['KINDS', 'MAX_PIXELS', 'quietly', 'open_header', 'why_unreadable', 'read_notes', 'write_notes', 'content_keys',
            'Images']
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #7386041d
+# %% ../../nbs/internals/2_data/05_collection.ipynb #8d72f010
 import hashlib
 import io
 import json
@@ -29,7 +29,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
-from ..basics import Progress, UserError, atomic, cache_root
+from ..basics import UserError, atomic, cache_root, progress_bar
 from .pixels import Reading, may_be_adjusted, to_rgb
 from ..labels import WHOLE, Box
 from ..labels.names import RAW_SUFFIXES
@@ -242,7 +242,7 @@ def write_notes(path: Path, notes: dict[str, Any]) -> None:
     with suppress(OSError, UserError), atomic(path) as partial:
         partial.write_text(json.dumps(notes), encoding="ascii")
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #07dfabda
+# %% ../../nbs/internals/2_data/05_collection.ipynb #433673d7
 def _key_notes(folder: Path) -> Path:
     name = hashlib.sha256(os.fsencode(folder.absolute())).hexdigest()
     return cache_root() / "keys" / f"{name}.json"
@@ -278,14 +278,14 @@ def content_keys(paths: Sequence[Path]) -> list[str | None]:
             if path.is_file():
                 folders[path.parent][path] = path.stat()
     keys = {}
-    with Progress(sum(map(len, folders.values())), "Reading files") as progress:
+    with progress_bar(sum(map(len, folders.values())), "Reading files") as progress:
         for folder, stats in folders.items():
             for path, key in _folder_keys(folder, stats):
                 keys[path] = key
                 progress.update()
     return [keys.get(path) for path in paths]
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #eee60f0f
+# %% ../../nbs/internals/2_data/05_collection.ipynb #3c0d3d36
 _ADJUSTED = "-adjusted-2"  # to be raised by any change to what adjusted pictures look like
 _START = 512  # bytes; the pixels of a plain PNG begin within them
 
@@ -314,7 +314,7 @@ def _readings(sources: dict[str, Path | NDArray[np.uint8]]) -> dict[str, tuple[s
             known[key] = [str(sorted(picture.size)), *reading]
 
     if unseen := [key for key in doubtful if key not in known]:
-        with ThreadPoolExecutor() as pool, Progress(len(unseen), "Checking ranges") as progress:
+        with ThreadPoolExecutor() as pool, progress_bar(len(unseen), "Checking ranges") as progress:
             for _ in pool.map(learn, unseen):
                 progress.update()
         write_notes(store, read_notes(store) | known)

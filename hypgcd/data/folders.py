@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['relative_name', 'find_images', 'usable']
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #6141ac98
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #b89a0b5b
 import os
 import stat
 import time
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import PIL
 
-from ..basics import Progress, UserError, cache_root
+from ..basics import UserError, cache_root, progress_bar
 from hypgcd.data.collection import (
     KINDS,
     Images,
@@ -28,13 +28,13 @@ from hypgcd.data.collection import (
 from ..labels.folders import is_system_name
 from ..labels.names import RAW_SUFFIXES, SUFFIXES
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #506e8dae
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #a8562145
 _LABEL_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".xml", ".xmp"})
 _OUR_NAMES = frozenset({"predictions.csv", "report.html", "model"})
 
 
 def _hidden(entry: os.DirEntry[str]) -> bool:
-    if is_system_name(entry.name):
+    if is_system_name(entry.name) and not entry.name.isalpha():  # a plain word is listed later
         return True
     on_windows = os.name == "nt" and entry.stat(follow_symlinks=False)
     return bool(getattr(on_windows, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN)
@@ -64,7 +64,7 @@ def relative_name(path: Path, folder: Path) -> str:
     name = "/".join(path.parts[len(folder.parts) :])
     return os.fsencode(name).decode(errors="backslashreplace")  # UTF-8 in any locale
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #a89602ec
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #6c9882af
 def find_images(
     folder: Path, exclude: Iterable[str | Path] = ()
 ) -> tuple[list[Path], list[tuple[Path, str]]]:
@@ -94,7 +94,9 @@ def find_images(
         for entry in entries:
             path = current / entry.name
             suffix = path.suffix.lower()
-            if os.path.isdir(entry):
+            if is_system_name(entry.name):
+                skipped.append((path, "it is named as a program's bin or thumbnails"))
+            elif os.path.isdir(entry):
                 (linked if entry.is_symlink() else real).append(path)
             elif suffix in _LABEL_SUFFIXES or (excluded and _identity(path) in excluded):
                 continue
@@ -106,7 +108,7 @@ def find_images(
                 skipped.append((path, f"it is not named as a {KINDS} image"))
     return files, skipped
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #a98a8e4b
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #6cdf658c
 _BLOCK = 64  # files handed to the threads at once; an interruption waits for no more than these
 _SAVE_EVERY = 20.0  # seconds of checking that a killed process can lose
 _MOST_THREADS = 8  # more would only wait for the disk, or for memory
@@ -133,7 +135,10 @@ def usable(paths: Sequence[Path], by_folder: bool = True) -> tuple[Images, dict[
 
     saved = time.monotonic()
     workers = min(_MOST_THREADS, usable_cores())
-    with ThreadPoolExecutor(workers) as pool, Progress(len(unseen), "Checking images") as progress:
+    with (
+        ThreadPoolExecutor(workers) as pool,
+        progress_bar(len(unseen), "Checking images") as progress,
+    ):
         try:
             for start in range(0, len(unseen), _BLOCK):
                 block = unseen[start : start + _BLOCK]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['shot_of', 'read_shots']
 
-# %% ../../nbs/internals/2_data/07_shots.ipynb #bfdd4182
+# %% ../../nbs/internals/2_data/07_shots.ipynb #9a7c4599
 import re
 import struct
 from contextlib import suppress
@@ -15,11 +15,11 @@ from typing import Any
 
 from PIL import ExifTags, Image
 
-from ..basics import Progress
+from ..basics import progress_bar
 from .collection import Images, open_header, quietly
 from ..labels.names import RAW_SUFFIXES
 
-# %% ../../nbs/internals/2_data/07_shots.ipynb #16116959
+# %% ../../nbs/internals/2_data/07_shots.ipynb #bf426754
 _Tags = dict[int, Any]
 
 
@@ -40,17 +40,20 @@ def _exiv2_tags(path: Path) -> _Tags:
 
     exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
     image = exiv2.ImageFactory.open(str(path))
-    image.readMetadata()
+    with suppress(exiv2.Exiv2Error):  # the tags that came before any damage are kept
+        image.readMetadata()
     standard = (
         tag for tag in image.exifData() if tag.groupName() in ("Image", "Photo", "PanasonicRaw")
     )
     return {tag.tag(): tag.toString() for tag in standard}
 
-# %% ../../nbs/internals/2_data/07_shots.ipynb #9f22ef13
+# %% ../../nbs/internals/2_data/07_shots.ipynb #72f5a8e3
 _RECONYX = {  # how the block begins; where its time lies, in which fields; where its serial lies
     b"\x01\xf1": (0x16, "<6H", "second minute hour month day year", slice(0x2A, 0x48)),
     b"RECONYXUF\0": (0x3B, "<5BH", "second minute hour day month year", slice(0x4B, 0x5A)),
     b"RECONYXH2\0": (0x3E, "<6H", "second minute hour day month year", slice(0x7E, 0x9C)),
+    b"RECONYXMF\0": (0x4E, "<6H", "second minute hour month day year", slice(0x8C, 0xAA)),
+    b"RECONYXHF4K\0": (0x2F, "<5BH", "second minute hour day month year", slice(0x84, 0x93)),
 }
 
 
@@ -65,7 +68,7 @@ def _reconyx_shot(note: bytes) -> str:
             return f"{moment.isoformat()} Reconyx {number}".strip()
     return ""
 
-# %% ../../nbs/internals/2_data/07_shots.ipynb #f5f7abd9
+# %% ../../nbs/internals/2_data/07_shots.ipynb #1fb9459e
 _CAMERA_TAGS = (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.BodySerialNumber)
 
 
@@ -95,7 +98,7 @@ def shot_of(path: Path) -> str:
 def read_shots(images: Images) -> list[str]:
     """Return the time and camera of each picture, as `shot_of` writes them."""
     shots = []
-    with Progress(len(images), "Reading times") as progress:
+    with progress_bar(len(images), "Reading times") as progress:
         for source in images.sources:
             shots.append(shot_of(source) if isinstance(source, Path) else "")
             progress.update()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['coco_annotations', 'coco', 'cvat', 'fiftyone', 'ecotaxa', 'label_studio']
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #5051c5f9
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #ab1042c9
 import os
 import re
 import urllib.parse
@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
 
+from .names import heading
 from .plain import LABEL_HEADINGS, described, find_paths, only_choice, other_columns
 from .sheets import Entry, File, Sheet, as_table, as_text, names_in
 from .tables import Columns
@@ -102,7 +103,10 @@ def fiftyone(file: File) -> Sheet | None:
     file.pass_over(guesses, "a model's predictions, with a confidence")
     return Sheet(entries, "FiftyOne's labels.json")
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #98b2b862
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #48775b00
+_STATUSES = {"", *"validated v predicted p dubious d unclassified none n na t".split()}
+
+
 def ecotaxa(file: File) -> Sheet | None:
     """Read the validated rows of EcoTaxa's export."""
     if not (table := file.table("object_annotation_category")):
@@ -110,12 +114,14 @@ def ecotaxa(file: File) -> Sheet | None:
     named = "img_file_name" if table.headed(["img_file_name"]) else "object_id"
     files = table.asked_for(file.options.path_column or named)
     column = table.asked_for(file.options.label_column or "object_annotation_category")
-    statuses = [status.lower() for status in table.column("object_annotation_status")]
+    statuses = list(map(heading, table.column("object_annotation_status")))
     if not table.headed(["object_annotation_status"]):
         statuses = ["validated"] * len(statuses)
         file.notes.append(
             "There is no 'object_annotation_status', so every row counts as validated."
         )
+    if odd := set(statuses) - _STATUSES:
+        raise ValueError(f"a row has the status '{min(odd)}', which is none of EcoTaxa's")
     objects = table.column("object_id")
     groups = objects if len(set(objects)) < len(objects) else [""] * len(objects)
     entries = []

@@ -194,17 +194,17 @@ def wildlife_insights(file: File) -> Sheet | None:
         entries, how, other_columns(images, {files, column} if images is seen else {files})
     )
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #1b41c4ca
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #71c61ddd
 def _checked_names(document: Any, image: dict[str, Any]) -> list[str]:
     detections = image.get("detections") or []
     names = []
-    for detection in [d for d in detections if d["conf"] >= 1] or detections:
+    for detection in [d for d in detections if float(d["conf"]) >= 1] or detections:
         if guesses := detection.get("classifications"):
-            best, _ = max(guesses, key=lambda pair: pair[1])
+            best, _ = max(guesses, key=lambda pair: float(pair[1]))
             names.append(document["classification_categories"][as_text(best)])
         else:
             names.append(document["detection_categories"][as_text(detection["category"])])
-    return names
+    return list(map(as_text, names))
 
 
 def megadetector(file: File) -> Sheet | None:
@@ -227,7 +227,7 @@ def megadetector(file: File) -> Sheet | None:
             _checked_names(file.document, image) if image.get("manually_checked") is True else []
         )
         names = [name for name in names if not (has_species and name == "animal")]
-        entries.append(Entry(number, image["file"], names))
+        entries.append(Entry(number, as_text(image["file"]), names))
     unnamed = checked - sum(bool(entry.labels) for entry in entries)
     file.pass_over(unnamed, "checked images with no box that names a class")
     return Sheet(entries, "MegaDetector's JSON, with labels from the images that were checked")

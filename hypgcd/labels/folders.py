@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['is_system_name', 'labels_from_folders', 'keywords_of']
 
-# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #81bab9d3
+# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #b55cbe6f
 import re
 import warnings
 from collections import Counter
@@ -18,7 +18,7 @@ from xml.etree import ElementTree
 from PIL import Image
 
 from ..basics import UserError
-from .names import UNLABELLED, label_key, some
+from .names import label_key, says_unlabelled, some
 
 # %% ../../nbs/internals/2_labels/40_folder_names.ipynb #f675b85e
 _SYSTEM_NAME = re.compile(
@@ -97,7 +97,7 @@ def _inner_is_class(ways: _Ways) -> bool:
     recur = len(inner) < len(pairs)
     return most_are_split and (recur or coded) and 2 * sum(map(bool, parts)) < len(inner)
 
-# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #89aa1f5f
+# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #8f16e204
 def _classes(ways: _Ways, in_survey: bool, notes: list[str]) -> dict[str, str]:
     ways = _passed_through(ways, in_survey, notes)
     for depth in range(max(map(len, ways.values()), default=0) - 1, 0, -1) if in_survey else ():
@@ -113,7 +113,7 @@ def _classes(ways: _Ways, in_survey: bool, notes: list[str]) -> dict[str, str]:
 
 
 def _holds_no_class(way: list[str]) -> bool:
-    return any(label_key(part).strip("_") in UNLABELLED or is_system_name(part) for part in way)
+    return any(says_unlabelled(part) or is_system_name(part) for part in way)
 
 
 def labels_from_folders(
@@ -128,7 +128,7 @@ def labels_from_folders(
     ways = {home: home.split("/") if home else [] for home in set(homes)}
     if level is None:
         while len({tuple(w[:1]) for w in ways.values()}) == 1 and max(map(len, ways.values())) > 1:
-            if label_key(next(iter(ways.values()))[0]) in UNLABELLED:
+            if says_unlabelled(next(iter(ways.values()))[0]):
                 break
             ways = {home: way[1:] for home, way in ways.items()}
         ways = {home: way for home, way in ways.items() if not _holds_no_class(way)}

@@ -46,7 +46,7 @@ def plain_columns(rows: list[Row], *asked: str | None) -> Columns:
     header = rows[at][1]
     return by_columns(header, [row for row in rows[at + 1 :] if row[1] != header])
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #4bd2d992
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #c7da258f
 def find_paths(table: Columns, asked: str | None = None) -> int:
     """Find the column that names the images."""
     if asked:
@@ -62,6 +62,13 @@ def find_paths(table: Columns, asked: str | None = None) -> int:
     if len(table.names) == 2 and unlabelled:
         return unlabelled[0]
     raise ValueError(f"say with --path-column which of {table.listed(likely)} names the images")
+
+
+_NEVER_LABELS = (
+    *("split", "set", "subset", "fold", "width", "height", "date", "time", "datetime", "timestamp"),
+    *("site", "station", "camera"),
+    *("note", "notes", "comment", "comments", "remark", "remarks"),
+)
 
 
 def only_choice(table: Columns, choice: list[int]) -> int:
@@ -83,6 +90,9 @@ def _find_labels(table: Columns, paths: int, notes: list[str]) -> int:
         column = plain[0]
     else:
         column = only_choice(table, named or others)
+    if column in table.headed(_NEVER_LABELS):
+        name = table.names[column]
+        raise ValueError(f"it has no labels. If '{name}' holds them, add --label-column {name}")
     if named != [column] and table.names[column] != f"column {column + 1}":
         notes.append(f"Labels come from the column '{table.names[column]}' (see --label-column).")
     return column
@@ -150,14 +160,7 @@ def _verified(file: File, table: Columns, cells: list[str]) -> list[bool]:
     file.pass_over(sum(map(bool, guesses)), f"a model's guesses, with no mark in '{name}'")
     return [answer in _YES for answer in answers]
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #5c42dd3c
-_NEVER_LABELS = (
-    *("split", "set", "subset", "fold", "width", "height", "date", "time", "datetime", "timestamp"),
-    *("site", "station", "camera", "location", "group"),
-    *("note", "notes", "comment", "comments", "remark", "remarks"),
-)
-
-
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #6e44fd37
 def _class_columns(file: File, table: Columns, files: int) -> list[int]:
     """Return the columns that are each a class, or none if the table has another form."""
     asked = file.options.label_column
@@ -176,7 +179,7 @@ def _class_columns(file: File, table: Columns, files: int) -> list[int]:
     classes = [i for i in flags if table.names[i] != f"column {i + 1}"]
     if len(classes) < 2:
         return []
-    aside = {*classes, *table.headed(_NEVER_LABELS)}
+    aside = {*classes, *table.headed([*_NEVER_LABELS, "location", "group"])}
     if others := [i for i in values if i not in aside and any(values[i])]:
         rows = zip(*(values[i] for i in classes), strict=True)
         if len(classes) == 2 or any(sum(cell in _YES for cell in row) != 1 for row in rows):

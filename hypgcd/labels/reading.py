@@ -24,7 +24,7 @@ from .plain import own_columns, plain_table
 from .positions import row_sheet
 from .sheets import MISSING, Entry, File, LabelOptions, Sheet
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #2bcd17fc
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #b57254e0
 _READERS: tuple[Callable[[File], Sheet | None], ...] = (
     *(camtrap_dp, coco, cvat, fiftyone, megadetector),
     *(ecotaxa, wildlife_insights, zooniverse, label_studio),
@@ -58,7 +58,7 @@ def _cause(error: Exception) -> str:
             return f"an entry lacks {error}"
         case RecursionError():
             return "it is nested too deeply"
-    return "an entry is not as its format requires"
+    return f"an entry has a value of the wrong type ({error})"
 
 
 def read_with(

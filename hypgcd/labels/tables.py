@@ -75,10 +75,10 @@ def read_bytes(path: Path) -> bytes:
     _check_bytes(path.stat().st_size)
     return path.read_bytes()
 
-# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #57c6b9c3
+# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #7bccdf9f
 def decode_text(data: bytes, notes: list[str]) -> str:
     """Decode a text file, or raise `ValueError`; a guess is added to `notes`."""
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    decoded = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"])
     if not (decoded.original_encoding or "utf").startswith("utf"):
         notes.append(
             f"The file is not UTF-8 and was read as {decoded.original_encoding}. If accents look "
