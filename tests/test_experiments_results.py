@@ -35,11 +35,11 @@ def test_a_spread_says_no_more_than_is_known():
 
 
 def test_the_interval_is_that_of_a_paired_t_test():
-    for n in (2, 3, 10):
+    for n in (3, 10):
         a, b = np.random.default_rng(n).normal(size=(2, n))
         expected = (a - b).mean(), *ttest_rel(a, b).confidence_interval(0.95)
         assert interval(list(a - b)) == pytest.approx(expected)
-    assert interval([2.0])[0] == 2 and np.isnan([*interval([2.0])[1:], *interval([])]).all()
+    assert interval([2, 2])[0] == 2 and np.isnan([*interval([2, 2])[1:], *interval([])]).all()
 
 
 def test_a_table_reads_each_row_by_its_own_predictor():

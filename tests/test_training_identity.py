@@ -11,8 +11,28 @@ import numpy as np
 import pytest
 
 from hypgcd.basics import write_json
-from hypgcd.training.identity import identify, load_problem, local_identities
+from hypgcd.data.datasets import load_dataset
+from hypgcd.training.identity import (
+    _first_images,
+    identify,
+    load_problem,
+    local_identities,
+)
 from hypgcd.training.recipes import resolve
+
+
+def test_a_small_sample_takes_fewer_classes():
+    digits = load_dataset("digits")
+    truth = np.arange(len(digits.y)) % 100
+    y = np.where((truth < 50) & (np.arange(len(truth)) % 200 < 100), truth, -1)
+    names = [str(c) for c in range(100)]
+    whole = replace(digits, y=y, truth=truth, class_names=names, n_known=50, test=None)
+    small = _first_images(whole, 120)
+    assert (len(small.y), len(small.class_names), small.n_known) == (120, 20, 10)
+    named = dict(zip(whole.train.keys, truth, strict=True))
+    assert [int(small.class_names[c]) for c in small.truth] == [named[k] for k in small.train.keys]
+    assert ((small.y == small.truth) | (small.y == -1)).all() and small.y.max() < small.n_known
+    assert len(_first_images(whole, 600).class_names) == 100
 
 
 def test_each_change_to_the_data_is_named():

@@ -42,7 +42,8 @@ def spread(values: Sequence[float], digits: int = 1) -> str:
     figures = [f"{x:.{digits}f}" for x in mean_and_deviation(values) if x is not None]
     return " ± ".join(figures) or ("–" if values else "not run")
 
-# %% ../../nbs/internals/6_experiments/12_results.ipynb #823b8fd6
+# %% ../../nbs/internals/6_experiments/12_results.ipynb #6a16b118
+_FEWEST_SEEDS = 3
 _QUANTILE = 0.975  # leaves 2.5% on each side of a 95% interval
 
 
@@ -51,7 +52,8 @@ def interval(gains: Sequence[float]) -> tuple[float, float, float]:
     from scipy.special import stdtrit  # slow to import
 
     mean, deviation = (math.nan if x is None else x for x in mean_and_deviation(gains))
-    n = max(len(gains), 1)
+    if (n := len(gains)) < _FEWEST_SEEDS:
+        return mean, math.nan, math.nan
     half = float(stdtrit(n - 1, _QUANTILE)) * deviation / math.sqrt(n)
     return mean, mean - half, mean + half
 

@@ -107,7 +107,7 @@ def tabulate(study: Study, identities: Callable[[Config], "Identity"] | None = N
         entries += entries_of(found, scale, study.protocol, Counter(p.row for p in points))
     return entries
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #2a25a761
+# %% ../../nbs/internals/6_experiments/15_tables.ipynb #4d1cd42b
 _PROTOCOLS = {"test": "the held-out test split", "unlabelled": "the unlabelled training images"}
 _GAIN = "Δ All is the mean difference from the baseline on shared seeds, with its 95% interval."
 
@@ -129,7 +129,7 @@ def _gain(entry: Entry) -> str:
     if not entry.gains:
         return "baseline" if entry.gains is None else "–"
     mean, low, high = (f"{x:+.1f}".replace("-", "−") for x in interval(entry.gains))
-    return f"{mean} [{low}, {high}]" if len(entry.gains) > 1 else mean
+    return mean if "nan" in low else f"{mean} [{low}, {high}]"
 
 
 def _markdown(text: str) -> str:

@@ -27,8 +27,38 @@ from ..data.collection import content_keys
 from ..data.datasets import Dataset, load_dataset, missing_data
 from .parameters import Config
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #30ae85b3
+# %% ../../nbs/internals/4_training/45_identity.ipynb #d927d342
+_IMAGES_A_CLASS, _FEWEST_CLASSES = 6, 10
+
+
+def _fewer_classes(data: Dataset, count: int) -> Dataset:
+    """Keep `count` classes, evenly spaced, so that the known ones keep their share."""
+    kept = np.linspace(0, len(data.class_names) - 1, count).round().astype(int)
+    number = np.full(len(data.class_names) + 1, -1)  # the last entry leaves -1 as it is
+    number[kept] = np.arange(count)
+    rows = np.flatnonzero(number[data.truth] >= 0)
+    data = replace(
+        data,
+        train=data.train.take(rows.tolist()),
+        y=number[data.y[rows]],
+        truth=number[data.truth[rows]],
+        class_names=[data.class_names[c] for c in kept],
+        n_known=int((kept < data.n_known).sum()),
+        taxonomy={level: groups[kept] for level, groups in data.taxonomy.items()},
+        notes=[*data.notes, f"Only {count} of the {len(data.class_names)} classes."],
+    )
+    if data.test is None or data.test_truth is None:
+        return data
+    rows = np.flatnonzero(number[data.test_truth] >= 0)
+    return replace(
+        data, test=data.test.take(rows.tolist()), test_truth=number[data.test_truth[rows]]
+    )
+
+
 def _first_images(data: Dataset, n: int | None) -> Dataset:
+    if n and n < len(data.y) and (data.truth >= 0).all():
+        count = max(n // _IMAGES_A_CLASS, _FEWEST_CLASSES)
+        data = _fewer_classes(data, count) if count < len(data.class_names) else data
     y, truth = data.y[:n], data.truth[:n]
     known = np.unique(y[y >= 0])
     order = np.concatenate([known, np.setdiff1d(np.arange(len(data.class_names)), known)])

@@ -27,7 +27,7 @@ from pydantic import (
 from ..basics import UserError
 from ..plugins import PARTS, Keys, Part, key
 
-# %% ../../nbs/reference/20_keys.ipynb #53845766
+# %% ../../nbs/reference/20_keys.ipynb #33f3ffbf
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -63,7 +63,9 @@ class RunKeys(Keys):
     )
     split_seed: _Seed = key(0, "Seeds the draw of those images; 0 is the literature's.")
     class_depth: PositiveInt = key(1, "In a tree, the depth of the classes; above is a taxonomy.")
-    max_images: _TwoOrMore | None = key(None, "Use at most so many images of each split.")
+    max_images: _TwoOrMore | None = key(
+        None, "Use at most so many images of each split; if few, from fewer classes."
+    )
     n_clusters: PositiveInt | Literal["given", "auto"] = key(
         "given", "K: a number, the data set's class count, or estimated from the labels."
     )

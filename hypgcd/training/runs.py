@@ -98,9 +98,19 @@ def _score(config: Config, data: Dataset, fitted: Fitted) -> dict[str, Any]:
         "untrained": scores(baseline, labels, frozen_test),
     }
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #29c1f3df
+# %% ../../nbs/internals/4_training/55_runs.ipynb #68c3b2a0
+_NEAR_CHANCE = 1.5  # a score below this multiple of chance says little
 _NEARLY_ALL = 0.99  # the share of clipped points above which the radius says nothing
 _FREE_CURVATURE = 0.101, 9.9  # 1% inside the factor of 10 by which a learned curvature may move
+
+
+def _near_chance(data: Dataset, labels: Tensor) -> Iterator[str]:
+    """Give the score of the same clusters with their members shuffled, if ours is near it."""
+    shuffled, free = labels.cpu().numpy().copy(), data.y < 0
+    shuffled[free] = np.random.default_rng(0).permutation(shuffled[free])
+    ours, chance = (_accuracy(data, torch.as_tensor(x))["all"] for x in (labels, shuffled))
+    if ours < _NEAR_CHANCE * chance:
+        yield f"All is near chance: random clusters of the same sizes score {chance:.1%}."
 
 
 def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
@@ -153,7 +163,7 @@ def _begin(config: Config, identity: Identity, scratch: Path) -> None:
     }
     write_json(file, made_from | {"revisions": begun})
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #c7856b2e
+# %% ../../nbs/internals/4_training/55_runs.ipynb #3a944814
 _PIECE = 4096  # features that pass through the head at a time, which bounds its memory
 
 
@@ -185,7 +195,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
         "figures": method.figures(),
         "images": {"labelled": int((data.y >= 0).sum()), "unlabelled": int((data.y < 0).sum())},
         "trained_parameters": sum(trained) if fitted.history else 0,
-        "notes": [*data.notes, *_notes(config, fitted)],
+        "notes": [*data.notes, *_near_chance(data, fitted.labels), *_notes(config, fitted)],
         "seconds": time.perf_counter() - start,
         "cache_seconds": fitted.cache_seconds,
         "fit_cpu_seconds": cpu,
