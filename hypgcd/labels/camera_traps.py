@@ -5,12 +5,11 @@
 # %% auto #0
 __all__ = ['camtrap_dp', 'wildlife_insights', 'megadetector', 'zooniverse']
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #10af6029
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #d0001311
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from datetime import datetime
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -131,7 +130,7 @@ def camtrap_dp(file: File) -> Sheet | None:
     how = f"a Camtrap DP package, with paths in the table of media and labels in '{column}'"
     return Sheet(entries, how, extra)
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #f9df3526
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #8cd827cd
 _RANKS = ("class", "order", "family", "genus", "species")
 _UNIDENTIFIED = frozenset({"animal", "unknown", "unknownspecies", "nocvresult"})
 
@@ -143,8 +142,8 @@ def _identifications(file: File, table: Columns, column: int) -> list[str]:
     names = ["" if guess else n for n, guess in zip(table.cells[column], guessed, strict=True)]
     if file.options.label_column:
         return names
-    ranks = [_filled(table, rank) for rank in _RANKS if table.headed([rank])]
-    lineages = [tuple(takewhile(bool, (cells[i] for cells in ranks))) for i in range(len(names))]
+    ranks = [_filled(table, rank) for rank in _RANKS]
+    lineages = [tuple(filter(None, cells)) for cells in zip(*ranks, strict=True)]
     given = {lineage for lineage, name in zip(lineages, names, strict=True) if name}
     above = {lineage[:depth] for lineage in given for depth in range(1, len(lineage))}
     coarse = {name for name, lineage in zip(names, lineages, strict=True) if lineage in above}
