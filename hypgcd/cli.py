@@ -20,7 +20,7 @@ from .training.folders import accuracy_table
 from .training.parameters import RunKeys, key_table
 from .training.recipes import resolve, stems
 
-# %% ../nbs/reference/30_commands.ipynb #1ce18979
+# %% ../nbs/reference/30_commands.ipynb #48e52c90
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
@@ -33,7 +33,7 @@ def _train(args: argparse.Namespace) -> None:
         if key in keys and "algorithm" not in keys:
             resolve(**{name: keys[name] for name in (key, "plugins") if name in keys})
     config = resolve(*sources, **(keys | ({"out": args.out} if args.out else {})))
-    if "TORCHELASTIC_RUN_ID" in os.environ:  # this process is one of torchrun's ranks
+    if {"TORCHELASTIC_RUN_ID", "HYPGCD_RANKS_FILE"} & os.environ.keys():  # this is one of the ranks
         from hypgcd.training.runs import run
 
         run(config)

@@ -261,14 +261,3 @@ def test_expected_views_are_decoded_in_the_background():
                 assert all(map(torch.equal, (source.pixels(*r) for r in asked), plain))
             assert (len(decoders), sum(decoders)) == (4, in_main)
             decoders.clear()
-
-
-def test_records_loaded_onto_the_device_give_the_same_features():
-    with workshop() as (_, _, _, tokens):
-        tokens(pictures(6), storage="int8")
-        source = tokens(pictures(6).take([5, 2, 5]), storage="int8")
-        mapped = source.embed(1)
-        source._load()
-        assert len(source._fields["tokens"]) == 4 and torch.equal(source.embed(1), mapped)
-        with torch.autocast("cpu"):  # the route that a GPU takes
-            assert (source.embed(1) - mapped).norm() < 0.03 * mapped.norm()

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from hypgcd.geometry.base import unit
-from hypgcd.methods.mtmc import nuclear_norm
+from hypgcd.methods.mtmc import nuclear_norm, nuclear_norm_by_products
 
 
 def test_value_and_gradient_against_numpy():
@@ -17,6 +17,18 @@ def test_value_and_gradient_against_numpy():
     u, values, vt = np.linalg.svd(z.detach().numpy(), full_matrices=False)
     assert math.isclose(nuclear_norm(z).item(), values.sum())
     np.testing.assert_allclose(torch.autograd.grad(nuclear_norm(z), z)[0], u @ vt, atol=1e-12)
+
+
+def test_products_give_what_the_decomposition_gives():
+    generator = torch.Generator().manual_seed(0)
+    for n_rows, rank, width in [(128, 256, 256), (96, 5, 64), (64, 16, 16), (8, 1, 32)]:
+        factors = [torch.randn(n, rank, generator=generator) for n in (n_rows, width)]
+        z = unit(factors[0] @ factors[1].T).requires_grad_()
+        ours, exact = nuclear_norm_by_products(z), nuclear_norm(z)
+        found, wanted = (torch.autograd.grad(value, z)[0] for value in (ours, exact))
+        assert math.isclose(ours.item(), exact.item(), rel_tol=1e-5)
+        assert (found - wanted).norm() < 0.01 * wanted.norm()
+    assert nuclear_norm_by_products(torch.zeros(4, 3)) == 0
 
 
 def test_a_collapsed_batch_has_a_finite_gradient():

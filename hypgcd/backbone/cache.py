@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['cache_bytes', 'TokenSource', 'open_tokens']
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #1aa1367e
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #1fc57dcb
 import hashlib
 import os
 import shutil
 import warnings
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import asdict
 from functools import cache, partial
 from itertools import islice
@@ -26,6 +26,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .attention import attend, attend_stored
+from .feeding import Feeder, Prefetcher
 from .frozen import FrozenPass, Request, frozen_type, load_crops
 from .network import Backbone, Cut, plan_cut
 from .pruning import hold
@@ -33,7 +34,7 @@ from .views import Transform, Views
 from .weights import describe
 from ..basics import UserError, cache_root, progress_bar, write_json, writing
 from ..data.collection import Images
-from ..threads import ahead
+from ..devices import send
 
 # %% ../../nbs/internals/3_backbone/40_cache.ipynb #ecb36962
 def _record_type(cut: Cut, storage: str) -> np.dtype[np.void]:
@@ -145,7 +146,7 @@ class _Store:
                     file.seek(slot * array.itemsize)
                     file.write(array.view(np.uint8).data)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #1bb7073e
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #8a11238a
 class TokenSource:
     """Features of any view of any image; `n_views` is how many are stored, or None if live."""
 
@@ -161,30 +162,21 @@ class TokenSource:
     ) -> None:
         self.backbone, self.device, self._views = backbone, device, views
         self._frozen = FrozenPass(backbone, frozen_device or device, dtype)
-        self.batch, self._expected = self._frozen.batch, deque[Request]()
+        self.batch = self._frozen.batch
+        self._crops = Prefetcher(partial(load_crops, views, device))
 
     def __len__(self) -> int:
         return len(self._views.images)
 
-    @contextmanager
-    def expecting(self, requests: Sequence[Request], pixels: bool = False) -> Iterator[None]:
-        """Decode these `(rows, views)` ahead; if tokens are cached, only with `pixels=True`."""
-        self._expected = deque(requests if pixels or self.n_views is None else ())
-        self._coming = ahead(partial(load_crops, self._views, self.device), list(self._expected))
-        try:
-            yield
-        finally:
-            self._expected.clear()
-            self._coming.close()
+    def expecting(
+        self, requests: Sequence[Request], pixels: bool = False
+    ) -> AbstractContextManager[None]:
+        """Prepare these `(rows, views)` ahead, for `features`, or with `pixels` for that method."""
+        return self._crops.expecting(requests)
 
     def pixels(self, rows: Tensor, views: Tensor) -> Tensor:
         """Return the normalised pixels of view `views[i]` of image `rows[i]`, on the device."""
-        if self._expected and all(map(torch.equal, self._expected[0], (rows, views))):
-            self._expected.popleft()
-            crops = next(self._coming)
-        else:
-            crops = self._views.crops(rows, views)
-        return self._views.normalise(crops.to(self.device, non_blocking=True))
+        return self._views.normalise(send(self._crops((rows, views)), self.device))
 
     def features(self, rows: Tensor, views: Tensor, sample: Tensor | None = None) -> Tensor:
         """Return their `(n, dim)` features, differentiable in the trained blocks.
@@ -314,50 +306,54 @@ def _fill(
     if missing():
         raise UserError(f"{store.folder} changed while it was being filled. Run again.")
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #5171e09f
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #cc28a304
 _PIECE = 256  # records read at a time: those of a training step at the papers' batch size
 
 
 class _Cached(TokenSource):
+    feeder: Feeder | None = None
+
     def attach(self, records: NDArray[np.void], slots: Tensor) -> None:
         """Serve view `v` of image `i` from `records[slots[i, v]]`."""
         self.n_views, self._slots = slots.shape[1], slots
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The given NumPy array is not writable")
-            fields = [name for name in records.dtype.names or () if name != "padding"]
-            self._fields = {name: torch.from_numpy(records[name]) for name in fields}
-        room = torch.cuda.mem_get_info(self.device)[0] / 2 if self.device.type == "cuda" else 0
-        if slots.numel() * records.itemsize < room:
-            self._load()
+            names = [name for name in records.dtype.names or () if name != "padding"]
+            self._fields = {name: torch.from_numpy(records[name]) for name in names}
+        if self.device.type == "cuda":
+            self.feeder = Feeder(records, slots, self.device)
 
-    def _load(self) -> None:
-        slots, self._slots = self._slots.unique(return_inverse=True)
-        for name, mapped in self._fields.items():
-            loaded = mapped.new_empty((len(slots), *mapped.shape[1:]), device=self.device)
-            for start in range(0, len(slots), _PIECE):
-                loaded[start : start + _PIECE] = mapped[slots[start : start + _PIECE]]
-            self._fields[name] = loaded
+    def expecting(
+        self, requests: Sequence[Request], pixels: bool = False
+    ) -> AbstractContextManager[None]:
+        if self.feeder and not pixels:
+            return self.feeder.gathered.expecting(requests)
+        return super().expecting(requests if pixels else ())
 
     def _every_feature(self, view: int) -> Generator[Tensor, None, None]:
         size = self.batch if self.backbone.cut.form == "raw" else _PIECE
-        return (self.features(*request) for request in _whole_set(len(self), view, size))
+        requests = list(_whole_set(len(self), view, size))
+        with self.expecting(requests):
+            yield from (self.features(*request) for request in requests)
 
     def features(self, rows: Tensor, views: Tensor, sample: Tensor | None = None) -> Tensor:
         if ((views < 0) | (views >= self._slots.shape[1])).any():
             raise UserError(f"Only views 0 to {self._slots.shape[1] - 1} are cached. Raise views.")
-        slots = self._slots[rows, views].to(self._fields["tokens"].device, non_blocking=True)
+        if self.feeder:
+            fields, slots = self.feeder((rows, views)), torch.arange(len(rows), device=self.device)
+        else:
+            fields, slots = self._fields, self._slots[rows, views]
 
         def read(name: str) -> Tensor:
-            return self._fields[name][slots].to(self.device).float()
+            return fields[name][slots].to(self.device).float()
 
         if self.backbone.cut.form != "standardised":
             return self.backbone.tail(read("tokens"), sample)
-        store = self._fields["tokens"]
-        pool = partial(attend_stored, store=store, slots=slots)
+        pool = partial(attend_stored, store=fields["tokens"], slots=slots)
         if sample is not None:
-            seen = store[slots[:, None], sample.to(store.device)]
+            seen = fields["tokens"][slots[:, None], send(sample, slots.device)]
             pool = partial(attend, standardised=seen.to(self.device).float())
-        if "step" not in self._fields:
+        if "step" not in fields:
             return self.backbone.last_block(read("first"), pool)
         centre, step = read("centre")[:, None], read("step")[:, None]
         return self.backbone.last_block(read("first"), lambda u: centre + step * pool(step * u))
@@ -394,7 +390,7 @@ def _check(backbone: Backbone, transform: Transform, views: object, shard: tuple
     if not 0 <= shard[0] < shard[1]:
         raise UserError(f"shard must be (rank, world) with 0 <= rank < world, not {shard}.")
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #37c13ecf
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #a2c6891b
 def open_tokens(
     backbone: Backbone,
     images: Images,
@@ -447,4 +443,6 @@ def open_tokens(
         _fill(source, store, names, views, shard)
     slots = torch.tensor([store.slots[name] for name in names], dtype=torch.int64)
     source.attach(store.records(), slots.view(len(images), views))
+    if source.feeder and backbone.trained_blocks and shard[0] == 0:
+        _say_once(str(source.feeder))
     return source

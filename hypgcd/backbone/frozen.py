@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Request', 'frozen_type', 'load_crops', 'FrozenPass']
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #ef2e76a3
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #de95b851
 import copy
 import threading
-from collections.abc import Callable, Generator, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 import torch
@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from .int8 import Int8Blocks, suits_int8
 from .network import Backbone
 from .views import Views
+from ..devices import send
 from ..linear import working_in, working_type
 from ..threads import ahead, side_by_side
 
@@ -71,7 +72,7 @@ def _bfloat16_blocks(blocks: list[nn.Module], shape: torch.Size) -> nn.Module:
                 setattr(parent, name, _Packed(layer, shape[0] * shape[1]))
     return copies
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #072e5174
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #734f7e95
 _Result = TypeVar("_Result")
 Request = tuple[Tensor, Tensor]  # rows of images, and a view number for each
 # The most pixels in a batch, and the most views. Apple's GPU shares a laptop's memory.
@@ -88,14 +89,27 @@ def load_crops(views: Views, device: torch.device, request: Request) -> Tensor:
     return crops.pin_memory() if device.type == "cuda" else crops
 
 
+@contextmanager
+def _without_tf32() -> Iterator[None]:
+    cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
+    settings: list[tuple[object, str, object]]
+    if hasattr(cudnn, "conv"):  # from PyTorch 2.9, reading `allow_tf32` can raise
+        settings = [(cudnn.conv, "fp32_precision", "ieee"), (matmul, "fp32_precision", "ieee")]
+    else:
+        settings = [(cudnn, "allow_tf32", False), (matmul, "allow_tf32", False)]
+    with ExitStack() as restoring:
+        for owner, name, value in settings:
+            restoring.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        yield
+
+
 def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
     if dtype != torch.float32:
         return working_in(dtype, device)
-    if device.type == "cuda":  # by default, cuDNN keeps 10 bits of each factor in a convolution
-        return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
-    return nullcontext()
+    return _without_tf32() if device.type == "cuda" else nullcontext()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #11ca7a33
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #13baf42f
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 
@@ -149,7 +163,7 @@ class FrozenPass:
             n = len(crops)
             if short := -n % self.batch * (self.device.type != "cpu"):  # a CPU pads in `_forward`
                 crops = crops[torch.arange(n + short) % n]
-            pixels = views.normalise(crops.to(self.device, non_blocking=crops.is_pinned()))
+            pixels = views.normalise(send(crops, self.device))
             with working_in(torch.float32, self._home):
                 return finish(self(pixels)[:n])
 

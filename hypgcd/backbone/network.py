@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Cut', 'plan_cut', 'Backbone', 'load_backbone', 'restore_backbone', 'tiny_backbone']
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #2fb66763
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #063dfa1e
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -22,6 +22,7 @@ from .attention import attend, class_token, is_plain, standardise
 from .hub import State
 from .weights import Spec, assemble, find, patch_size, write
 from ..basics import UserError
+from ..devices import send
 from ..linear import linear
 
 # %% ../../nbs/internals/3_backbone/20_backbone.ipynb #574b51f2
@@ -53,7 +54,7 @@ def plan_cut(model: Any, image_size: int, trained_blocks: int) -> Cut:
     fast = trained_blocks == 1 and _reads_class_token(model)
     return Cut(trained_blocks, "standardised" if fast else "raw", shape)
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #f6e99f57
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #b1ab64ec
 def _blocks(backbone: "Backbone", x: Tensor, start: int, stop: int) -> Tensor:
     model, rope = backbone.model, None
     if isinstance(model, Eva):  # its blocks take rotary positions, the same for every image
@@ -75,7 +76,7 @@ def _finish(backbone: "Backbone", x: Tensor, start: int, sample: Tensor | None =
     if not _reads_class_token(model):
         return _head(model, _blocks(backbone, x, start, depth))
     x = _blocks(backbone, x, start, depth - 1)
-    seen = x if sample is None else x.take_along_dim(sample.to(x.device)[..., None], 1)
+    seen = x if sample is None else x.take_along_dim(send(sample, x.device)[..., None], 1)
     return backbone.last_block(x[:, 0], partial(attend, standardised=backbone.standardise(seen)))
 
 

@@ -53,7 +53,7 @@ def _in_use(files: Sequence[Path]) -> bool:
             return True
     return False
 
-# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #be876d20
+# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #ea66cd87
 _COMPUTED = {
     "thumbnails": "the reports' small pictures",
     "keys": "digests of image files",
@@ -66,7 +66,7 @@ _OURS = re.compile(
     | tokens/[0-9a-f]{20}/(append|part-\d+|reader-\w+)\.lock
     | thumbnails/[0-9a-f]{2}/[0-9a-f]{64}[^/]*-\d+\.jpg
     | keys/[0-9a-f]{64}\.json
-    | decodes/(pillow-[^/]+/[0-9a-f] | is-[\w.-]+)\.json
+    | decodes/((pillow-[^/]+|pixels)/[0-9a-f] | is-[\w.-]+)\.json
     | (downloads|data)/.+""",
     re.VERBOSE,
 )

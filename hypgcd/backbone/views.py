@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Transform', 'Views']
 
-# %% ../../nbs/internals/3_backbone/05_views.ipynb #195634a0
+# %% ../../nbs/internals/3_backbone/05_views.ipynb #5e729ef7
 import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +19,7 @@ from torch import Tensor
 
 from ..basics import UserError
 from ..data.collection import Images
+from ..devices import send
 from ..threads import n_workers
 
 # %% ../../nbs/internals/3_backbone/05_views.ipynb #2dfcd73c
@@ -71,7 +72,7 @@ class Transform:
         mirror = self.flip and view != 0 and coin < _FLIP_CHANCE
         return out.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if mirror else out
 
-# %% ../../nbs/internals/3_backbone/05_views.ipynb #9b2ca833
+# %% ../../nbs/internals/3_backbone/05_views.ipynb #befe74f8
 @dataclass(frozen=True)
 class Views:
     """All views of a collection, normalised by a backbone's `mean` and `std`."""
@@ -101,7 +102,8 @@ class Views:
     def normalise(self, crops: Tensor) -> Tensor:
         """Turn bytes into the `(n, 3, size, size)` floats that a backbone takes, where they lie."""
         batch = crops.permute(0, 3, 1, 2).contiguous().float()
-        mean, std = (255 * batch.new_tensor(v).view(3, 1, 1) for v in (self.mean, self.std))
+        scales = 255 * torch.tensor([self.mean, self.std], dtype=batch.dtype)
+        mean, std = send(scales, batch.device).view(2, 3, 1, 1)
         return batch.sub_(mean).div_(std)
 
     def pixels(self, rows: Tensor | Sequence[int], views: Tensor | Sequence[int]) -> Tensor:

@@ -32,7 +32,7 @@ from hypgcd.backbone.hub import (
 )
 from ..basics import UserError, atomic
 
-# %% ../../nbs/internals/3_backbone/15_weights.ipynb #53859cb2
+# %% ../../nbs/internals/3_backbone/15_weights.ipynb #fca2538d
 _DINOV2 = {384: "small", 768: "base", 1024: "large", 1536: "giant"}  # by width
 _DINOV2_PATCHES = 37**2  # it was trained on 518 pixels, in patches of 14
 _OPTIONS = {"patch_size", "embed_dim", "depth", "num_heads", "init_values", "reg_tokens", "qk_norm"}
@@ -59,6 +59,9 @@ class Spec:
         config: Any = timm.models.get_pretrained_cfg(self.architecture)
         if config.fixed_input_size or self.architecture.startswith("vit_"):
             options["img_size"] = image_size
+        is_vit = timm.models.is_model_in_modules(self.architecture, ["vision_transformer"])
+        if is_vit and device == "meta":  # even without numbers, this is most of the time
+            options["weight_init"] = "skip"
         with torch.random.fork_rng(devices=[]), torch.device(device):
             model: Any = timm.create_model(self.architecture, **options)
         patch = patch_size(model)

@@ -5,13 +5,16 @@
 # %% auto #0
 __all__ = ['execute', 'run_on_ranks']
 
-# %% ../../nbs/internals/6_experiments/05_launch.ipynb #8e32177f
+# %% ../../nbs/internals/6_experiments/05_launch.ipynb #346da20f
 import logging
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 import yaml
 from jupyter_client.kernelspec import KernelSpec
@@ -94,29 +97,50 @@ def execute(config: Config) -> Run:
             running.replace(notebook)
     return Run.load(out)
 
-# %% ../../nbs/internals/6_experiments/05_launch.ipynb #185ad9e5
+# %% ../../nbs/internals/6_experiments/05_launch.ipynb #158b05ad
+def _run_together(command: list[str], environments: list[dict[str, str]], errors: IO[str]) -> bool:
+    """Run a process for each environment, print what they print, and tell if all succeeded."""
+    outlet, inlet = os.pipe()
+    start = partial(subprocess.Popen, command, stdout=inlet, stderr=errors)
+    jobs = [start(env=environment) for environment in environments]
+    os.close(inlet)
+
+    def stop() -> None:
+        for job in jobs:
+            job.kill()
+
+    def watch(job: "subprocess.Popen[bytes]") -> bool:
+        if job.wait():
+            stop()
+        return job.returncode == 0
+
+    with ThreadPoolExecutor(len(jobs)) as pool, open(outlet, errors="replace") as output:
+        outcomes = pool.map(watch, jobs)
+        try:
+            for line in output:
+                print(line, end="", flush=True)
+            return all(list(outcomes))
+        finally:
+            stop()
+
+
 def run_on_ranks(config: Config) -> Run:
     """Run `config.processes` ranks on this machine and return their run."""
-    out = out_folder(config)
+    out, world = out_folder(config), config.processes
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "parameters.yaml")
         file.write_text(yaml.safe_dump(config.model_dump()), encoding="utf-8")
-        command = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
-        command += ["--local-addr=127.0.0.1", f"--nproc-per-node={config.processes}"]
-        command += ["-m", "hypgcd", "train", str(file), f"--out={out}"]
-        threads = max(1, usable_cores() // config.processes)
-        environment = {"OMP_NUM_THREADS": str(threads), **os.environ}
-        with open(Path(folder, "errors"), "w+", encoding="utf-8") as errors:
-            with subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment
-            ) as job:
-                for line in job.stdout or ():
-                    print(line, end="", flush=True)
+        command = [sys.executable, "-u", "-m", "hypgcd", "train", str(file), f"--out={out}"]
+        shared = {"OMP_NUM_THREADS": str(max(1, usable_cores() // world)), **os.environ}
+        shared |= {"WORLD_SIZE": str(world), "HYPGCD_RANKS_FILE": str(Path(folder, "ranks"))}
+        ranks = [shared | {"RANK": str(rank), "LOCAL_RANK": str(rank)} for rank in range(world)]
+        with open(Path(folder, "errors"), "w+", encoding="utf-8", errors="replace") as errors:
+            succeeded = _run_together(command, ranks, errors)
             errors.seek(0)
             log = errors.read()
-    if job.returncode:
+    if not succeeded:
         for line in log.splitlines():
             if line.startswith("hypgcd: "):
                 raise UserError(line.removeprefix("hypgcd: "))
-        raise RuntimeError(f"torchrun failed:\n{log}")
+        raise RuntimeError(f"A rank failed:\n{log}")
     return Run.load(out)

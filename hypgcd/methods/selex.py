@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Balanced', 'SelEx']
 
-# %% ../../nbs/7_more_methods/30_selex.ipynb #14f64ce8
+# %% ../../nbs/7_more_methods/30_selex.ipynb #ee54b7a5
 import torch
 from torch import Tensor
 
 from ..cluster.balanced import balanced_kmeans, hierarchical_labels
+from ..devices import send
 from ..geometry import Euclidean, Geometry, Hyperbolic
 from ..nn.losses import self_supervised, similarities, supervised
 from ..plugins import Keys, key
@@ -54,7 +55,7 @@ def _similarities(z: Tensor, g: Geometry, config: Config, epoch: int) -> list[tu
         return [(1 - w, both["exterior"]), (w, both["distance"])]
     return [(1 - w, -Euclidean().pairwise(z, z)), (w, -g.pairwise(z, z))]
 
-# %% ../../nbs/7_more_methods/30_selex.ipynb #1b34e183
+# %% ../../nbs/7_more_methods/30_selex.ipynb #25bfb024
 _LEAST_NORM = 1e-12  # what `torch.nn.functional.normalize` divides a zero vector by
 
 
@@ -85,16 +86,13 @@ class SelEx(Method):
         *prefixes, v = self.head.tangents(h, widths)
         z = self.head.place(v)
         scale = z.norm(dim=1, keepdim=True) / v.norm(dim=1, keepdim=True).clamp(min=_LEAST_NORM)
-        expertise = sum(
-            weight
-            / 2 ** (level + 1)
-            * supervised(s, labels[batch.rows], self.config.tau_supervised)
-            for level, (prefix, labels) in enumerate(zip(prefixes[::-1], self.levels, strict=True))
-            for weight, s in _similarities(
-                scale * prefix, self.head.geometry, self.config, batch.epoch
-            )
-        )
-        terms = {"pseudo_labels": self.config.supervised_weight / 2 * torch.as_tensor(expertise)}
+        levels = self.levels[:, send(batch.rows, z.device)]
+        expertise = z.new_zeros(())
+        for level, (prefix, labels) in enumerate(zip(prefixes[::-1], levels, strict=True)):
+            for w, s in _similarities(scale * prefix, self.head.geometry, self.config, batch.epoch):
+                loss = supervised(s, labels, self.config.tau_supervised)
+                expertise = expertise + w / 2 ** (level + 1) * loss
+        terms = {"pseudo_labels": self.config.supervised_weight / 2 * expertise}
         return self.losses(h, z, batch) | terms | self.add_on_terms(h, z, batch)
 
     def losses(self, h: Tensor, z: Tensor, batch: Batch) -> dict[str, Tensor]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['prompt_masks', 'SPTNet']
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #ca2c9ad5
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #45a3501c
 import math
 from itertools import chain
 
@@ -15,7 +15,8 @@ from torch.utils.checkpoint import checkpoint
 
 from ..backbone.cache import TokenSource
 from ..backbone.network import Backbone
-from ..basics import Progress, UserError
+from ..basics import UserError, progress_bar
+from ..devices import send
 from .simgcd import SimGCD
 from ..plugins import Keys, key
 from ..training.method import Batch, Data, register
@@ -58,7 +59,7 @@ def _in_pieces(backbone: Backbone, pixels: Tensor, recompute: bool) -> Tensor:
         return torch.cat([checkpoint(backbone, x, use_reentrant=False) for x in pieces])
     return torch.cat([backbone(x) for x in pieces])
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #0e94039f
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #645784e5
 _FLOP = 4  # for a weight and a token: a product and a sum, forwards and again backwards
 
 
@@ -79,7 +80,7 @@ def _embed_prompted(backbone: Backbone, tokens: TokenSource, prompt: Tensor, vie
     features, pieces = [], torch.arange(len(tokens)).split(tokens.batch)
     requests = [[(rows, torch.full_like(rows, view)) for view in range(views)] for rows in pieces]
     with (
-        Progress(len(tokens), "Embedding") as progress,
+        progress_bar(len(tokens), "Embedding") as progress,
         tokens.expecting(list(chain(*requests)), pixels=True),
     ):
         for rows, wanted in zip(pieces, requests, strict=True):
@@ -136,7 +137,7 @@ def _prompt_optimiser(prompts: Tensor, config: Config, total_steps: int) -> Sche
 
     return Scheduled(torch.optim.SGD([prompts], config.prompt_lr, config.momentum), rate)
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #7dacf98e
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #2613d39a
 @register("sptnet")
 class SPTNet(SimGCD):
     """SimGCD with spatial prompts, trained by turns."""
@@ -180,7 +181,7 @@ class SPTNet(SimGCD):
         prompting, second = _phase(self.config, batch, part)
         self._train_only(prompts=prompting, weights=not prompting)
         pixels = batch.data.tokens.pixels(*self.request(batch, part))
-        prompted = (second | prompting).to(pixels)[:, None, None, None]
+        prompted = send(second | prompting, pixels.device)[:, None, None, None]
         pixels = pixels + prompted * (self.prompts * self.masks).sum(0)
         return _in_pieces(self.backbone, pixels, recompute=prompting)
 

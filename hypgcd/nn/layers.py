@@ -6,7 +6,7 @@
 __all__ = ['CosineClassifier', 'MobiusClassifier', 'PoincarePlusPlusClassifier', 'LorentzClassifier', 'RelaxedLorentzClassifier',
            'make_classifier']
 
-# %% ../../nbs/4_losses/30_layers.ipynb #fbad2e6e
+# %% ../../nbs/4_losses/30_layers.ipynb #2bbe02cd
 import math
 import warnings
 from abc import ABC, abstractmethod
@@ -17,6 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from ..basics import UserError
+from ..devices import send
 from ..geometry import Geometry, Lorentz, Poincare
 from ..geometry.base import full_precision, unit, working_dtype
 
@@ -104,14 +105,12 @@ class CosineClassifier(_Classifier):
     def _logits(self, x: Tensor) -> Tensor:
         return self._add_bias(unit(x) @ unit(self.weight.to(x.dtype)).T)
 
-# %% ../../nbs/4_losses/30_layers.ipynb #9d905c97
+# %% ../../nbs/4_losses/30_layers.ipynb #ad13b473
 def _match_ball(bias: Any, geometry: Poincare) -> None:
     """Give a bias's manifold the geometry's present curvature, which may be learned."""
     kappa = torch.as_tensor(geometry.kappa, dtype=torch.float64).detach()
     stored = kappa + (-(-kappa).expm1()).log()  # geoopt stores the inverse softplus
-    bias.manifold.isp_c.data = stored.to(
-        bias.device, working_dtype(bias), non_blocking=bias.is_cuda
-    )
+    bias.manifold.isp_c.data = send(stored.to(working_dtype(bias)), bias.device)
 
 
 def _ball_parameter(tangent: Tensor, geometry: Poincare, manifold: bool) -> nn.Parameter:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Data', 'Batch', 'Method', 'embed_views', 'register', 'add_on', 'method_class']
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #426c02b1
+# %% ../../nbs/internals/4_training/25_method.ipynb #3e267d7d
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -20,6 +20,7 @@ from ..backbone.cache import TokenSource
 from ..backbone.network import Backbone
 from ..basics import UserError
 from ..data.collection import Images
+from ..devices import send
 from ..geometry import Euclidean
 from ..nn.losses import contrastive_terms, decaying_angle_weight
 from ..plugins import PARTS, define, find_part, installed_names
@@ -54,7 +55,7 @@ class Batch:
     epoch: int
     step: int  # counted from the start of the run
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #1bbe0840
+# %% ../../nbs/internals/4_training/25_method.ipynb #360622c8
 _MOST_NAMED = 5  # tensors that a message lists, so that it stays readable
 
 
@@ -87,7 +88,8 @@ class _Network(nn.Module):
         if self.config.views != 1:
             return batch.data.tokens.features(rows, views)
         rows, places = rows.unique(return_inverse=True)  # an image's two views are the same
-        return batch.data.tokens.features(rows, torch.zeros_like(rows))[places]
+        h = batch.data.tokens.features(rows, torch.zeros_like(rows))
+        return h[send(places, h.device)]
 
     def embed(self, tokens: TokenSource) -> Tensor:
         """Return every image's feature, the mean over its first `mean_views` views; no gradient."""

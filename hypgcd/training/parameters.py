@@ -27,7 +27,7 @@ from pydantic import (
 from ..basics import UserError
 from ..plugins import PARTS, Keys, Part, key
 
-# %% ../../nbs/reference/20_keys.ipynb #33f3ffbf
+# %% ../../nbs/reference/20_keys.ipynb #0d5dd99d
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -52,7 +52,9 @@ class RunKeys(Keys):
     out: str | None = key(None, "The run's folder.")
     overwrite: bool = key(False, "Replace the run that `out` holds.")
     device: str = key("auto", "`auto`, `cpu`, `cuda`, `cuda:N`, or `mps` for the frozen pass.")
-    processes: PositiveInt = key(1, "Processes that share each batch, launched with torchrun.")
+    processes: PositiveInt = key(
+        1, "Processes that share each batch, each with a GPU if there are any."
+    )
     tensorboard: bool = key(False, "Log each epoch for TensorBoard; see also `score_every`.")
     data_root: str | None = key(None, "Where data sets are; the default is `HYPGCD_DATA`.")
     known_classes: PositiveInt | list[str] | None = key(

@@ -18,7 +18,7 @@ from torch import Tensor
 
 from ..devices import share_cores
 
-# %% ../../nbs/internals/4_training/30_ranks.ipynb #ed7cc60d
+# %% ../../nbs/internals/4_training/30_ranks.ipynb #925ba0fd
 _T = TypeVar("_T")
 _PATIENCE = timedelta(hours=12)  # a rank may have to wait while another fills a large cache
 
@@ -32,15 +32,22 @@ class Ranks:
 
     @classmethod
     def join(cls, device: torch.device) -> Self:
-        """Join the group that torchrun started, if there is one."""
+        """Join the group that torchrun or `processes` started, if there is one."""
         if int(os.environ.get("WORLD_SIZE", 1)) == 1:
             return cls()
         if not dist.is_initialized():
             share_cores()
             if device.type == "cuda":
                 torch.cuda.set_device(device)
-            backend = "nccl" if device.type == "cuda" else "gloo"
-            dist.init_process_group(backend, timeout=_PATIENCE)
+            backend = "nccl" if device.type == "cuda" and dist.is_nccl_available() else "gloo"
+            rank, world = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+            file = os.environ.get(
+                "HYPGCD_RANKS_FILE"
+            )  # without one, they meet at torchrun's server
+            store = dist.FileStore(file, world) if file else None  # type: ignore[attr-defined]
+            dist.init_process_group(
+                backend, timeout=_PATIENCE, world_size=world, rank=rank, store=store
+            )
         return cls(dist.get_rank(), dist.get_world_size())
 
     @property

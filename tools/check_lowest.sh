@@ -1,0 +1,21 @@
+#!/bin/sh
+# Run tests with the oldest version of each dependency that pyproject.toml allows.
+# Usage: sh tools/check_lowest.sh [PYTEST ARGUMENTS], inside the development environment.
+# The versions are laid over that environment, which is not changed. Its PyTorch is kept,
+# because another takes gigabytes.
+set -eu
+lowest=$(mktemp -d)
+trap 'rm -rf "$lowest"' EXIT
+packages='import sysconfig; print(sysconfig.get_path("purelib"))'
+python -m venv "$lowest"
+python -c "$packages" >"$("$lowest/bin/python" -c "$packages")/development.pth"
+python - >"$lowest/pins.txt" <<'END'
+import tomllib
+
+with open("pyproject.toml", "rb") as file:
+    for requirement in tomllib.load(file)["project"]["dependencies"]:
+        if not requirement.startswith("torch>"):
+            print(requirement.replace(">=", "=="))
+END
+"$lowest/bin/python" -m pip install --quiet --no-compile --no-warn-conflicts -r "$lowest/pins.txt"
+PYTHONPATH=$PWD "$lowest/bin/python" -m pytest "$@"
