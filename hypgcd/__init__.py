@@ -6,14 +6,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from hypgcd.app.discover import discover
+    from hypgcd.app.embed import embed
+    from hypgcd.app.predict import predict
+    from hypgcd.app.review import Review
     from hypgcd.basics import UserError
     from hypgcd.cluster.kmeans import KMeans
     from hypgcd.cluster.metrics import gcd_accuracy
     from hypgcd.discovery import CategoryDiscovery
     from hypgcd.experiments.comparison import compare
-    from hypgcd.photos.discover import discover, predict
-    from hypgcd.photos.embed import embed
-    from hypgcd.review.session import Review
     from hypgcd.training.model import load_model
 
 __all__ = [
@@ -33,14 +34,14 @@ __all__ = [
 _HOMES = {
     "CategoryDiscovery": "discovery",
     "KMeans": "cluster.kmeans",
-    "Review": "review.session",
+    "Review": "app.review",
     "UserError": "basics",
     "compare": "experiments.comparison",
-    "discover": "photos.discover",
-    "embed": "photos.embed",
+    "discover": "app.discover",
+    "embed": "app.embed",
     "gcd_accuracy": "cluster.metrics",
     "load_model": "training.model",
-    "predict": "photos.discover",
+    "predict": "app.predict",
 }
 
 

@@ -87,7 +87,7 @@ def _compare(args: argparse.Namespace) -> None:
 
     print_comparison(args.words, args.baseline, args.protocol, args.out)
 
-# %% ../nbs/reference/30_commands.ipynb #8b435a34
+# %% ../nbs/reference/30_commands.ipynb #b1598684
 def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> dict[str, Any]:
     """Return the options `names` and the `key=value` pairs, as the arguments of one call."""
     stray, keys = _split(args.words)
@@ -101,31 +101,32 @@ def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> di
 def _discover(args: argparse.Namespace) -> None:
     names = "images", "labels", "out", "clusters", "path_column", "label_column", "photos"
     more = "fresh", "label_level", "no_label", "group_column", "burst_gap"
-    arguments = _options_and_keys(args, "discover", *names, *more)
-    from hypgcd.photos.discover import discover
+    last = "exact_labels", "keywords", "boxes"
+    arguments = _options_and_keys(args, "discover", *names, *more, *last)
+    from hypgcd.app.discover import discover
 
     discover(**arguments)
 
 
 def _review(args: argparse.Namespace) -> None:
-    from hypgcd.review.server import serve
+    from hypgcd.app.server import serve
 
     serve(args.result, args.port, args.photos, args.browser)
 
 
 def _embed(args: argparse.Namespace) -> None:
     arguments = _options_and_keys(args, "embed", "images", "out", "split")
-    from hypgcd.photos.embed import embed
+    from hypgcd.app.embed import embed
 
     embed(**arguments)
 
 
 def _predict(args: argparse.Namespace) -> None:
-    from hypgcd.photos.discover import predict
+    from hypgcd.app.predict import predict
 
     for file in args.plugin or ():
         load_plugin(file)
-    predict(args.model, args.images, out=args.out, device=args.device)
+    predict(args.model, args.images, out=args.out, device=args.device, boxes=args.boxes)
 
 
 def _cache(args: argparse.Namespace) -> None:
@@ -180,7 +181,7 @@ def _add_experiments(command: _Command) -> None:
     compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
     compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
-# %% ../nbs/reference/30_commands.ipynb #da693486
+# %% ../nbs/reference/30_commands.ipynb #422a9624
 def _add_photos(command: _Command) -> None:
     discover = command(_discover, "discover", "Find the categories in a folder of photos.")
     discover.add_argument("images", metavar="IMAGES", help=_IMAGES)
@@ -195,6 +196,14 @@ def _add_photos(command: _Command) -> None:
     discover.add_argument("--label-level", type=int, metavar="N", help=level)
     none = "a name that means no label, such as NA; may be repeated"
     discover.add_argument("--no-label", action="append", default=[], metavar="NAME", help=none)
+    exact = "take names as written: merge no spellings, and read no NA as missing"
+    discover.add_argument("--exact-labels", action="store_true", help=exact)
+    tags = "the photos' XMP keywords are the labels; or only those under PARENT"
+    discover.add_argument(
+        "--keywords", nargs="?", const=True, default=False, metavar="PARENT", help=tags
+    )
+    boxes = "a detector's JSON: use each photo's best box, and set empty frames aside"
+    discover.add_argument("--boxes", metavar="FILE", help=boxes)
     one = "its equal values mark one observation, such as a burst or a specimen"
     discover.add_argument("--group-column", metavar="NAME", help=one)
     gap = "the longest wait within a burst (default: 2); 0 ignores the photos' times"
@@ -216,11 +225,12 @@ def _add_photos(command: _Command) -> None:
     predict.add_argument("model", metavar="MODEL", help="the folder that discover or train wrote")
     predict.add_argument("images", metavar="IMAGES", help=_IMAGES)
     predict.add_argument("--out", required=True, metavar="FILE.csv")
+    predict.add_argument("--boxes", metavar="FILE", help=boxes)
     own = "the file that defines the model's method, if that is not installed"
     predict.add_argument("--plugin", action="append", metavar="FILE.py", help=own)
     predict.add_argument("--device", default="auto", help=_DEVICES)
 
-# %% ../nbs/reference/30_commands.ipynb #57ae3fb1
+# %% ../nbs/reference/30_commands.ipynb #ae09a3a5
 def _add_review(command: _Command) -> None:
     review = command(_review, "review", "Look through a result in the browser, and correct it.")
     review.add_argument("result", metavar="RESULT", help="the folder that discover wrote")
@@ -255,7 +265,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_review(command)
     _add_cache(command)
     bench = command(_bench, "bench", "Measure speed and memory against peers (about ten minutes).")
-    parts = "frozen maths small base memory accuracy review"
+    parts = "frozen maths small base memory accuracy"
     bench.add_argument("parts", nargs="*", metavar="PART", help=parts)
     bench.add_argument("--device", default="cpu", metavar="NAME", help=_DEVICES)
     bench.add_argument("--out", metavar="DIR", help="record each part there as JSON")

@@ -9,10 +9,10 @@ import test_discover
 from PIL import Image
 from test_discover import read, write
 
+from hypgcd.app import quality
 from hypgcd.cli import main
 from hypgcd.discovery import CategoryDiscovery
 from hypgcd.methods.rehearsal import Rehearsal
-from hypgcd.photos import discover as module
 
 keys = test_discover.keys  # a fixture
 BURSTS = [{f"{b:02}-{frame}.jpg" for frame in range(2)} for b in range(28)]
@@ -22,7 +22,7 @@ BURSTS = [{f"{b:02}-{frame}.jpg" for frame in range(2)} for b in range(28)]
 def run(keys, tmp_path, monkeypatch):
     """Photograph 28 things twice each, a minute apart; give a function that returns the bursts."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(module, "audit", lambda *_, **__: None)  # most of a run's time
+    monkeypatch.setattr(quality, "audit", lambda *_, **__: None)  # most of a run's time
     Path("photos").mkdir()
     rng = np.random.default_rng(0)
     for b, names in enumerate(BURSTS):
@@ -53,6 +53,8 @@ def test_bursts_reach_the_estimator_also_from_a_file_of_embeddings(run, capsys):
         assert run("photos") == BURSTS
     assert len(set(fit.call_args.kwargs["groups"])) == 28
     assert "at most 2 s apart: 28, with 56 photos" in capsys.readouterr().out
+    row = read("result/predictions.csv")["03-1.jpg"]
+    assert (row["photo_time"], row["photo_camera"]) == ("2024-05-31T04:03:01", "Trap")
     Path("photos").rename("elsewhere")
     assert run("photos.npz") == BURSTS
     assert run("photos.npz", "--burst-gap", "0", labels="result/predictions.csv") == []

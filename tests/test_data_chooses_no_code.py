@@ -37,6 +37,7 @@ def test_a_file_of_embeddings_sets_only_the_keys_of_its_features(plugin, keys):
 
 def test_a_model_or_a_result_that_names_a_file_does_not_run_it(plugin, keys):
     discover("photos", out="result", clusters=2, **keys)
+    Path("result/decisions.sqlite").unlink()  # so that the model's files are read
     file = Path("result/model/model.json")
     saved = json.loads(file.read_bytes())
 

@@ -1,20 +1,23 @@
 """`hypgcd discover` and `hypgcd predict`, on coloured pictures that a random ViT tells apart."""
 
 import csv
+import io
+import json
 import shutil
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from hypgcd import UserError, discover, load_model
+from hypgcd import Review, UserError, discover, load_model, predict
+from hypgcd.app import discover as module
+from hypgcd.app import quality
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.cli import main
 from hypgcd.data.collection import Images
 from hypgcd.discovery import CategoryDiscovery, audit
-from hypgcd.photos import discover as module
+from hypgcd.training.model import Model
 
 COLOURS = {
     "Héron": (220, 30, 30),
@@ -78,7 +81,8 @@ def test_discover_correct_and_predict(photos, keys, tmp_path, capsys):
     assert main([*words, "--labels", str(labels)]) == 0
     assert "Took 36 rows as labels" in capsys.readouterr().out
     rows = read(out / "predictions.csv")
-    header = "path,label,is_new,confidence,source,predicted,runner_up,site"
+    header = "path,label,is_new,confidence,source,predicted,runner_up,site,"
+    header += "photo_time,photo_camera,row_id"
     assert ",".join(rows["0-00.png"]) == header and list(rows) == sorted(truth)
     assert {p: row["label"] for p, row in rows.items()} == {p: expected(truth[p]) for p in truth}
     assert [row["source"] for row in rows.values()].count("given") == 36
@@ -95,10 +99,10 @@ def test_discover_correct_and_predict(photos, keys, tmp_path, capsys):
     for _ in range(2):
         assert main([*words, "--labels", str(out / "predictions.csv")]) == 0
         printed = capsys.readouterr().out
-        assert "Took 39 rows as labels" in printed and "Caching" not in printed
+        assert "Canary: 3;" in printed and "Caching" not in printed
     assert [p.read_bytes() for p in out.glob("predictions.edited-*")] == [edited]
     rows = read(out / "predictions.csv")
-    assert rows["3-29.png"]["label"] == "Canary" and rows["4-00.png"]["label"] == "new-001"
+    assert rows["3-29.png"]["label"] == "Canary" and rows["4-00.png"]["label"] == "new-002"
     assert ",".join(rows["0-00.png"]) == header and rows["4-00.png"]["site"] == "'+a"
     assert all(path.read_bytes() == content for path, content in before.items())
 
@@ -173,7 +177,7 @@ def test_mistakes_are_named_and_results_survive_a_failure(photos, keys, tmp_path
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("hypgcd.photos.writing.write_json", full_disk)
+    monkeypatch.setattr(Model, "save", full_disk)
     with pytest.raises(UserError, match="No space left"):
         discover(folder, labels, out=out, clusters=4, **keys)
     assert {p: p.read_bytes() for p in out.rglob("*") if p.is_file()} == before
@@ -220,6 +224,34 @@ def test_the_summary_gives_the_precision_and_a_range_for_k(photos, keys, tmp_pat
         def audited(*arguments, precision=precision, **options):
             return replace(audit(*arguments, **options), precision=precision)
 
-        monkeypatch.setattr(sys.modules[discover.__module__], "audit", audited)
+        monkeypatch.setattr(quality, "audit", audited)
         summary = discover(folder, labels, out=tmp_path / "out", **keys)
         assert words in summary["about_quality"] and "from 3 to 40" in summary["about_k"]
+
+
+def test_a_box_is_embedded_and_drawn_and_an_empty_frame_is_set_aside(keys, tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    rng, found = np.random.default_rng(0), []
+    for i in range(14):  # the background follows i // 2, and the subject i
+        pixels = rng.normal([(30, 40, 220), (230, 220, 30)][i // 2 % 2], 5, (80, 80, 3))
+        pixels[20:40, 40:60] = rng.normal([(220, 30, 30), (30, 200, 40)][i % 2], 5, (20, 20, 3))
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / f"{i:02}.png")
+        boxes = [{"category": "1", "conf": 0.9, "bbox": [0.5, 0.25, 0.25, 0.25]}] * (i < 12)
+        found.append({"file": f"{i:02}.png", "detections": boxes})
+    (boxes := tmp_path / "boxes.json").write_text(json.dumps({"images": found}))
+    sheet = write(tmp_path / "labels.csv", [{"file": "13.png", "label": "missed"}])
+    out = tmp_path / "out"
+    words = [f"{key}={value}" for key, value in keys.items()]
+    flags = ["--labels", sheet, "--boxes", boxes, "--clusters", 3, "--out", out]
+    assert main(["discover", str(folder), *words, *map(str, flags)]) == 0
+    labels = {int(path[:2]): row["label"] for path, row in read(out / "predictions.csv").items()}
+    assert (
+        labels == {i: labels[i % 2] for i in range(12)} | {13: "missed"} and labels[0] != labels[1]
+    )
+    assert list(read(out / "skipped.csv")) == ["12.png"]
+    picture = Image.open(io.BytesIO(Review(out).picture(0)))
+    assert (
+        picture.size == (80, 80) and picture.getpixel((50, 20))[1] > 150
+    )  # yellow, on red and blue
+    predict(out, folder, out=tmp_path / "more.csv", boxes=boxes)
+    assert [row["label"] for row in read(tmp_path / "more.csv").values()] == [*labels.values()][:12]

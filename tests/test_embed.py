@@ -155,7 +155,7 @@ runpy.run_module(command[0], run_name="__main__")
 def start(command, environment, log):
     """Start `python -m COMMAND`, forked from a server that has done the slow imports once."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["hypgcd.cli", "hypgcd.photos.embed"])
+    context.set_forkserver_preload(["hypgcd.cli", "hypgcd.app.embed"])
     names = {"command": command, "environment": os.environ | environment, "log": log}
     process = context.Process(target=exec, args=(RUN_MODULE, names))
     process.start()

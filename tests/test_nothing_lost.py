@@ -1,29 +1,31 @@
 """Corrections outlast reruns, a result is replaced whole, and what is stored is checked."""
 
+import copy
 import errno
-import hashlib
 import io
 import json
 import os
 import shutil
 import sys
+import tempfile
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
 import test_discover
-import test_release
 import torch
 from test_discover import paint, read, write
-from test_photos_replacing import LINKS, states_after_a_kill
+from test_review import JUNK, retag, sizes, standing
 
-from hypgcd import UserError, discover, embed, load_model, predict
+from hypgcd import Review, UserError, discover, embed, load_model, predict
+from hypgcd.app import quality
+from hypgcd.app.store import Store
 from hypgcd.cli import main
-from hypgcd.photos import discover as module
 from hypgcd.training import loop
 
-keys, program = test_discover.keys, test_release.program  # fixtures
+keys = test_discover.keys  # a fixture
 TABLE = Path("result/predictions.csv")
 SHEET = {f"{c}-{i:02}.png": name for c, name in enumerate(["red", "green"]) for i in range(3)}
 
@@ -48,13 +50,13 @@ def run(keys, tmp_path, monkeypatch, capsys):
     """Make a first result of 15 photos; give a function that runs again and returns its labels."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HYPGCD_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(module, "audit", lambda *_, **__: None)  # most of a run's time
+    monkeypatch.setattr(quality, "audit", lambda *_, **__: None)  # most of a run's time
     paint(Path("photos"), [5, 5, 5])
     write_sheet(SHEET)
 
     def run(labels="labels.csv", *words, images="photos"):
         own = [f"{key}={value}" for key, value in keys.items()] * Path(images).is_dir()
-        command = ["discover", images, "--labels", str(labels), "--out", "result"]
+        command = ["discover", images, *["--labels", str(labels)] * bool(labels), "--out", "result"]
         capsys.readouterr()
         assert main([*command, "--clusters", "4", *own, *words]) == 0
         run.printed = capsys.readouterr().out
@@ -79,7 +81,7 @@ def test_corrections_survive_the_first_command_until_a_fresh_start(run):
     write_sheet(mended := SHEET | {"0-01.png": "green"})  # a row that was fed back, but not edited
     assert run() == corrected | {"0-01.png": "green"}
     assert run("labels.csv", "--fresh") == run() == mended
-    assert run("result/predictions.edited-2.csv")["2-00.png"] == run()["2-00.png"] == "'=blue'"
+    assert run("result/predictions.edited-2.csv") == run() == corrected | {"0-01.png": "green"}
 
 
 def test_corrections_follow_the_content_of_a_photo(run, keys):
@@ -96,7 +98,7 @@ def test_corrections_follow_the_content_of_a_photo(run, keys):
     embed("moved", out="moved.npz", **keys)
     assert run(images="moved.npz") == expected | {"back.png": "blue"}
     edit({"renamed.png": "red", "copy.png": "green"})
-    assert run(images="moved")["copy.png"] == "blue" and "an identical one" in run.printed
+    assert run(images="moved")["copy.png"] == "blue" and "identical photos with" in run.printed
 
 
 def test_an_older_copy_of_the_table_undoes_nothing(run):
@@ -119,30 +121,76 @@ def test_decisions_are_recovered_from_the_table_if_their_file_is_lost(run):
     assert run() == SHEET | {"0-00.png": "green"}
 
 
-@pytest.mark.parametrize("fed_back", [False, True])
-def test_a_result_of_the_last_release_keeps_its_labels_and_corrections(fed_back, program):
-    program.paint()
-    expected, rows = given() | {"blue-0.png": "blue", "red-0.png": "green"}, read(TABLE)
-    for path in ("blue-0.png", "red-0.png"):
-        rows[path] |= {"label": expected[path]} | ({"source": "given"} if fed_back else {})
-    write(TABLE, list(rows.values()))
-    if fed_back:  # that release then wrote the table anew, and knew it as its own
-        summary = json.loads((file := Path("result/discover.json")).read_bytes())
-        summary["predictions_sha256"] = hashlib.sha256(TABLE.read_bytes()).hexdigest()
-        file.write_text(json.dumps(summary))
-    program.sort_photos()
-    assert given() == expected
-    write_sheet({"red-1.png": "green"})  # what the sheet said has not become a decision
-    program.sort_photos()
-    assert given() == {"blue-0.png": "blue", "red-0.png": "green", "red-1.png": "green"}
+def label_of(path):
+    return read(TABLE)[path]["label"]
 
 
-def test_an_old_table_of_another_collection_is_kept_but_not_applied(run):
-    Path("result/predictions.rows.json").unlink()
-    table = edit({"2-00.png": "blue"}).read_bytes()
-    paint(Path("others"), [5, 5, 5], seed=1)
-    assert run(images="others") == SHEET and "does not fit this run" in run.printed
-    assert Path("result/predictions.edited-1.csv").read_bytes() == table
+def test_names_and_corrections_outlast_new_tags_and_a_run_without_labels(run):
+    review = Review("result")
+    review.name(label_of("2-00.png"), "otter")
+    review.label([review.paths.index("0-00.png")], "green")
+    before = given()
+    for file in Path("photos").iterdir():
+        retag(file)
+    for labels in ("labels.csv", None):
+        assert run(labels) == before and "not used" not in run.printed
+        assert standing(review)["2-00"] == ("otter", "no")
+    Path("photos/1-00.png").rename("away.png")
+    assert "1-00.png" not in run(None)
+    Path("away.png").rename("photos/back.png")
+    assert run(None)["back.png"] == "green"
+
+
+def test_names_return_after_a_fresh_start_with_or_without_a_refit(run):
+    review = Review("result")
+    review.name(label_of("2-00.png"), "otter")
+    review.name("red", "fox")
+    review.junk([review.paths.index("1-04.png")])
+    before = standing(review)
+    for way_back in (review.undo, lambda: run("result/predictions.edited-2.csv")):
+        assert run("labels.csv", "--fresh") == SHEET and "otter" not in sizes(review)
+        way_back()
+        assert standing(review) == before and label_of("2-00.png") == "otter"
+
+
+def test_a_sheet_that_uses_a_former_name_means_that_class(run):
+    review = Review("result")
+    review.name("red", "fox")
+    write_sheet(SHEET | {"0-04.png": "red", "0-03.png": "fox"})
+    assert [name for path, name in run().items() if path[0] == "0"] == ["fox"] * 5
+    review.name("green", "red")  # the name now has two meanings, which the photos tell apart
+    labels = run()
+    assert (labels["0-00.png"], labels["1-00.png"]) == ("fox", "red")
+    write_sheet({path: {"red": "fox", "green": "red"}[name] for path, name in SHEET.items()})
+    labels = run()
+    assert (labels["0-00.png"], labels["1-00.png"]) == ("fox", "red")
+
+
+def test_a_store_that_a_synced_folder_replaces_is_noticed_and_loses_nothing(run):
+    theirs, ours = Review(shutil.copytree("result", "theirs")), Review("result")
+    ours.label([0], "ours")
+    for row in (1, 2, 3):
+        theirs.label([row], "theirs")
+    os.replace("theirs/decisions.sqlite", "result/decisions.sqlite")
+    assert "replaced" in ours.state()["notes"][0]
+    assert standing(ours) == standing(Review("result"))
+    assert (sizes(ours)["ours"], sizes(ours)["theirs"]) == (1, 3)
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_embeddings_that_differ_in_the_last_bit_are_the_same_photos(named, tmp_path):
+    X = np.repeat(9 * np.eye(3), 5, 0) + np.random.default_rng(0).normal(size=(15, 3))
+    X, paths = X.astype("f"), {"paths": [f"{i:04}.jpg" for i in range(15)]} if named else {}
+    np.savez(file := tmp_path / "a.npz", X=X, **paths)
+    discover(file, out=tmp_path / "out", clusters=3)
+    review = Review(tmp_path / "out")
+    review.name("new-002", "otter")
+    review.junk([0])
+    before = standing(review)
+    for again in (np.nextafter(X, np.inf), X.astype(np.float16)):
+        np.savez(file, X=again, **paths)
+        discover(file, out=tmp_path / "out", clusters=3)
+        assert standing(review) == before
 
 
 def test_corrections_to_another_tools_embeddings_follow_their_rows(tmp_path):
@@ -158,42 +206,172 @@ def test_corrections_to_another_tools_embeddings_follow_their_rows(tmp_path):
     assert given(out / "predictions.csv") == {f"row-{i:02}": label for i, label in rows.items()}
 
 
-@pytest.mark.parametrize("links", LINKS)
-def test_a_kill_at_any_step_leaves_one_whole_result(links, run, monkeypatch):
-    def visible(folder):
-        files = [*folder.glob("[!.]*"), *folder.glob("model/*")]
-        ours = [p for p in files if p.is_file() and not p.match("*edited*")]
-        return {(p.relative_to(folder), p.read_bytes()) for p in ours if p.suffix != ".sqlite"}
+def states_after_a_kill(work, only=None):
+    """Do some work; return copies of the result as a kill at each change to the disk leaves it."""
+    copies, calls = [], []
 
-    def watched(out, *more, write=module._write):
-        states.extend(states_after_a_kill(out, lambda _: write(out, *more), links))
+    def watched(call):
+        def step(*arguments, **options):
+            calls.append(call)
+            if only in (None, len(calls)):
+                copies.append(shutil.copytree("result", tempfile.mkdtemp(dir=".") + "/result"))
+            return call(*arguments, **options)
 
+        return step
+
+    with ExitStack() as patches:
+        for owner, name in [(os, "replace"), (Store, "add"), (Store, "put"), (Store, "set")]:
+            patches.enter_context(mock.patch.object(owner, name, watched(getattr(owner, name))))
+        work()
+    return copies
+
+
+def test_a_kill_at_any_step_of_a_run_leaves_the_old_result_or_the_new(run):
     edit({"2-00.png": "blue"})
-    old, states = visible(Path("result")), []
-    with monkeypatch.context() as patch:
-        patch.setattr(module, "_write", watched)
-        run()
-    new = visible(Path("result"))
-    assert len(old) == len(new) == 9 and len(states) > 20
-    for seen in map(visible, states):
-        assert seen in (old, new) if links else seen <= old or seen <= new
+    Path("photos/2-04.png").unlink()
+    copies, rows = states_after_a_kill(run), []
+    for folder in map(Path, copies):
+        review = Review(folder, served=True)
+        review.write_files()
+        rows.append(len(table := read(folder / "predictions.csv")))
+        assert list(table) == review.paths and len(np.load(folder / "embeddings.npy")) == rows[-1]
+        assert given(folder / "predictions.csv") == SHEET | {"2-00.png": "blue"}
+    assert len(rows) > 12 and rows == sorted(rows, reverse=True) and {*rows} == {14, 15}
 
-    halfway = [s for s in states if (s / ".swap/old").exists() and any(s.glob(".swap/new/*.*"))]
-    for state, whole in [(halfway[3], old), (halfway[-1], new)]:
-        shutil.rmtree("result")
-        shutil.copytree(state, "result", symlinks=True)
-        predict(state / "model", "photos", out="more.csv")
-        assert visible(state) == whole
-        assert run(TABLE) == SHEET | {"2-00.png": "blue"}
+
+class Person:
+    """Acts at random, and keeps in plain dictionaries what they have decided."""
+
+    def __init__(self, run, seed):
+        self.run, self.rng, self.review = run, np.random.default_rng(seed), Review("result")
+        self.given = {path[:4]: (name, "given") for path, name in SHEET.items()}
+        self.labels, self.notes, self.history = dict(self.given), {}, []
+        self.exports, self.words = {}, (f"word {i}" for i in range(1000))
+
+    def pick(self, items):
+        return list(items)[self.rng.integers(len(items))]
+
+    def remember(self, kind="step"):
+        self.history.append((kind, copy.deepcopy((self.labels, self.notes))))
+
+    def shown(self):
+        photos = self.review.describe(range(15))
+        return {photo["path"][:4]: (photo["label"], photo["checked"]) for photo in photos}
+
+    def decide(self):
+        shown, rows = list(self.shown().items()), self.rng.choice(15, self.pick([1, 3]), False)
+        name = self.pick([*sizes(self.review), JUNK, next(self.words)])
+        self.review.label(rows.tolist(), name)
+        self.remember()
+        for photo, (label, checked) in (shown[row] for row in rows):
+            if len(rows) == 1 or label != name or checked == "no":
+                self.labels[photo] = name, "singly" if len(rows) == 1 else "in bulk"
+
+    def name(self):
+        groups = [name for name in sizes(self.review) if name != JUNK]
+        old, new = self.pick(groups), self.pick([next(self.words), self.pick(groups)])
+        self.review.name(old, new)
+        if new.startswith("new-") and not old.startswith("new-"):
+            old, new = new, old
+        self.remember()
+        self.labels = {p: (new if a == old else a, b) for p, (a, b) in self.labels.items()}
+
+    def split(self):
+        group, photos = self.pick(sizes(self.review)), list(self.shown())
+        rows = self.review.propose_split(group)["leave"]
+        self.review.split(group, rows, name := next(self.words))
+        self.remember()
+        self.labels |= {photos[r]: (name, "in bulk") for r in rows if photos[r] in self.labels}
+
+    def undo(self):
+        self.review.undo()
+        self.labels, self.notes = self.history.pop()[1]
+
+    def edit_an_old_export(self):
+        rows = self.pick(self.exports.values())
+        cells, word = self.pick(rows), next(self.words)
+        self.remember()
+        if self.rng.random() < 0.7:
+            cells["label"], self.labels[cells["path"][:4]] = word, (word, "given")
+        else:
+            cells["note"] = self.notes[cells["path"][:4]] = word
+        write(TABLE, [{"note": ""} | rows[i] for i in self.rng.permutation(15)])
+        if self.rng.random() < 0.3:
+            self.rerun()
+
+    def refit(self):
+        names = {name for name, n in sizes(self.review).items() if name.startswith("word")}
+        names &= {name for name, _ in self.labels.values()}
+        self.review.refit()
+        assert names <= sizes(self.review).keys()
+
+    def rerun(self, *words):
+        files = {file.name[:4]: file.name for file in Path("photos").iterdir()}
+        write_sheet({files[photo]: name for photo, (name, _) in self.given.items()})
+        self.run(self.pick(["labels.csv", None]), "--clusters", "auto", *words)
+
+    def start_afresh(self):
+        if self.history and self.history[-1][0] != "fresh" and self.labels != self.given:
+            self.rerun("--fresh")
+            self.remember("fresh")
+            self.labels = dict(self.given)
+
+    def retag(self):
+        retag(self.pick(sorted(Path("photos").iterdir())), next(self.words))
+
+    def move(self):
+        file = self.pick(sorted(Path("photos").iterdir()))
+        file.rename(f"photos/{file.name[:4]} {next(self.words)}.png")
+
+    def kill(self):
+        """Kill a run, a refit or a decision. The last is then stored whole or not at all."""
+        work = self.pick([self.rerun, self.refit, self.decide])
+        for state in states_after_a_kill(work, only=self.rng.integers(1, 14)):
+            done = self.shown()
+            shutil.rmtree("result")
+            Path(state).rename("result")
+            self.review = Review("result", served=True)
+            self.review.write_files()
+            self.review = Review("result")
+            if work == self.decide and self.shown() != done:
+                self.labels, self.notes = self.history.pop()[1]
+
+    def check(self):
+        shown, table = self.shown(), read(TABLE)
+        assert {photo: known for photo, known in shown.items() if known[1] != "no"} == self.labels
+        assert {p[:4]: row["label"] for p, row in table.items()} == {
+            p: a for p, (a, _) in shown.items()
+        }
+        assert {p[:4]: row["note"] for p, row in table.items() if row.get("note")} == self.notes
+        self.exports.setdefault(table[min(table)]["row_id"], list(table.values()))
+
+
+ACTS = "decide name split undo edit_an_old_export refit rerun start_afresh retag move kill".split()
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HYPGCD_TEST_SEEDS", 2))))
+def test_nothing_is_lost_in_any_sequence_of_acts(run, seed):
+    person = Person(run, seed)
+    for act in person.rng.permutation(ACTS * 2 + ACTS[:5] * 3):
+        person.check()
+        with suppress(UserError):  # a refusal, which the next check shows to have changed nothing
+            getattr(person, act)()
+    while person.history:
+        person.check()
+        person.undo()
+    person.check()
+    assert person.labels == person.given and person.review.state()["undo"] is None
 
 
 def test_damage_to_a_model_is_noticed_and_a_thumbnail_is_made_again(run):
     np.save("X.npy", np.random.default_rng(0).normal(size=(12, 8)))
     discover("X.npy", out="groups", clusters=2)
+    shutil.copytree("result/model", "copy")
+    shutil.copytree("groups/model", "other")
     for file, images, message in [
-        ("result/model/weights.safetensors", "photos", "is damaged"),
-        ("result/model/backbone.safetensors", "photos", "other weights"),
-        ("groups/model/groups.safetensors", "X.npy", "is damaged"),
+        ("copy/weights.safetensors", "photos", "is damaged"),
+        ("copy/backbone.safetensors", "photos", "other weights"),
+        ("other/groups.safetensors", "X.npy", "is damaged"),
     ]:
         sound = Path(file).read_bytes()
         Path(file).write_bytes(sound[:-256] + bytes(256))

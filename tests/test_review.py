@@ -3,24 +3,31 @@
 import hashlib
 import io
 import json
+import os
+import queue
 import shutil
 import sqlite3
+import subprocess
 from pathlib import Path
+from unittest import mock
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import test_discover
-import test_release
-from PIL import Image
+from PIL import Image, PngImagePlugin
 from test_discover import paint, read, write
 
 from hypgcd import Review, UserError, discover, predict
+from hypgcd.app import review as session
+from hypgcd.app import server
+from hypgcd.app.server import make_app
 from hypgcd.cli import main
-from hypgcd.review import session
-from hypgcd.review.server import make_app
+from hypgcd.discovery import CategoryDiscovery
 
-keys, program = test_discover.keys, test_release.program  # fixtures
+keys = test_discover.keys  # a fixture
 JUNK, HOSTILE = "(junk)", '<img src=x onerror="alert(1)">/../=1'
 SIZES = [24, 24, 24, 30, 20]  # red, green and blue are known; yellow and grey are new
 
@@ -72,6 +79,12 @@ def sizes(review):
     return {group["name"]: group["size"] for group in review.groups()}
 
 
+def retag(file, word="tagged"):
+    """Rewrite a PNG with a keyword, as a photo manager does."""
+    (tags := PngImagePlugin.PngInfo()).add_text("Keywords", word)
+    Image.open(file).copy().save(file, pnginfo=tags)
+
+
 def test_seeing(review):
     assert sizes(review) == {"new-001": 30, "new-002": 20, "blue": 25, "green": 24, "red": 23}
     assert review.photos("blue")[-1] == row(review, "0-03")
@@ -91,7 +104,8 @@ def test_seeing(review):
 
 def test_random_decisions_are_stored_and_undone_exactly(review):
     """Each step is compared with a plain dictionary, and with what a second reader finds."""
-    rng, other, history = np.random.default_rng(0), Review(review.folder), []
+    rng, other, history = np.random.default_rng(0), Review(review.folder, served=True), []
+    review = Review(review.folder, served=True)  # no files are written, which is quicker
     for _ in range(40):
         before, names = standing(review), list(sizes(review))
         expected = {photo: label for photo, (label, _) in before.items()}
@@ -107,6 +121,8 @@ def test_random_decisions_are_stored_and_undone_exactly(review):
                     rows = []
                 case 2:
                     review.name(group, name)
+                    if name.startswith("new-") and not group.startswith(("new-", JUNK)):
+                        group, name = name, group  # a name wins over a number
                     rows = [i for i, photo in enumerate(photos) if expected[photo] == group]
                 case 3:
                     review.split(group, rows := review.propose_split(group)["leave"], name)
@@ -117,7 +133,7 @@ def test_random_decisions_are_stored_and_undone_exactly(review):
         expected |= {photos[i]: name for i in rows}
         assert {photo: label for photo, (label, _) in standing(review).items()} == expected
         assert standing(other) == standing(review)
-    again = Review(review.folder)
+    again = Review(review.folder, served=True)
     assert len(history) > 25 and standing(again) == standing(review)
     while history:
         again.undo()
@@ -153,8 +169,7 @@ def test_decisions_and_names_outlast_refits_and_discover_and_reach_predict(revie
     assert table["photos/0-00.png"]["label"] == JUNK and predicted() == names
 
     assert "flatters" in sort_photos(home, clusters=5)["about_quality"]
-    renumbered = {p: (a.replace("new-002", "new-001"), b) for p, (a, b) in expected.items()}
-    assert standing(review) == renumbered
+    assert standing(review) == expected
     review.undo()  # the junk, whose first labels the table no longer shows
     assert standing(review)["0-00"] == ("Red", "given") and JUNK not in sizes(review)
     sort_photos(home, clusters=5, fresh=True)
@@ -166,7 +181,7 @@ def test_a_refit_spreads_a_label_and_keeps_merges_splits_and_later_decisions(rev
 
     def meanwhile(*arguments, refit=session.refit):
         review.label([row(review, "3-01")], "odd")
-        refit(*arguments)
+        return refit(*arguments)
 
     with monkeypatch.context() as patch:
         patch.setattr(session, "refit", meanwhile)
@@ -211,6 +226,7 @@ def test_questions_are_asked_until_they_are_answered(review):
 
 
 def test_the_spot_check_does_not_flatter(review):
+    review = Review(review.folder, served=True)
     truth = dict(zip("01234", ["red", "green", "blue", "yellow", "grey"], strict=True))
     review.name("new-001", "red")  # thirty wrong labels,
     review.confirm(review.photos("red"))  # confirmed in bulk,
@@ -252,6 +268,7 @@ def test_neither_a_filled_column_nor_a_merge_counts_as_checked(review, home):
 
 
 def test_the_sample_is_uniform(review):
+    review = Review(review.folder, served=True)
     drawn = np.zeros(len(review.paths))
     for seed in range(15):
         review.start_check(4, seed)
@@ -299,6 +316,44 @@ def test_exports(review, home):
     assert again["labelled"] == 23  # and no guess
 
 
+def test_an_export_takes_a_retagged_photo_and_no_other_picture(review, home):
+    review.confirm([row(review, "0-10")])
+    Image.new("RGB", (30, 29)).save(home / "photos/0-10.png")
+    retag(home / "photos/0-11.png")
+    assert review.picture(row(review, "0-11")) and not review.picture(row(review, "0-10"))
+    for kind in ("folders", "sidecars"):
+        assert review.export(kind, home / kind)["missing"] == 1
+        assert [len(list((home / kind).rglob(f"*0-1{i}*"))) for i in (0, 1)] == [0, 1]
+
+
+def test_the_next_export_removes_what_a_killed_one_left(review, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(shutil, "rmtree", lambda *_, **__: None)  # a kill tidies nothing
+        patch.setattr(Path, "rename", mock.Mock(side_effect=KeyboardInterrupt))
+        review.export("folders")
+    exports = review.folder / "review-exports"
+    assert [path.name for path in exports.iterdir()] == ["folders-1.hypgcd-incomplete"]
+    review.export("table")
+    assert [path.name for path in exports.iterdir()] == ["table-1"]
+
+
+@pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")
+def test_exiftool_reads_the_sidecars(review, home):
+    review.name("red", "Héron & co/op")
+    review.junk([row(review, "1-00")])
+    review.export("sidecars", home / "xmp")
+    files = [home / f"xmp/photos/{name}.png.xmp" for name in ("0-00", "3-00", "1-00")]
+    tags = ["Subject", "TagsList", "HierarchicalSubject", "Rating", "Validate"]
+    command = ["exiftool", "-json", *(f"-{tag}" for tag in tags), *files]
+    found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    named, unnamed, junk = ([photo.get(tag) for tag in tags] for photo in found)
+    mark = "hypgcd checked: given"
+    assert named[:2] == [["Héron & co/op", mark], ["class/Héron & co-op", f"hypgcd/{mark}"]]
+    assert named[2:] == [["class|Héron & co-op", f"hypgcd|{mark}"], None, "OK"]
+    assert unnamed[:2] == ["hypgcd guess", "hypgcd/hypgcd guess"]
+    assert (junk[0], junk[3]) == ("hypgcd checked: singly", -1)
+
+
 def test_awkward_file_names_are_exported_inside_the_export(tmp_path):
     names = [
         "12:00:01 <a&b>.png",
@@ -316,51 +371,91 @@ def test_awkward_file_names_are_exported_inside_the_export(tmp_path):
     assert "'=1+1.png" in read(out / "labels.csv")
 
 
-def test_a_table_that_a_spreadsheet_saved(review, home):
-    review.name("new-001", "007")
-    review.refit()
-    before = standing(review), review.photos(only="doubtful")
-    rows = list(read(table := home / "result" / "predictions.csv").values())
-    write(table, [r | {"confidence": f"{float(r['confidence']):.2%}"} for r in rows])
-    assert (standing(review), review.photos(only="doubtful")) == before
-    write(table, [{c: "7" if cell == "007" else cell for c, cell in r.items()} for r in rows])
-    with pytest.raises(UserError, match=r"holds '7'.*a number or a date"):
-        review.groups()
-
-
-def test_renaming_a_class_checks_none_of_its_labels(review):
-    before = review.state()["checked"]
-    review.name("blue", "navy")
-    assert review.state()["checked"] == before
+def test_a_rename_changes_a_name_and_nothing_else(review, home):
+    other = Review(shutil.copytree(review.folder, home / "other"))
+    review.name("blue", "zaffre")
+    assert review.state()["checked"] == other.state()["checked"] and not review.state()["unlearnt"]
     assert [q["row"] for q in review.questions() if q["kind"] == "suspect"] == [row(review, "0-03")]
+    review.refit(), other.refit()
+    renamed, plain = (r.describe(range(122)) for r in (review, other))
+    assert renamed == [p | {"label": p["label"].replace("blue", "zaffre")} for p in plain]
+
+
+def test_a_group_without_a_name_is_new_whatever_was_done_to_it(review, home):
+    def table():
+        rows = read(review.folder / "predictions.csv")
+        return [[rows[f"photos/{p}.png"][c] for c in ("label", "is_new")] for p in ("3-09", "4-09")]
+
+    grey = review.photos("new-002")
+    review.name("new-002", "new-001")
+    assert {p["confidence"] for p in review.describe(grey)} == {None}
+    assert read(review.folder / "predictions.csv")["photos/4-09.png"]["confidence"] == ""
+    review.refit()
+    assert table() == [["new-001", "true"]] * 2
+    review.split("new-001", grey)
+    assert {p["confidence"] for p in review.describe(grey)} == {None}
+    for summary in (review.refit, lambda: sort_photos(home, clusters=5)):
+        summary()
+        assert table() == [["new-001", "true"], ["new-003", "true"]]
+        assert json.loads((review.folder / "discover.json").read_bytes())["known_classes"] == 3
+    predict(review.folder, home / "all.npz", out=home / "more.csv")
+    assert read(home / "more.csv")["photos/4-09.png"]["is_new"] == "true"
+
+
+def test_a_number_follows_its_group_and_not_a_confirmed_photo(review):
+    members = review.photos("new-001")
+    review.label([stray := row(review, "4-00")], "new-001")
+    review.confirm(members[-1:])
+    review.refit()
+    assert sorted(review.photos("new-001")) == sorted([*members, stray])
+
+
+def test_a_merge_keeps_the_name_and_a_name_is_found_however_it_is_joined(review):
+    review.name("green", "Granny-Smith")
+    assert review.name("Granny-Smith", "new-002") == "Merged new-002 into Granny-Smith"
+    assert review.label([0], "granny smith") == "Moved 1 photo to Granny-Smith"
+    for row, name in enumerate(["1.10", "11.0", "A-", "A"], 1):
+        assert review.label([row], name).endswith(f"to {name}")
+
+
+def test_the_table_the_report_and_the_model_follow_without_a_refit(review):
+    review.name("new-001", "otter")
+    review.junk([row(review, "1-00")])
+    table = read(review.folder / "predictions.csv")
+    assert [table[f"photos/{p}.png"]["label"] for p in ("3-07", "1-00")] == ["otter", JUNK]
+    for file in ("report.html", "model/groups.json"):
+        text = (review.folder / file).read_text("utf-8")
+        assert "otter" in text and "new-001" not in text
+
+
+def test_a_spot_check_outlasts_a_rename_and_can_be_cancelled(review):
+    review.start_check(2, 0)
+    for answer in (lambda old: old, lambda old: f"{old} 2"):
+        old = review.state()["asking"]["label"]
+        review.name(old, f"{old} 2")
+        assert review.state()["asking"]["label"] == f"{old} 2"
+        assert review.answer_check(answer(old)).endswith(": right") and old not in sizes(review)
+    first = review.state()["estimate"]
+    assert (first["right"], first["outdated"], first["cancelled"]) == (2, False, 0)
+    review.start_check(5)
+    review.cancel_check()
+    assert review.state()["asking"] is None and review.state()["estimate"] == first
+    review.start_check(1)
+    review.answer_check(None)
+    assert review.state()["estimate"]["cancelled"] == 1
 
 
 def test_a_refit_counts_a_burst_once(review, monkeypatch):
-    seen, fit = [], session.Refitter.fit
+    seen, fit = [], CategoryDiscovery.fit
 
     def noting(self, X, y, groups):
         seen.append(groups)
         return fit(self, X, y, groups)
 
-    monkeypatch.setattr(session.Refitter, "fit", noting)
+    monkeypatch.setattr(CategoryDiscovery, "fit", noting)
     for _ in range(2):  # the second reads the table that the first wrote
         review.refit()
         assert np.flatnonzero(np.array(seen[-1]) == "walk").tolist() == [34, 35, 36]
-
-
-def test_edits_of_the_table_are_taken_up_in_any_order(review, home):
-    rows = read(table := home / "result" / "predictions.csv")
-    rows["photos/3-00.png"]["label"], rows["photos/0-00.png"]["label"] = "yellow", ""
-    write(table, list(rows.values())[::-1])
-    assert standing(review)["3-00"] == ("yellow", "given") and standing(review)["0-00"] == (
-        "red",
-        "no",
-    )
-    review.label([row(review, "3-00")], "gold")
-    assert standing(Review(review.folder))["3-00"] == ("gold", "singly")
-    write(table, list(rows.values())[1:])
-    with pytest.raises(UserError, match="no longer has a row for each photo"):
-        review.groups()
 
 
 def test_a_decision_that_cannot_be_stored_does_not_show(review):
@@ -380,6 +475,7 @@ def test_mistakes_are_named(review, home, capsys):
         (lambda: review.label([0], " "), "no label"),
         (lambda: review.label([0], "Unlabelled"), "no label"),
         (lambda: review.label([0], "a" * 500), "120 characters"),
+        (lambda: review.name("red", "new-077"), "no names"),
         (lambda: review.name("owl", "a"), "No photo is in"),
         (lambda: review.split("red", review.photos("blue")), "no longer a part"),
         (lambda: review.answer_check("red"), "No spot check"),
@@ -416,24 +512,9 @@ def test_photos_that_move_during_a_review_are_asked_for(review, home):
     assert not review.state()["found"]
 
 
-def test_a_result_of_the_last_release(program):
-    review = Review("result")
-    assert sizes(review) == {"new-001": 12, "green": 12, "red": 12} and review.questions()
-    with pytest.raises(UserError, match="where the photos are"):
-        review.name("new-001", "blue")
-    program.paint()
-    review.locate("photos")
-    review.name("new-001", "blue")
-    review.refit()
-    predict("result", "photos", out="more.csv", device="cpu")
-    program.sort_photos()
-    for table in ("more.csv", "result/predictions.csv"):
-        assert all(path.startswith(cells["label"]) for path, cells in read(table).items())
-
-
 def test_the_server_answers_only_its_own_page(review):
     client, state = make_app(review, "s3cret").test_client(), review.state()
-    junk = {"rows": [0], "name": JUNK, "edition": state["edition"], "version": state["version"]}
+    junk = {"rows": [0], "name": JUNK, "album": state["album"]}
     for guess in ("", "/", "/s", "/s3creT", "/s3cret0", "/é"):
         assert client.post(f"{guess}/api/label", json=junk).status_code == 403
         for path in ("/", "/picture/0/small", "/page/main.js"):
@@ -443,7 +524,7 @@ def test_the_server_answers_only_its_own_page(review):
         client.post("/s3cret/api/label", data=str(junk), content_type="text/plain").status_code
         == 415
     )
-    assert client.post("/s3cret/api/label", json=junk | {"edition": "old"}).status_code == 400
+    assert client.post("/s3cret/api/label", json=junk | {"album": "old"}).status_code == 400
     assert client.post("/s3cret/api/label", json=junk | {"rows": "all"}).status_code == 400
     assert client.post("/s3cret/api/_adopt", json={}).status_code == 404
     for path in ["/picture/122/small", "/page/../session.py", "/page/..%2Fsession.py", "/api/undo"]:
@@ -464,7 +545,7 @@ def test_the_server_answers_only_its_own_page(review):
 @pytest.mark.parametrize("stacked", [True, False])
 def test_a_change_brings_the_listing_as_it_is_afterwards(review, stacked):
     gone, asked = row(review, "1-20"), {"group": "green", "stacked": stacked, "stop": 99}
-    body = {"rows": [gone], "name": JUNK, "edition": review.state()["edition"], "stacks": asked}
+    body = {"rows": [gone], "name": JUNK, "album": review.state()["album"], "stacks": asked}
     answer = make_app(review, "s3cret").test_client().post("/s3cret/api/label", json=body).data
     n, stacks = np.frombuffer(answer, np.int32, 2)
     rows, heights = np.split(np.frombuffer(answer, np.int32, n + stacks, 8), [n])
@@ -475,3 +556,20 @@ def test_a_change_brings_the_listing_as_it_is_afterwards(review, stacked):
     firsts = rows[heights.cumsum() - heights] if stacked else rows
     assert told["photos"] == afresh.describe(firsts.tolist())
     assert told["state"]["undo"] == told["result"] == "Marked 1 photo as junk"
+
+
+def test_the_secret_is_on_no_command_line(review, monkeypatch, capsys):
+    opened = queue.Queue()
+
+    def look():
+        page = Path(url2pathname(urlsplit(address := opened.get(timeout=60)).path))
+        secret = capsys.readouterr().out.split("/")[3]
+        assert len(secret) >= 32 and secret in page.read_text() and secret not in address
+        assert os.name != "posix" or page.parent.stat().st_mode & 0o077 == 0
+
+    monkeypatch.setattr(server.webbrowser, "open", opened.put)
+    monkeypatch.setattr(server, "keep_written", lambda _: None)
+    monkeypatch.setattr(
+        server, "create_server", lambda *_, **__: mock.Mock(run=look, effective_port=1)
+    )
+    server.serve(review.folder)

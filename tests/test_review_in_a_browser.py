@@ -9,14 +9,15 @@ from urllib.parse import urlsplit
 
 import pytest
 import test_review
+from browser import chromium, served
 from playwright.sync_api import expect
 from test_discover import read
-from test_review import HOSTILE, JUNK, sizes
+from test_review import HOSTILE, JUNK, sizes, standing
+from test_spreadsheet_edits import Spreadsheet
 from werkzeug.serving import make_server
 
 from hypgcd import Review
-from hypgcd.bench.review import chromium, served
-from hypgcd.review.server import make_app
+from hypgcd.app.server import make_app
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 first, home = test_review.first, test_review.home  # fixtures
@@ -41,9 +42,9 @@ def tab(browser):
         "request", lambda r: re.match("http://127.0.0.1|file:|data:", r.url) or faults.append(r)
     )
 
-    def tab(address, width=1000):
+    def tab(address, width=1000, height=700):
         page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 700})
+        page.set_viewport_size({"width": width, "height": height})
         page.goto(address)
         return page
 
@@ -161,7 +162,8 @@ def test_two_tabs_the_viewer_the_map_and_a_split(home, tab):
         press(page, "q")
         done(page, "Moved 1 photo to red")
         press(page, "Escape", "g")
-        choose(page, "gree")
+        choose(page, "gree")  # Enter only points at a name that was not typed whole
+        page.keyboard.press("Enter")
         done(page, "Merged blue into green")
         expect(other.locator("#undo")).to_have_attribute("title", "Undo: Merged blue into green")
         press(other, "x")
@@ -226,6 +228,97 @@ def test_pictures_come_back_with_the_server_and_a_long_name_fits(home, tab):
         assert page.locator("main h1").bounding_box()["width"] < 390
 
 
+def test_no_decision_is_dropped_doubled_or_misfiled(home, tab):
+    review = Review(home / "result", served=True)
+    review.name("green", "Pineapple")
+    review.name("blue", "Granny-Smith")
+    with in_a_thread(home / "result") as address:
+        page, held = tab(f"{address}#photos?group=new-001"), []
+        shows(page, "new-001")
+        page.route("**/api/confirm", lambda route: held.append(route))
+        press(page, "ArrowRight", "c")
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("m")
+        choose(page, "Apple")
+        expect(page.locator("dialog")).to_have_count(0)
+        held[0].continue_()
+        done(page, "Moved 1 photo to Apple")
+        assert review.state()["checked"]["singly"] == 2
+        press(page, "End", "m")
+        page.get_by_role("combobox").fill("granny smith")
+        expect(page.locator(".options [aria-selected=true]")).to_contain_text("Granny-Smith")
+        page.keyboard.press("Enter")
+        done(page, "Moved 1 photo to Granny-Smith")
+
+        page.goto(f"{address}#photos?group=red")
+        shows(page, "red")
+        press(page, "g")
+        expect(page.locator(".options .entry").first).not_to_contain_text("new-")
+        expect(page.locator(".options [aria-selected=true]")).to_have_count(0)
+        press(page, "Escape", "n")
+        expect(page.get_by_role("combobox")).to_have_value("red")
+        press(page, "Escape", "s")
+        page.get_by_role("button", name="Swap the sides").click()
+        leaving = page.locator("dialog h3").last.inner_text().removeprefix("These leave: ")
+        page.keyboard.press("Enter")
+        done(page, f"Split {leaving} from red as new-003")
+
+        review.start_check(5)
+        press(page, "4")
+        page.get_by_role("button", name="Yes").click()
+        expect(page.locator(".question")).to_contain_text("photo 2 of 5")
+        box = page.get_by_role("button", name="Yes").bounding_box()
+        page.mouse.move(box["x"] + 5, box["y"] + 5)
+        page.mouse.down(click_count=2)  # the second click of a double click, on the next photo
+        page.mouse.up(click_count=2)
+        page.get_by_role("button", name="Cancel the check").click()
+        done(page, "Cancelled the spot check")
+    assert review.undo() and review.state()["asking"]["done"] == 1
+
+
+def test_the_first_screen_edits_of_the_table_and_the_viewer_on_a_phones_side(home, tab):
+    def whole(selector, frame):
+        box, room = (page.locator(s).first.bounding_box() for s in (selector, frame))
+        return 99 < box["height"] <= room["y"] + room["height"] - box["y"] <= room["height"]
+
+    review = Review(home / "result", served=True)
+    before = standing(review)
+    with in_a_thread(home / "result") as address:
+        page = tab(address, 844, 390)
+        for words in ("labels held out", "You asked for 5 groups", "less than 75% sure"):
+            expect(page.locator("#trust")).to_contain_text(words)
+        Spreadsheet(review).save("3-00", label="otter")
+        expect(page.locator("#news")).to_contain_text("Took up the edits in predictions.csv")
+        page.get_by_role("button", name="Undo the edits").click()
+        expect(page.locator("#news")).to_contain_text("undone")
+        assert standing(review) == before
+        press(page, ".")
+
+        page.goto(f"{address}#photos?only=unreviewed")
+        shows(page, "Unreviewed photos")
+        assert whole(".tile", ".grid")
+        press(page, "ArrowRight", "Enter")
+        viewer = page.locator(".viewer")
+        expect(viewer).to_contain_text("1 of 98")
+        assert viewer.locator(".stage").bounding_box()["height"] == 390
+        press(page, "x")
+        expect(viewer).to_contain_text("2 of 98")
+        press(page, "z")
+        expect(viewer).to_contain_text("1 of 98")
+        page.go_back()
+        expect(viewer).to_have_count(0)
+        shows(page, "Unreviewed photos")
+        press(page, "Enter")
+        name = viewer.locator("h1 a").inner_text()
+        viewer.locator("h1 a").click()
+        shows(page, name)
+        expect(viewer).to_have_count(0)
+        review.start_check(1)
+        press(page, "4")
+        expect(page.locator(".question")).to_be_visible()
+        assert whole(".question .picture", "main")
+
+
 def test_the_report(first, tab):
     page = tab((first / "result" / "report.html").as_uri())
     page.locator("#new figure button").first.click()
@@ -236,9 +329,15 @@ def test_the_report(first, tab):
         page.inner_text("#path") != shown and page.locator("#large").bounding_box()["width"] > 400
     )
     page.keyboard.press("Escape")
-    page.fill("#search", "4-07")
-    expect(page.locator("article:visible h3")).to_have_text("new-002")
-    expect(page.locator("#hits")).to_have_text("photos/4-07.png is in new-002")
+    pictured = set(page.eval_on_selector_all("img[src]", "all => all.map(image => image.alt)"))
+    page.fill("#search", "3-")
+    hits = page.eval_on_selector_all(
+        "figure:visible", "all => all.map(f => [f.innerText, f.querySelector('img')?.alt])"
+    )
+    assert len(hits) == 30 and 0 < sum(alt is None for _, alt in hits) < 30
+    for path, (text, alt) in zip((f"photos/3-{i:02}.png" for i in range(30)), hits, strict=True):
+        assert text.strip().startswith(f"{path} is in new-001.")
+        assert alt == path if path in pictured else alt is None and "no picture of it" in text
     page.fill("#search", "")
 
     def leaves():

@@ -12,11 +12,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from browser import chromium, served
 from PIL import Image, ImageDraw, ImageFilter
 from playwright.sync_api import Page
 
 import hypgcd
-from hypgcd.bench.review import chromium, served
 from hypgcd.labels import write_table
 
 GUIDE = Path(__file__).parent.parent / "nbs" / "guides" / "review"

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PARTS', 'hardware', 'describe', 'bench']
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #1899e012
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #ddd86e6f
 import contextlib
 import io
 import os
@@ -23,7 +23,6 @@ from ..basics import UserError, write_json
 from .frozen import against_peers, in_real_life, photographs, token_cache
 from .harness import Row
 from .maths import measure_maths
-from .review import measure_review
 from .training import measure_memory, measure_training
 from ..data.datasets import load_dataset, missing_data
 from ..devices import device_name, frozen_device
@@ -68,8 +67,8 @@ def _accuracy(quick: bool) -> dict[str, Any]:
                 print(name, *(f"{key} {value:.3f}" for key, value in found.items()), flush=True)
     return {"input": f"{len(rows)} birds of 20 species", "runs": results}
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #17e94970
-PARTS = ("frozen", "maths", "small", "base", "memory", "accuracy", "review")
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #78b71da2
+PARTS = ("frozen", "maths", "small", "base", "memory", "accuracy")
 _ON_A_GPU = {"cuda": ("frozen", "small", "base"), "mps": ("frozen",)}
 _NAMES = {"small": "ViT-S/14", "base": "ViT-B/14"}
 
@@ -104,9 +103,6 @@ def _frozen(quick: bool, device: str) -> tuple[str, list[Row]]:
 def _measure(part: str, quick: bool, device: str) -> tuple[str, list[Row]]:
     if part == "frozen":
         return _frozen(quick, device)
-    if part == "review":
-        counts = (2000, 10, 2) if quick else (100_000, 100, 7)
-        return f"{counts[0]:,} generated photos", measure_review(*counts)
     stored = Path(os.environ.get("HYPGCD_DATA", ""), "features", "birds-base-224.npz")
     if part == "memory":
         return "generated pictures", measure_memory(200 if quick else 6033)
@@ -123,7 +119,7 @@ def _measure(part: str, quick: bool, device: str) -> tuple[str, list[Row]]:
     images = load_dataset(dataset).train
     return dataset, measure_training(config, images, name, target, 2 if quick else 47, device)
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #d3716edd
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #dd1cbee6
 _SHOWN = {
     "cosine": "our cosine with float32 {:.4f}",
     "peer_cosine": "the peer's {:.4f}",
@@ -156,7 +152,7 @@ def bench(
     if unknown := set(parts) - set(PARTS):
         raise UserError(f"The benchmark has no part '{min(unknown)}'. It has {', '.join(PARTS)}.")
     kind = frozen_device(device).type
-    offered, suffix = _ON_A_GPU.get(kind, PARTS[:-2]), "" if kind == "cpu" else f"-{kind}"
+    offered, suffix = _ON_A_GPU.get(kind, PARTS[:-1]), "" if kind == "cpu" else f"-{kind}"
     if suffix and (others := set(parts) - set(offered)):
         raise UserError(f"The part '{min(others)}' runs on the CPU alone. Leave out --device.")
     print(hardware(device) + ("; quick sizes, for which the targets were not set" if quick else ""))

@@ -1,1 +1,0 @@
-"""Discovery on a folder of photos, and its report."""

@@ -1,1 +1,0 @@
-"""Looking at a result of `discover` and correcting it, in Python and in the browser."""
