@@ -194,15 +194,17 @@ def _tree_labels(names: Sequence[str], depth: int, notes: list[str]) -> list[str
         notes.append("If the subfolders are the classes, class_depth=2 gives them a taxonomy.")
     return labels
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #8d29126d
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #05a661ec
 def _listed_rows(path: Path) -> tuple[_Rows, list[str]]:
     home = path.absolute().parent
     home = home.parent if home.name == "annotations" and path.suffix == ".json" else home
     try:
         sheet = read_labels(path, photos=home)
     except UserError as error:
-        advice = " Training has no such flag: head the two columns path and label."
-        raise UserError(f"{error}{advice * ('-column' in str(error))}") from error
+        if "-column" not in str(error):
+            raise
+        advice = "Training has no such flag, so head the two columns path and label."
+        raise UserError(f"{error} {advice}") from error
     written = {entry.path.strip().replace("\\", "/") for entry in sheet.entries} - {""}
     files = {name: home / name for name in sorted(written) if os.path.isfile(home / name)}
     if len(files) < len(written):

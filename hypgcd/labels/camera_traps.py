@@ -77,7 +77,7 @@ def _observed_files(seen: Columns, media: Columns) -> list[list[int]]:
     spans = [_filled(seen, name) for name in ("deploymentID", "eventStart", "eventEnd")]
     return list(map(covered, ids, _filled(seen, "eventID", "sequenceID"), *spans))
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #17d2196a
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #4841e727
 def _observed_names(file: File, seen: Columns, column: str) -> list[str]:
     """Return the label that a person gave in each observation, or an empty one."""
     names = _filled(seen, column)
@@ -88,8 +88,8 @@ def _observed_names(file: File, seen: Columns, column: str) -> list[str]:
     file.pass_over(rows.count(("", "animal", False)), f"animals with no {column}")
     if file.options.label_column:
         return ["" if guess else name for name, _, guess in rows]
-    named_kinds = ("blank", "human", "vehicle")
-    names = ["" if guess else name or kind * (kind in named_kinds) for name, kind, guess in rows]
+    fallbacks = {kind: kind for kind in ("blank", "human", "vehicle")}
+    names = ["" if guess else name or fallbacks.get(kind, "") for name, kind, guess in rows]
     genera = {name.split()[0] for name in set(names) if " " in name} & set(names)
     file.pass_over(sum(name in genera for name in names), f"only a genus ({some(sorted(genera))})")
     return ["" if name in genera else name for name in names]
