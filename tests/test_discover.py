@@ -255,3 +255,16 @@ def test_a_box_is_embedded_and_drawn_and_an_empty_frame_is_set_aside(keys, tmp_p
     )  # yellow, on red and blue
     predict(out, folder, out=tmp_path / "more.csv", boxes=boxes)
     assert [row["label"] for row in read(tmp_path / "more.csv").values()] == [*labels.values()][:12]
+    with pytest.raises(UserError, match="give its file with --boxes"):
+        predict(out / "model", folder, out=tmp_path / "more.csv")
+
+    coco = {  # a sequence's label keeps no empty frame, even one that the last run labelled
+        "images": [{"id": i, "file_name": f"{i}.png", "seq_id": "s"} for i in (11, 13)],
+        "categories": [{"id": 1, "name": "elk"}],
+        "annotations": [
+            {"image_id": i, "category_id": 1, "sequence_level_annotation": True} for i in (11, 13)
+        ],
+    }
+    (sheet := tmp_path / "coco.json").write_text(json.dumps(coco))
+    discover(folder, sheet, out=out, boxes=boxes, clusters=3, **keys)
+    assert list(read(out / "skipped.csv")) == ["12.png", "13.png"]

@@ -166,14 +166,14 @@ def read_folder(
     given = label_files(paths, folder, sheet, options, [path for path, _ in skipped])
     return Collection(folder.resolve().name, folder, images, paths, given, skipped)
 
-# %% ../../nbs/internals/5_app/14_collection.ipynb #1989a223
+# %% ../../nbs/internals/5_app/14_collection.ipynb #03cd020d
 def crop(rows: Collection, file: Path, labelled: Container[str] = ()) -> Collection:
     """Cut a folder's photos to their boxes. The paths in `labelled` stay even if they have none."""
     if rows.embeddings or not rows.place:
         raise UserError("--boxes needs the folder of photos, since embeddings cannot be cropped.")
     boxes = read_boxes(file, rows.paths, rows.place, rows.given.notes)
     stays = [
-        box or label or path in labelled
+        box or (label and path not in rows.given.shared) or path in labelled
         for box, label, path in zip(boxes, rows.given.labels, rows.paths, strict=True)
     ]
     empty = [

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #2b7d3f39
+# %% ../../nbs/internals/5_app/56_discover.ipynb #3c6a84fa
 import io
 import shlex
 import shutil
@@ -38,7 +38,7 @@ from .embeddings import FEATURE_KEYS
 from .fitting import Answer, next_fit, training_labels
 from .given import earlier_corrections, notes_on, unfitted
 from .identity import identify
-from .label_state import BULK, GUESS, LabelState
+from .label_state import BULK, GIVEN, GUESS, LabelState
 from .quality import Quality, about_k, about_quality, audited, retrained
 from .result import EXPORTS, WRITTEN, Result, is_result, summary_of
 from .store import Floats, given_to
@@ -225,7 +225,7 @@ def _fit(
     changes = {"columns": columns, "notes": rows.given.notes, "files": files, "summary": summary}
     result.switch(lambda used: next_fit(state, answer, doubted, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #ee6459b1
+# %% ../../nbs/internals/5_app/56_discover.ipynb #5eb354d9
 def _open_result(out: Path) -> Result:
     for name in () if is_result(out) else (*WRITTEN, "metrics.json"):
         if name != TABLE and (out / name).exists():
@@ -246,11 +246,16 @@ def _is_edited_copy(result: Result, table: Path | None, options: LabelOptions) -
     )
 
 
-def _labelled_paths(result: Result) -> set[str]:
-    state = result.read() if result.has_fit() else None
-    return (
-        {state.fit.paths[row] for row in np.flatnonzero(state.status != GUESS)} if state else set()
-    )
+def _labelled_paths(result: Result, shared: frozenset[str]) -> set[str]:
+    """Return the labelled photos of a result, but of those in `shared` only the reviewed ones."""
+    if not result.has_fit():
+        return set()
+    state = result.read()
+    return {
+        path
+        for path, status in zip(state.fit.paths, state.status, strict=True)
+        if status != GUESS and (status != GIVEN or path not in shared)
+    }
 
 
 def discover(
@@ -326,7 +331,7 @@ def discover(
             if copy:
                 result.take_edits(copy, no_label)
         if box_file:
-            rows = crop(rows, box_file, _labelled_paths(result))
+            rows = crop(rows, box_file, _labelled_paths(result, rows.given.shared))
         state = _labels_now(result, rows, config, table.name if table else "", no_label)
         _fit(result, rows, state, config, keys.keys(), group_column, burst_gap)
         result.write_files(whole=True)

@@ -30,10 +30,16 @@ from ..devices import announce
 from ..labels import PREDICTION_COLUMNS, ROW_COLUMN, write_table
 from ..training.model import Model
 
-# %% ../../nbs/internals/5_app/58_predict.ipynb #9410ca49
-def _open(folder: Path, device: str) -> Model | Groups:
+# %% ../../nbs/internals/5_app/58_predict.ipynb #ba7ddd94
+def _open(folder: Path, device: str, cropped: bool) -> Model | Groups:
     result = Result(folder.parent if folder.name == "model" else folder)
-    if not (is_result(result.folder) and result.has_fit() and result.read().fit.outputs):
+    fit = result.read().fit if is_result(result.folder) and result.has_fit() else None
+    if fit and any(fit.boxes) and not cropped:
+        raise UserError(
+            f"{folder} was fitted to a detector's boxes, and would mislabel whole photos. Run "
+            "the detector on these too, and give its file with --boxes."
+        )
+    if not (fit and fit.outputs):
         return open_model(folder, device)
     with writing("the model to a temporary folder"), tempfile.TemporaryDirectory() as copy:
         write_model(result.read(), Path(copy))
@@ -66,7 +72,7 @@ def predict(
     if out.exists() and not _only_predictions(out):
         raise UserError(f"{out} holds more than a model's predictions. Choose another name.")
     check_skipped_list(out)
-    loaded = _open(Path(model).expanduser().resolve(), device)
+    loaded = _open(Path(model).expanduser().resolve(), device, cropped=bool(boxes))
     announce(device)
     if is_folder(source) and isinstance(loaded, Groups):
         raise UserError(

@@ -61,7 +61,7 @@ def _annotated(
             scored.append((1 if score is None else score, fractions))
     return WHOLE if annotations and not scored else _best(scored, _THRESHOLD)
 
-# %% ../../nbs/internals/2_labels/70_boxes.ipynb #4c4b3462
+# %% ../../nbs/internals/2_labels/70_boxes.ipynb #d2adae55
 def _boxes(file: File) -> Sheet:
     document = file.document
     if file.has("images", "categories"):
@@ -103,7 +103,7 @@ def read_boxes(
     empty, whole = boxes.count(None), boxes.count(WHOLE)
     notes += [f"In {path.name}: {note}" for note in left_out]
     notes.append(
-        f"Photos cropped to their most confident box: {len(names) - empty - whole:,}. Set aside "
-        f"as empty: {empty:,}. Used whole, since {path.name} has no box for them: {whole:,}."
+        f"Photos cropped to their most confident box: {len(names) - empty - whole:,}. Found empty: "
+        f"{empty:,}. Used whole, since {path.name} says nothing of a box in them: {whole:,}."
     )
     return boxes

@@ -187,7 +187,7 @@ def _class_names(sheet: Sheet, options: LabelOptions, notes: list[str]) -> dict[
         notes.append(f"If {some(sorted(missing))} is a class, add --exact-labels.")
     return dict(zip(written, classes, strict=True))
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #dc815731
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #dd1eef7c
 @dataclass(frozen=True)
 class Labels:
     """What is known of each image, and what the user should know of how it was read."""
@@ -199,6 +199,7 @@ class Labels:
     notes: list[str]
     how: str
     n_rows: int  # that were taken as labels
+    shared: frozenset[str] = frozenset()  # the images whose label is only their sequence's
     left_out: Sequence[str] = ()  # those of the notes that are on rows without a file
 
 
@@ -211,7 +212,8 @@ def _joined(
     groups, paths = [""] * len(names), [""] * len(names)
     extra = {column: [""] * len(names) for column in sheet.extra}
     conflicts = []
-    n_rows = n_shared = 0
+    shared = set()
+    n_rows = 0
     for file, own in rows.items():
         entries = [sheet.entries[row] for row in own]
         labelled = [entry for entry in entries if any(map(classes.get, entry.labels))]
@@ -220,7 +222,8 @@ def _joined(
         if len(given) == 1:
             labels[file] = given[0]
             n_rows += len(labelled)
-            n_shared += labelled[0].of_group
+            if labelled[0].of_group:
+                shared.add(names[file])
         elif given:
             numbers = rows_named(sorted({entry.number for entry in labelled}))
             where = "" if sheet.source == Path() else f" ({numbers})"
@@ -231,12 +234,12 @@ def _joined(
             extra[column][file] = "; ".join(dict.fromkeys(cells[row] for row in own if cells[row]))
     if conflicts:
         notes.append(f"Images left unlabelled because their labels conflict: {some(conflicts)}.")
-    if n_shared:
+    if shared:
         notes.append(
-            f"Frames whose label was given to their whole sequence: {n_shared:,}. Each sequence "
+            f"Frames whose label was given to their whole sequence: {len(shared):,}. Each sequence "
             "counts once. Some of its frames may be empty, and --boxes sets those aside."
         )
-    return Labels(labels, groups, paths, extra, notes, sheet.how, n_rows)
+    return Labels(labels, groups, paths, extra, notes, sheet.how, n_rows, frozenset(shared))
 
 # %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #2a6c210a
 def label_files(
