@@ -9,12 +9,16 @@ from pathlib import Path
 from unittest import mock
 
 from hypgcd.backbone.network import load_backbone, tiny_backbone
-from hypgcd.bench.frozen import against_peers, in_real_life, photographs, token_cache
-from hypgcd.bench.harness import race
+from hypgcd.bench.frozen import against_peers, photographs, token_cache, under_load
+from hypgcd.bench.harness import median_seconds
 
 
 def test_every_row_is_measured():
-    quick = {"runtimes": lambda *_: {}, "race": partial(race, pause=0), "_TURNS": 1}
+    quick = {
+        "runtimes": lambda *_: {},
+        "median_seconds": partial(median_seconds, pause=0),
+        "_TURNS": 1,
+    }
     with (
         tempfile.TemporaryDirectory() as folder,
         mock.patch.dict(against_peers.__globals__, quick),
@@ -23,6 +27,6 @@ def test_every_row_is_measured():
         files, frozen = photographs(Path(folder), 8, (40, 30)), load_backbone(path, 14, 0)
         rows = against_peers(frozen, files, "toy", "cpu")
         rows.append(token_cache(load_backbone(path, 14, 1), files, "toy", "cpu", rows[0]))
-        rows += in_real_life(frozen, files, files[:2], "toy")
+        rows += under_load(frozen, files, files[:2], "toy")
     assert len(rows) == 4 and all(row.ratio > 0 and row.met is not None for row in rows)
     assert 0.99 < rows[0].details["cosine"] < 1 and rows[0].details["share_of_peak"] > 0

@@ -9,16 +9,16 @@ import sys
 import tempfile
 import time
 
-from hypgcd.bench.harness import PeakMemory, Row, race
+from hypgcd.bench.harness import PeakMemory, Row, median_seconds
 
 
-def test_race_takes_turns_and_medians():
+def test_programs_take_turns_and_give_medians():
     log, durations = [], {"ours": iter([50, 1, 90, 1]), "peer": iter([4, 4, 4, 4])}
 
     def program(name):
         return lambda: log.append((name, next(durations[name])))
 
-    ours, peer = race(
+    ours, peer = median_seconds(
         *map(program, durations), repeats=3, pause=0, clock=lambda: sum(t for _, t in log)
     )
     assert [name for name, _ in log] == ["ours", "peer"] * 4

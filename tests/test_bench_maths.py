@@ -10,11 +10,11 @@ import pytest
 import torch
 from sklearn.datasets import load_digits
 
-from hypgcd.bench.harness import race
+from hypgcd.bench.harness import median_seconds
 from hypgcd.bench.maths import _against_faiss, measure_maths
 
 
-def test_contestants_compute_the_same_things():
+def test_both_sides_compute_the_same_things():
     rows = measure_maths(load_digits().data, quick=True)
     assert len(rows) == 7
     for row in rows:
@@ -29,5 +29,5 @@ def test_contestants_compute_the_same_things():
 
 def test_a_missing_peer_is_not_measured():
     with mock.patch.dict(sys.modules, faiss=None):
-        row = _against_faiss(torch.eye(4), 2, race)
+        row = _against_faiss(torch.eye(4), 2, median_seconds)
     assert row.met is None and row.ratio is None and "faiss" in row.details["not_measured"]

@@ -11,7 +11,7 @@ from unittest import mock
 import pytest
 import torch
 
-from hypgcd.threads import ahead, n_workers, side_by_side
+from hypgcd.threads import background_map, n_workers, parallel_map
 
 
 @contextmanager
@@ -34,7 +34,7 @@ def test_a_stalled_worker_holds_nobody_up():
         return i, fifth.wait(20) if i == 0 else True, torch.get_num_threads()
 
     with threads_and_cores(2, cores=2):
-        assert list(side_by_side(work, range(20))) == [(i, True, 1) for i in range(20)]
+        assert list(parallel_map(work, range(20))) == [(i, True, 1) for i in range(20)]
         assert torch.get_num_threads() == 2
         with ThreadPoolExecutor(1) as later:
             assert later.submit(torch.get_num_threads).result() == 2
@@ -42,10 +42,10 @@ def test_a_stalled_worker_holds_nobody_up():
 
 def test_only_usable_cores_count_and_little_is_done_ahead():
     with threads_and_cores(4, cores=3):
-        assert list(ahead(lambda _: torch.get_num_threads(), "ab")) == [3, 3]
+        assert list(background_map(lambda _: torch.get_num_threads(), "ab")) == [3, 3]
         done = []
-        with closing(side_by_side(done.append, range(1000))) as results:
+        with closing(parallel_map(done.append, range(1000))) as results:
             next(results)
         assert 1 <= len(done) <= 12
         with pytest.raises(ZeroDivisionError):
-            list(side_by_side(lambda i: 1 / i, [1, 0, 2]))
+            list(parallel_map(lambda i: 1 / i, [1, 0, 2]))

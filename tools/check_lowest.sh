@@ -17,5 +17,6 @@ with open("pyproject.toml", "rb") as file:
         if not requirement.startswith("torch>"):
             print(requirement.replace(">=", "=="))
 END
-"$lowest/bin/python" -m pip install --quiet --no-compile --no-warn-conflicts -r "$lowest/pins.txt"
-PYTHONPATH=$PWD "$lowest/bin/python" -m pytest "$@"
+"$lowest/bin/python" -m pip install --quiet --no-compile --no-warn-conflicts --only-binary :all: \
+  -r "$lowest/pins.txt"
+PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=$PWD "$lowest/bin/python" -m pytest "$@"

@@ -22,7 +22,7 @@ from hypgcd.backbone.cache import open_tokens
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.backbone.views import Transform
 from hypgcd.basics import write_json
-from hypgcd.bench.harness import race
+from hypgcd.bench.harness import median_seconds
 from hypgcd.cluster.kmeans import KMeans
 from hypgcd.data.collection import Images
 from hypgcd.devices import device_name, pick_device, usable_cores
@@ -67,7 +67,7 @@ def frozen(weights: Path) -> Rows:
             with tempfile.TemporaryDirectory(dir=weights.parent) as root:
                 source(images, views=2, root=root)  # noqa: B023
 
-        seconds = race(lambda: live.embed().cpu(), fill, repeats=3, warm_up=False)  # noqa: B023
+        seconds = median_seconds(lambda: live.embed().cpu(), fill, repeats=3, warm_up=False)  # noqa: B023
         cosine = torch.cosine_similarity((found - centre).double(), (expected - centre).double())
         rows.append(
             {
@@ -122,7 +122,9 @@ def kmeans(_: Path) -> Rows:
     for geometry in (Euclidean(), Lorentz(), Poincare()):
         x, y = geometry.embed(tangents).float(), labels(IMAGES).numpy()
         cpu, gpu = (KMeans(CLASSES, geometry, random_state=0) for _ in range(2))
-        seconds = race(partial(cpu.fit, x, y), partial(gpu.fit, x.to(DEVICE), y), repeats=3)
+        seconds = median_seconds(
+            partial(cpu.fit, x, y), partial(gpu.fit, x.to(DEVICE), y), repeats=3
+        )
         rows.append(
             {
                 "geometry": type(geometry).__name__,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Prefetcher', 'Feeder']
 
-# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #e5c316ac
+# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #2e1d6622
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -19,9 +19,9 @@ from torch import Tensor
 
 from .frozen import Request
 from ..devices import send
-from ..threads import ahead
+from ..threads import background_map
 
-# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #bfc94510
+# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #b26c7f58
 _Result = TypeVar("_Result")
 
 
@@ -35,7 +35,7 @@ class Prefetcher(Generic[_Result]):
     def expecting(self, requests: Sequence[Request]) -> Iterator[None]:
         """Announce the requests that the block will make, in their order."""
         self._expected = deque(requests)
-        self._coming = ahead(self._load, requests)
+        self._coming = background_map(self._load, requests)
         with closing(self._coming):
             try:
                 yield

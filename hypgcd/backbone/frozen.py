@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Request', 'frozen_type', 'load_crops', 'FrozenPass']
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #de95b851
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #70cec2e0
 import copy
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -21,7 +21,7 @@ from .network import Backbone
 from .views import Views
 from ..devices import send
 from ..linear import working_in, working_type
-from ..threads import ahead, side_by_side
+from ..threads import background_map, parallel_map
 
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #5487ab4a
 def _early_blocks(backbone: Backbone) -> list[nn.Module]:
@@ -109,7 +109,7 @@ def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextMana
         return working_in(dtype, device)
     return _without_tf32() if device.type == "cuda" else nullcontext()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #13baf42f
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #238eb7c3
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 
@@ -148,7 +148,7 @@ class FrozenPass:
         """Return float32 tokens, without gradient, on the backbone's own device."""
         shared = self.device.type == "cpu" and torch.get_num_threads() > 1
         pieces = pixels.split(self.batch)
-        return torch.cat([*(side_by_side if shared else map)(self._forward, pieces)])
+        return torch.cat([*(parallel_map if shared else map)(self._forward, pieces)])
 
     def stream(
         self, views: Views, requests: Iterable[Request], finish: Callable[[Tensor], _Result]
@@ -168,5 +168,5 @@ class FrozenPass:
                 return finish(self(pixels)[:n])
 
         if self.device.type == "cpu":
-            return side_by_side(lambda request: compute(load(request)), requests)
-        return (compute(crops) for crops in ahead(load, requests))
+            return parallel_map(lambda request: compute(load(request)), requests)
+        return (compute(crops) for crops in background_map(load, requests))

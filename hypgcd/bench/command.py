@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PARTS', 'hardware', 'describe', 'bench']
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #ddd86e6f
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #68092ce0
 import contextlib
 import io
 import os
@@ -20,7 +20,7 @@ import torch
 
 from ..backbone.network import load_backbone
 from ..basics import UserError, write_json
-from .frozen import against_peers, in_real_life, photographs, token_cache
+from .frozen import against_peers, photographs, token_cache, under_load
 from .harness import Row
 from .maths import measure_maths
 from .training import measure_memory, measure_training
@@ -67,7 +67,7 @@ def _accuracy(quick: bool) -> dict[str, Any]:
                 print(name, *(f"{key} {value:.3f}" for key, value in found.items()), flush=True)
     return {"input": f"{len(rows)} birds of 20 species", "runs": results}
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #78b71da2
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #46957498
 PARTS = ("frozen", "maths", "small", "base", "memory", "accuracy")
 _ON_A_GPU = {"cuda": ("frozen", "small", "base"), "mps": ("frozen",)}
 _NAMES = {"small": "ViT-S/14", "base": "ViT-B/14"}
@@ -96,7 +96,7 @@ def _frozen(quick: bool, device: str) -> tuple[str, list[Row]]:
             rows += [*peers, token_cache(cut, files[: n // 2], _NAMES[part], device, peers[0])]
             if on_cpu and part == "small":
                 large = photographs(Path(folder), 2 if quick else 64, (6000, 4000))
-                rows += in_real_life(frozen, files[:n], large, _NAMES[part])
+                rows += under_load(frozen, files[:n], large, _NAMES[part])
     return "generated pictures" if generated else "birds", rows
 
 

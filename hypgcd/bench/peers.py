@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Peer', 'plain_timm', 'runtimes']
 
-# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #9a5a74b0
+# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #4c97122e
 import importlib.util
 import logging
 import warnings
@@ -18,9 +18,9 @@ from torch import Tensor
 
 from ..backbone.int8 import runtime_session
 from ..backbone.network import Backbone
-from ..threads import n_workers, side_by_side
+from ..threads import n_workers, parallel_map
 
-# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #a595a1da
+# %% ../../nbs/internals/7_bench/15_bench_peers.ipynb #7bf91c29
 Peer = Callable[[Tensor], Tensor]
 
 
@@ -35,7 +35,7 @@ def _image_by_image(run: Callable[[Any], Any]) -> Peer:
     def one(pixels: Tensor) -> Tensor:
         return torch.tensor(run(pixels.numpy())[0])
 
-    return lambda pixels: torch.cat(list(side_by_side(one, pixels.split(1))))
+    return lambda pixels: torch.cat(list(parallel_map(one, pixels.split(1))))
 
 
 def _onnx_runtime(file: Path) -> Iterator[tuple[str, Peer]]:

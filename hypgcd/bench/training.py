@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['measure_training', 'measure_memory']
 
-# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #61c347ca
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #25c5953a
 import contextlib
 import io
 import itertools
@@ -25,7 +25,7 @@ from torch import Tensor
 
 from ..backbone.cache import TokenSource, open_tokens
 from ..backbone.views import Transform
-from .harness import PeakMemory, Row, race
+from .harness import PeakMemory, Row, median_seconds
 from .peers import plain_timm
 from ..data.collection import Images
 from ..devices import pick_device
@@ -37,7 +37,7 @@ from ..training.parameters import Config
 from ..training.ranks import Ranks
 from ..training.runs import toy
 
-# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #a43d548b
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #3375ed99
 class _Plain(VanillaGCD):
     pixels: Tensor
 
@@ -53,11 +53,11 @@ class _Plain(VanillaGCD):
 
 def _seconds(program: Callable[[], object]) -> float:
     with contextlib.redirect_stdout(io.StringIO()):
-        return race(program, repeats=1, warm_up=False)[0]
+        return median_seconds(program, repeats=1, warm_up=False)[0]
 
-# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #21c4ba96
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #40465edf
 @dataclass
-class _Contest:
+class _StepBenchmark:
     config: Config
     images: Images  # one batch of distinct images
     folder: Path
@@ -94,31 +94,33 @@ class _Contest:
 
         step = stepper(self.ours)
         with PeakMemory() as memory:
-            times = [race(step, repeats=10, pause=0)[0]]
+            times = [median_seconds(step, repeats=10, pause=0)[0]]
         first, plain = len(losses), stepper(self.peer)
         with PeakMemory() as peer_memory:  # on a CPU one plain step takes long enough
-            peer = _seconds(plain) if self.y.is_cpu else race(plain, pause=0)[0]
+            peer = _seconds(plain) if self.y.is_cpu else median_seconds(plain, pause=0)[0]
         details = {
             "loss": losses[0],
             "peer_loss": losses[first],
             "peer_bytes": peer_memory.anonymous,
         }
-        ours = statistics.mean([*times, race(step, repeats=10, pause=0)[0]])
+        ours = statistics.mean([*times, median_seconds(step, repeats=10, pause=0)[0]])
         work, met = f"{name}: a warm step of {len(self.rows)} views", peer / ours >= target
         return Row(work, "plain timm", ours, peer, f"≥ {target:g}×", met, memory.anonymous, details)
 
-# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #39b55beb
-def _epoch(contest: _Contest, name: str, target: float, steps: int, peer_step: float) -> Row:
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #897d4129
+def _epoch(
+    benchmark: _StepBenchmark, name: str, target: float, steps: int, peer_step: float
+) -> Row:
     """Time the loop from one epoch's end to the next, on the batch listed many times."""
-    rows, ends = torch.arange(len(contest.y)).repeat(steps), []
-    data = Data(contest.images, contest.tokens(rows), contest.y[rows], None, contest.folder)
+    rows, ends = torch.arange(len(benchmark.y)).repeat(steps), []
+    data = Data(benchmark.images, benchmark.tokens(rows), benchmark.y[rows], None, benchmark.folder)
 
     def note_the_time(*_: object) -> dict[str, float]:
         ends.append(time.perf_counter())
         return {}
 
     with PeakMemory() as memory:
-        _seconds(partial(train, contest.ours, data, Ranks(), note_the_time))
+        _seconds(partial(train, benchmark.ours, data, Ranks(), note_the_time))
     ours = statistics.mean(b - a for a, b in itertools.pairwise(ends))
     work, peer = f"{name}: a warm epoch of {steps} steps", steps * peer_step
     met = peer / ours >= 0.8 * target
@@ -132,10 +134,12 @@ def measure_training(
     """Measure a step, and an epoch of `steps` steps; the target was set for a CPU."""
     with tempfile.TemporaryDirectory() as folder:
         batch = images.take(list(range(config.batch_size)))
-        contest = _Contest(config.replace(device=device, views=2, epochs=3), batch, Path(folder))
-        step = contest.step(name, target)
-        rows = [step, _epoch(contest, name, target, steps, step.peer_seconds or 0.0)]
-    return rows if contest.y.is_cpu else [replace(row, target="", met=None) for row in rows]
+        benchmark = _StepBenchmark(
+            config.replace(device=device, views=2, epochs=3), batch, Path(folder)
+        )
+        step = benchmark.step(name, target)
+        rows = [step, _epoch(benchmark, name, target, steps, step.peer_seconds or 0.0)]
+    return rows if benchmark.y.is_cpu else [replace(row, target="", met=None) for row in rows]
 
 # %% ../../nbs/internals/7_bench/25_bench_training.ipynb #09cad8fd
 def _train_on(n: int, folder: str, measure: bool) -> tuple[int, int]:
