@@ -72,7 +72,9 @@ def test_a_file_stands_alone_only_when_it_is_unambiguous():
         save_file(random_state(spec, 32), path)
         with pytest.raises(UserError, match="Name it too: backbone=TIMM_NAME backbone_weights="):
             find(path)
-        write(path, Spec(spec.architecture, spec.mean, spec.std, {"checkpoint_path": "x"}), {})
+        write(
+            path, Spec(spec.architecture, spec.mean, spec.std, {"checkpoint_path": "x"}), signature
+        )
         with pytest.raises(UserError, match="cannot build"):
             find(path)
 
