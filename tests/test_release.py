@@ -68,15 +68,6 @@ def test_help_does_not_wait_for_torch():
 def test_the_program_finds_what_it_found(program, tmp_path, monkeypatch):
     (tmp_path / "empty").mkdir()
     monkeypatch.chdir(tmp_path / "empty")
-    # The changelog's step for the thesis's recipes.
-    earlier = {"gcd-poincare": {"gradient_rule": "rescale", "mean_gradient_norm": 0.25}}
-    resolve, toy = program.resolve, program.toy
-    monkeypatch.setattr(
-        program, "resolve", lambda name, *a, **k: resolve(name, *a, **k, **earlier.get(name, {}))
-    )
-    monkeypatch.setattr(
-        program, "toy", lambda at, name, **k: toy(at, name, **k, **earlier.get(name, {}))
-    )
     program.main()
     found = json.loads(Path("found.json").read_text())
     for key in ("labels", "accuracy", "names"):
@@ -99,12 +90,7 @@ def test_pickled_estimators_predict_the_same(program):
 def test_runs_count_as_finished_and_their_models_predict_the_same(program):
     for method in program.METHODS:
         stored = json.loads(Path(method, "metrics.json").read_text())
-        config = program.config(method)
-        if config.gradient_rule == "divide":  # the changelog's step for the thesis's recipes
-            with pytest.raises(hypgcd.UserError, match="gradient_rule was rescale, not divide"):
-                program.run(config)
-            config = config.replace(gradient_rule="rescale", mean_gradient_norm=0.25)
-        run = program.run(config)
+        run = program.run(program.config(method))
         assert run.metrics["seconds"] == stored["seconds"] and method in str(run)
         scores = program.scores_of(method)
         np.testing.assert_allclose(scores, FOUND["scores"][method], atol=TOLERANCE)
