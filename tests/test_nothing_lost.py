@@ -6,6 +6,7 @@ import io
 import json
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
@@ -16,6 +17,7 @@ import numpy as np
 import pytest
 import test_discover
 import torch
+from PIL import Image
 from test_discover import paint, read, write
 from test_review import JUNK, retag, sizes, standing
 
@@ -139,6 +141,18 @@ def test_names_and_corrections_outlast_new_tags_and_a_run_without_labels(run):
     assert "1-00.png" not in run(None)
     Path("away.png").rename("photos/back.png")
     assert run(None)["back.png"] == "green"
+
+
+@pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")
+def test_a_jpeg_that_exiftool_has_tagged_is_the_same_photo(run):
+    Image.open("photos/2-00.png").resize((900, 600)).save("photos/large.jpg")
+    run()
+    Review("result").label([15], "otter")
+    command = ["exiftool", "-overwrite_original", "-Subject=seen", "-Artist=me", "photos/large.jpg"]
+    subprocess.run(command, check=True, capture_output=True)
+    Path("photos/large.jpg").rename("photos/moved.jpg")
+    Image.open("photos/2-01.png").resize((900, 600)).save("photos/large.jpg")
+    assert run() == SHEET | {"moved.jpg": "otter"}
 
 
 def test_names_return_after_a_fresh_start_with_or_without_a_refit(run):

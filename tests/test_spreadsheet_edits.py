@@ -9,9 +9,15 @@ from test_discover import read, write
 from test_review import row, sizes, sort_photos, standing
 
 from hypgcd import Review
+from hypgcd.app import quality
 from hypgcd.app import review as session
 
 first, home, review = test_review.first, test_review.home, test_review.review  # fixtures
+
+
+@pytest.fixture(autouse=True)
+def no_audit(monkeypatch):
+    monkeypatch.setattr(quality, "audit", lambda *_, **__: None)  # most of a run's time
 
 
 class Spreadsheet:

@@ -11,6 +11,7 @@ from test_discover import paint, read, write
 from test_review import retag, sizes
 
 from hypgcd import Review, discover, predict
+from hypgcd.app import quality
 
 WRITTEN = Path(__file__).parent / "stored" / "results-dedae55" / "written"
 FOUND = json.loads((WRITTEN / "found.json").read_text())
@@ -18,6 +19,11 @@ EDITED = {"grey-0.png": ["slate", "given"]}  # in the table, after the review ha
 KEYS = {"backbone": "vit.safetensors", "image_size": 14, "device": "cpu"}
 TABLE = Path("result/predictions.csv")
 program = test_release.program  # a fixture
+
+
+@pytest.fixture(autouse=True)
+def no_audit(monkeypatch):
+    monkeypatch.setattr(quality, "audit", lambda *_, **__: None)  # most of a run's time
 
 
 @pytest.fixture

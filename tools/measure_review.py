@@ -114,7 +114,7 @@ def measure(file: Path, way: str, seed: int) -> dict[str, object]:
             given := Path(folder, "given.npz"), X=data["X"], y=np.where(data["y"] < 0, "", truth)
         )
         discover(given, out=Path(folder, "result"), seed=seed)
-        reviewer = Reviewer(review := Review(Path(folder, "result")), truth)
+        reviewer = Reviewer(review := Review(Path(folder, "result"), served=True), truth)
 
         def right() -> float:
             return float(

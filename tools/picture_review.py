@@ -22,6 +22,7 @@ from hypgcd.labels import write_table
 GUIDE = Path(__file__).parent.parent / "nbs" / "guides" / "review"
 IN_THE_GUIDE = ("groups", "group", "viewer", "split", "question", "progress", "map")
 LOOKS = {"light": ("light", 1280, 800), "dark": ("dark", 1280, 800), "phone": ("light", 390, 800)}
+LOOKS["phone-on-its-side"] = "light", 844, 390
 FLOWERS = {  # petals, their pointedness, their colour, the centre's colour and size
     "daisy": (18, 0.6, (245, 245, 238), (236, 190, 40), 0.24),
     "poppy": (4, 0.25, (214, 48, 40), (36, 28, 34), 0.2),
@@ -101,7 +102,7 @@ def tour(page: Page, result: Path, take: Callable[[str], None]) -> None:
             take(f"question-{kind}")
         press("k")
     press("4", "s", then="spot-check")
-    review = hypgcd.Review(result)
+    review = hypgcd.Review(result, served=True)
     while asked := review.state()["asking"]:
         review.answer_check(TRUTH[asked["row"]])
     page.wait_for_selector("#estimate")

@@ -205,14 +205,17 @@ def _label_array(found: Embeddings, table: Path | None, column: str | None) -> S
             return array_labels(found.columns[name], f"the array '{name}'")
     return None
 
-# %% ../../nbs/internals/5_app/14_collection.ipynb #0329953e
+# %% ../../nbs/internals/5_app/14_collection.ipynb #4e898368
 def _find_photos(
     file: Path, found: Embeddings, paths: list[str], given: Path | None
 ) -> Path | None:
     homes = [file.resolve().parent, Path.cwd()]
     ways = [found.about[key] for key in ("folder", "folder_name") if found.about]
     candidates = [given] if given else [home / way for way in [*ways, "."] for home in homes]
-    place = find_place(candidates, list(map(Photo, paths, found.keys or [""] * len(paths))))
+    unknown = [""] * len(paths)
+    place = find_place(
+        candidates, list(map(Photo, paths, found.keys or unknown, found.pixels or unknown))
+    )
     if given and not place:
         raise UserError(f"--photos: {given} holds none of the photos, such as '{paths[0]}'.")
     return place

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #3c6a84fa
+# %% ../../nbs/internals/5_app/56_discover.ipynb #f8c80684
 import io
 import shlex
 import shutil
@@ -39,6 +39,7 @@ from .fitting import Answer, next_fit, training_labels
 from .given import earlier_corrections, notes_on, unfitted
 from .identity import identify
 from .label_state import BULK, GIVEN, GUESS, LabelState
+from .pictures import way_to
 from .quality import Quality, about_k, about_quality, audited, retrained
 from .result import EXPORTS, WRITTEN, Result, is_result, summary_of
 from .store import Floats, given_to
@@ -225,7 +226,7 @@ def _fit(
     changes = {"columns": columns, "notes": rows.given.notes, "files": files, "summary": summary}
     result.switch(lambda used: next_fit(state, answer, doubted, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #5eb354d9
+# %% ../../nbs/internals/5_app/56_discover.ipynb #737705e7
 def _open_result(out: Path) -> Result:
     for name in () if is_result(out) else (*WRITTEN, "metrics.json"):
         if name != TABLE and (out / name).exists():
@@ -238,7 +239,7 @@ def _open_result(out: Path) -> Result:
 def _is_edited_copy(result: Result, table: Path | None, options: LabelOptions) -> bool:
     if not (table and table.is_file() and result.has_fit()):
         return False
-    founded_it = result.read().fit.sheet == table.name != TABLE
+    founded_it = result.read().fit.sheet == way_to(table, result.folder) != TABLE
     return (
         not founded_it
         and heading(options.label_column or "label") == "label"
@@ -332,7 +333,7 @@ def discover(
                 result.take_edits(copy, no_label)
         if box_file:
             rows = crop(rows, box_file, _labelled_paths(result, rows.given.shared))
-        state = _labels_now(result, rows, config, table.name if table else "", no_label)
+        state = _labels_now(result, rows, config, way_to(table, out) if table else "", no_label)
         _fit(result, rows, state, config, keys.keys(), group_column, burst_gap)
         result.write_files(whole=True)
         shutil.rmtree(out / ".scratch", ignore_errors=True)

@@ -36,7 +36,8 @@ from hypgcd.labels import (
     some,
 )
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #da6a298e
+# %% ../../nbs/internals/5_app/42_edits.ipynb #cecdbd74
+_FULL_CELL = 9  # digits; a spreadsheet rounds a number that has more than about ten
 _MONTHS = {name.lower(): str(number) for number, name in enumerate(calendar.month_abbr) if name}
 _MONTH = re.compile(f"({'|'.join(_MONTHS)})(?:[a-z]*(?:y|h|l|e|st|er|t))?")
 
@@ -61,7 +62,9 @@ def converted(written: str, saved: str) -> bool:
         return written.lower() == saved.lower()
     a, b = _number(written), _number(saved)
     if a is not None and b is not None:
-        return f"{a:.{len(b.as_tuple().digits) - 1}E}" == f"{b:E}" if "E" in saved else a == b
+        digits = len(b.as_tuple().digits)
+        is_rounded = "E" in saved or digits >= _FULL_CELL
+        return f"{a:.{digits - 1}E}" == f"{b:E}" if is_rounded else a == b
     x, y = _date_parts(written), _date_parts(saved)
     return bool(x and y) and (x <= y or y <= x)
 

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['Kind', 'sidecar', 'export']
 
-# %% ../../nbs/internals/5_app/66_export.ipynb #b33b0b5f
+# %% ../../nbs/internals/5_app/66_export.ipynb #d8cc32a0
 import os
 import re
 import shutil
+from contextlib import nullcontext
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, get_args
@@ -101,7 +102,7 @@ def _sidecars(state: LabelState, rows: list[int], out: Path) -> dict[int, str]:
         (out / places[row]).write_text(xmp, encoding="utf-8")
     return places
 
-# %% ../../nbs/internals/5_app/66_export.ipynb #dcbe2f7b
+# %% ../../nbs/internals/5_app/66_export.ipynb #d7b98e1b
 Kind = Literal["table", "folders", "sidecars"]
 _INCOMPLETE = ".hypgcd-incomplete"
 
@@ -133,17 +134,18 @@ def export(
     if kind not in get_args(Kind):
         raise UserError(f"There is no export '{kind}'. There are {', '.join(get_args(Kind))}.")
     rows = np.flatnonzero((state.status != GUESS) | guesses).tolist()
-    with writing(out or result.folder / EXPORTS), FileLock(result.folder / ".export.lock"):
-        places = (result.folder / EXPORTS / f"{kind}-{n}" for n in count(1))
+    own = result.folder / EXPORTS
+    left = [] if out else chain(own.glob(f"*{_INCOMPLETE}"), own.glob(".*-[0-9]*"))
+    with writing(out or own), nullcontext() if out else FileLock(result.folder / ".export.lock"):
+        places = (own / f"{kind}-{n}" for n in count(1))
         out = out or next(place for place in places if not place.exists())
         if out.exists():
             raise UserError(
                 f"{out} exists already. An export replaces nothing, so name a new folder."
             )
         new = out.with_name(out.name + _INCOMPLETE)
-        own = result.folder / EXPORTS
-        for left in [new, *own.glob(f"*{_INCOMPLETE}"), *own.glob(".????????.*-[0-9]*")]:
-            shutil.rmtree(left, ignore_errors=True)
+        for folder in [new, *left]:
+            shutil.rmtree(folder, ignore_errors=True)
         try:
             new.mkdir(parents=True)
             missing = _fill(result, state, rows, kind, new)

@@ -163,7 +163,7 @@ def next_fit(
     doubts = {row: classes.index(id) for row, id in doubted.items()}
     return with_suspects(fit, np.where(decided, fit.fitted, -1), doubts)
 
-# %% ../../nbs/internals/5_app/50_fitting.ipynb #53c835cb
+# %% ../../nbs/internals/5_app/50_fitting.ipynb #b33be778
 def refit(state: LabelState, estimator: CategoryDiscovery) -> tuple[Answer, dict[str, Any]]:
     """Fit `estimator` to the stored embeddings; return its answer, and what else changes."""
     fit = state.fit
@@ -174,7 +174,8 @@ def refit(state: LabelState, estimator: CategoryDiscovery) -> tuple[Answer, dict
             sum(s.detail.get("groups", 0) for s in steps) for steps in state.unlearnt()
         )
         k = max(len(fit.outputs) + added - removed, len(known), 1)
-        estimator.set_params(n_clusters=min(k, len(known) + int((y < 0).sum())))
+        k = min(k, len(known) + int((y < 0).sum()))
+        estimator.set_params(n_clusters=k)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The search for K|The distinct unlabelled")
         estimator.fit(fit.X, y, fit.columns.get("group"))
@@ -196,5 +197,7 @@ def refit(state: LabelState, estimator: CategoryDiscovery) -> tuple[Answer, dict
         ),
         "about_quality": OUTDATED + fit.summary["about_quality"].removeprefix(OUTDATED),
     }
+    if not estimated:
+        summary["about_k"] = f"With your merges and splits, there are {k} groups in all."
     files = fit.files | {description: json.dumps(saved).encode(), tensors: weights}
     return Answer.of(estimator, fit.X), {"files": files, "summary": summary}

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['unfitted', 'earlier_corrections', 'notes_on']
 
-# %% ../../nbs/internals/5_app/55_given_labels.ipynb #15d290a5
+# %% ../../nbs/internals/5_app/55_given_labels.ipynb #234711b9
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import numpy as np
 
@@ -65,7 +66,7 @@ def _given(collection: Collection, ids: list[str], before: LabelState | None) ->
         for i, (id, path, label, event) in enumerate(rows)
     ]
 
-# %% ../../nbs/internals/5_app/55_given_labels.ipynb #83fe8262
+# %% ../../nbs/internals/5_app/55_given_labels.ipynb #a81df4ba
 def _kept(before: LabelState, no_label: list[str]) -> list[Given]:
     blank = set(map(label_key, no_label))
     dropped = {id for id in before.classes if label_key(before.name_of(id)) in blank}
@@ -85,7 +86,9 @@ def unfitted(
     if before and not sheet and not any(rows.given.labels):
         given, sheet, mixed = _kept(before, no_label), before.fit.sheet, before.fit.mixed
         if any(entry.target for entry in given):
-            rows.given.notes.append(f"Kept the given labels of {sheet or 'the last run'}.")
+            rows.given.notes.append(
+                f"Kept the given labels of {Path(sheet).name or 'the last run'}."
+            )
     classes = [*(before.classes if before else [JUNK]), *(entry.target for entry in given)]
     last = dict(zip(before.fit.ids, before.guess.tolist(), strict=True)) if before else {}
     entries = given_to(given, ids, rows.paths)

@@ -5,16 +5,15 @@
 # %% auto #0
 __all__ = ['ROWS_FILE', 'PLACE_FILE', 'migrate']
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #487de726
+# %% ../../nbs/internals/5_app/52_migration.ipynb #17cdba3a
 import io
 import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,8 +28,9 @@ from ..basics import UserError
 from ..data.collection import read_notes
 from ..labels import PREDICTION_COLUMNS, ROW_COLUMN, label_key, read_table
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #271f0f31
+# %% ../../nbs/internals/5_app/52_migration.ipynb #e024dc27
 ROWS_FILE, PLACE_FILE = "predictions.rows.json", "review.json"
+_Log = list[tuple[int, Step, list[Any]]]
 
 
 class _Classes:
@@ -46,7 +46,7 @@ class _Classes:
         return ids
 
 
-def _old_log(store: Store) -> list[tuple[int, Step, list[Any]]]:
+def _old_log(store: Store) -> _Log:
     """Return each step that was not undone, with the number of entries before it, and its own."""
     tables = {name for (name,) in store.db.execute("SELECT name FROM sqlite_master")}
     entries, steps = [], []
@@ -109,21 +109,58 @@ def _converted(step: Step, entries: list[Any], classes: _Classes, labelled: set[
     decisions += [Decision(action, target, ids) for (action, target), ids in photos.items()]
     return replace(step, kind=kind, decisions=decisions, detail=detail)
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #4f7f6418
-def _old_rows(folder: Path, written: list[Any]) -> tuple[list[dict[str, str]], list[str]]:
-    """Return the table's rows in their first order, and their paths or numbers."""
+
+def _migrate_log(
+    store: Store, log: _Log, rows: list["_Row"], about: dict[str, Any]
+) -> tuple[_Classes, list[str]]:
+    """Store the steps. Return the classes as the last fit knew them, and the steps that it knew."""
+    classes, learnt = _Classes(), []
+    labelled = {row.photo for row in rows if row.given}
+    at_fit = None
+    for start, step, entries in log:
+        if at_fit is None and start >= about.get("decisions", 0):
+            at_fit = dict(classes.names)
+        if at_fit is None or step.detail.get("fit", about["table"]) != about["table"]:
+            learnt.append(step.id)
+        store.add(_converted(step, entries, classes, labelled))
+    classes.names = at_fit or classes.names
+    return classes, learnt
+
+# %% ../../nbs/internals/5_app/52_migration.ipynb #ba622637
+class _Row(NamedTuple):
+    photo: str
+    path: str
+    label: str  # a person's, as the table was written
+    given: str  # before any decision
+    cells: dict[str, str]
+
+
+def _old_rows(folder: Path, about: dict[str, Any], keys: dict[str, str]) -> list[_Row]:
+    """Return the rows in their first order. They are named by their paths, or else by numbers."""
     table = our_table(folder / TABLE)
-    cells = zip(*table.cells, strict=True) if table else ()
-    rows = [dict(zip(table.names, row, strict=True)) for row in cells if table]
-    key = ROW_COLUMN if rows and ROW_COLUMN in rows[0] else "path"
-    by_name = {row.get(key, "").strip(): row for row in rows}
-    names = [name for name, _, _ in written] or list(by_name)
-    names.sort(key=(lambda name: name.zfill(12)) if key == ROW_COLUMN else str)
-    blank = dict.fromkeys(rows[0] if rows else (), "")
-    return [by_name.get(name, blank | {"path": name, key: name}) for name in names], names
+    headings = table.names if table else []
+    key = ROW_COLUMN if ROW_COLUMN in headings else "path"
+    read = (
+        dict(zip(headings, row, strict=True))
+        for row in zip(*(table.cells if table else ()), strict=True)
+    )
+    cells = {row.get(key, "").strip(): row for row in read}
+    labels = {name: label for name, _, label in about.get("rows", ())}
+    labels = labels or {
+        name: row.get("source") == "given" and row["label"] for name, row in cells.items()
+    }
+    rows = []
+    for name in sorted(labels, key=lambda name: name.zfill(12) if key == ROW_COLUMN else name):
+        row = cells.get(name) or dict.fromkeys(headings, "") | {"path": name, key: name}
+        photo = keys.get(name) or digest(name.encode())[:16]
+        given = about.get("sheet", {}).get(name, labels[name])
+        rows.append(_Row(photo, row["path"], labels[name] or "", given or "", row))
+    return rows
 
 
 def _old_files(folder: Path, n: int) -> dict[str, bytes]:
+    if read_notes(folder / "model/model.json").get("format", 1) != 1:
+        raise UserError(f"{folder / 'model'} has a later format. Upgrade hypgcd.")
     with suppress(OSError, ValueError, EOFError):
         if len(np.load(folder / "embeddings.npy", mmap_mode="r")) == n:
             files = [folder / "embeddings.npy", *folder.glob("model/*.*")]
@@ -138,129 +175,93 @@ def _score(cell: str) -> float:
     return 0
 
 
-def _guesses(fit: Fit, rows: list[dict[str, str]]) -> list[str]:
+def _with_guesses(
+    fit: Fit, rows: list[_Row], classes: _Classes, about: dict[str, Any]
+) -> tuple[Fit, Export]:
+    """Add what the model found to a fit, and return also what the table held."""
     saved = json.loads(fit.files.get(fit.model_files[0], "{}"))
-    names = [*saved.get("class_names", ()), *saved.get("group_names", ())]
-    guesses = [row.get("predicted") or "new-001" for row in rows]
-    lost = [i for i, row in enumerate(rows) if row.get("predicted") not in names]
+    outputs = [*saved.get("class_names", ()), *saved.get("group_names", ())]
+    guesses = [row.cells.get("predicted") or "new-001" for row in rows]
+    lost = [i for i, row in enumerate(rows) if row.cells.get("predicted") not in outputs]
     if lost and fit.estimator:
         for i, output in zip(lost, fit.estimator.predict_proba(fit.X[lost]).argmax(1), strict=True):
-            guesses[i] = names[output]
-    return guesses
+            guesses[i] = outputs[output]
+    shown = [row.label or guess for row, guess in zip(rows, guesses, strict=True)]
+    names = list(dict.fromkeys([*outputs, *guesses, *shown]))
+    ids = [classes.called(name)[0] for name in names]
+    held = list(map(names.index, shown)), list(map(names.index, guesses))
+    export = Export(
+        "", fit.ids, fit.paths, fit.columns, names, ids, *held, [bool(r.label) for r in rows]
+    )
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #eb32879e
+    number = dict(zip(names, map(list(classes.names).index, ids), strict=True))
+    predicted = np.array([number[name] for name in guesses])
+    given = np.array([-1 if row.label in ("", JUNK) else number[row.label] for row in rows])
+    fitted = np.where(given < 0, predicted, given)
+    fit = replace(
+        fit,
+        classes=list(classes.names),
+        outputs=[number[name] for name in outputs],
+        predicted=predicted,
+        fitted=fitted,
+        runner_up=np.array([number.get(row.cells.get("runner_up", ""), -1) for row in rows]),
+        confidence=np.nan_to_num([_score(row.cells.get("confidence", "")) for row in rows]),
+        typicality=(fit.Z * unit_centres(fit.Z, fitted, len(classes.names))[fitted]).sum(1),
+    )
+    doubted = {row: fit.outputs[other] for row, other in about.get("suspects", ()) if outputs}
+    return with_suspects(fit, given, doubted), export
+
+# %% ../../nbs/internals/5_app/52_migration.ipynb #b63988cb
 def migrate(store: Store) -> None:
     """Fill a new store from the files beside it, if they are a result."""
     folder = store.file.parent
     summary, about = read_notes(folder / "discover.json"), read_notes(folder / ROWS_FILE)
+    about["table"] = summary.pop("predictions_sha256", "")
     log = _old_log(store)
-    rows, names = _old_rows(folder, about.get("rows", [])) if summary else ([], [])
-    written = {name: (key, label) for name, key, label in about.get("rows", [])}
+    mixed = "rows" not in about or (about["decisions"] > 0 and not log)
+    if mixed:
+        about["sheet"] = {}
     keys = {entry[-1]: entry[2] for _, _, entries in log for entry in entries}
-    keys |= {name: key for name, (key, _) in written.items()}
-    foreign = bool(about.get("foreign") or (rows and ROW_COLUMN in rows[0]))
-    ids = [keys.get(name) or digest(name.encode())[:16] for name in names]
-    paths = [
-        row["path"] if ROW_COLUMN in row else name for row, name in zip(rows, names, strict=True)
-    ]
-    for path, key in keys.items():  # with those that are away for now
-        photo = Photo(path, "", key) if foreign else Photo(path, key)
-        store.db.execute("REPLACE INTO photos VALUES (?, ?, ?, ?)", [key, *photo])
-    known = store.photos()
-    labels = [
-        written[name][1] if written else row.get("source") == "given" and row["label"]
-        for row, name in zip(rows, names, strict=True)
-    ]
-    sheet = about.get("sheet", {}) if log else {}
-    given = [sheet.get(name, label) or "" for name, label in zip(names, labels, strict=True)]
-
-    classes, at_fit = _Classes(), None
-    labelled = {id for id, name in zip(ids, given, strict=True) if name}
-    learnt = []
-    for start, step, entries in log:
-        if at_fit is None and start >= about.get("decisions", 0):
-            at_fit = dict(classes.names)
-        if at_fit is None or (
-            step.kind == "draw" and step.detail["fit"] != summary.get("predictions_sha256")
-        ):
-            learnt.append(step.id)
-        store.add(_converted(step, entries, classes, labelled))
-    store.set("origin", "format 1")
+    keys |= {name: key for name, key, _ in about.get("rows", ())}
+    rows = _old_rows(folder, about, keys) if summary else []
+    foreign = bool(about.get("foreign") or (rows and ROW_COLUMN in rows[0].cells))
+    photos = {
+        key: Photo(path, "", key) if foreign else Photo(path, key) for path, key in keys.items()
+    }
+    store.note_photos(photos.items())  # with those that are away for now
+    classes, learnt = _migrate_log(store, log, rows, about)
     if not rows:
         return
-    store.set("place", read_notes(folder / PLACE_FILE).get("photos") or about.get("photos") or "")
 
-    classes.names = at_fit or classes.names  # the fit's files use the names of its time
-    id_of = cache(lambda name: classes.called(name)[0] if name else "")
-    further = [name for name in rows[0] if name not in (*PREDICTION_COLUMNS, *LAST_COLUMNS)]
-    in_folders = sum(name in Path(path).parts for name, path in zip(given, paths, strict=True))
-    skipped = (
-        read_table(folder / "skipped.csv")[0][1:] if (folder / "skipped.csv").is_file() else []
-    )
+    further = [name for name in rows[0].cells if name not in (*PREDICTION_COLUMNS, *LAST_COLUMNS)]
+    names = sorted({row.given for row in rows} - {""})
+    ids = {name: name if name in classes.names else classes.called(name)[0] for name in names}
+    given = [
+        Given(photo, path, ids.get(name, ""), "", {c: cells[c] for c in further if c != ROW_COLUMN})
+        for photo, path, _, name, cells in rows
+    ]
+    in_folders = [row.given in Path(row.path).parts for row in rows if row.given]
+    skipped = read_table(folder / "skipped.csv")[0][1:] if (folder / "skipped.csv").exists() else []
     fit = Fit(
-        ids=ids,
-        photos=[
-            known.get(id, Photo(""))._replace(path=p) for id, p in zip(ids, paths, strict=True)
-        ],
+        ids=[row.photo for row in rows],
+        photos=[photos.get(row.photo, Photo(""))._replace(path=row.path) for row in rows],
         shots=[""] * len(rows),
         boxes=[()] * len(rows),
-        columns={name: [row[name] for row in rows] for name in further},
+        columns={name: [row.cells[name] for row in rows] for name in further},
         classes=[],
         predicted=np.zeros(0, int),
-        given=[
-            Given(
-                id,
-                path,
-                name if name in classes.names else id_of(name),
-                "",
-                {c: row[c] for c in further if c != ROW_COLUMN},
-            )
-            for id, path, name, row in zip(ids, paths, given, rows, strict=True)
-        ],
-        sheet=""
-        if foreign or 2 * in_folders > len(given) - given.count("")
-        else "the earlier labels",
+        given=given,
+        sheet="" if foreign or 2 * sum(in_folders) >= len(in_folders) else "the earlier run",
+        mixed=mixed,
         foreign=foreign,
-        summary={
-            k: v for k, v in summary.items() if k not in ("predictions_sha256", "edition", "fit")
-        },
+        summary={key: value for key, value in summary.items() if key not in ("fit", "edition")},
         skipped=[(row[0], row[-1]) for _, row in skipped],
         learnt=learnt,
-        mixed=not written or (not log and bool(about["decisions"])),
         suggested=about.get("suggested", ()),
         files=_old_files(folder, len(rows)),
     )
-    saved = json.loads(fit.files.get(fit.model_files[0], '{"format": 1}'))
-    if saved["format"] != 1:
-        raise UserError(f"{folder / 'model'} has format {saved['format']}. Upgrade hypgcd.")
-    outputs = [*saved.get("class_names", ()), *saved.get("group_names", ())]
-    guesses = _guesses(fit, rows)
-    shown = [label or guess for label, guess in zip(labels, guesses, strict=True)]
-    table_names = list(dict.fromkeys([*outputs, *guesses, *shown]))
-    table_ids = list(map(id_of, table_names))
-    fit = replace(fit, classes=list(classes.names))
-    number = {name: fit.classes.index(id) for name, id in zip(table_names, table_ids, strict=True)}
-    fitted = np.array(
-        [number[g if name == JUNK else name] for name, g in zip(shown, guesses, strict=True)]
-    )
-    fit = replace(
-        fit,
-        outputs=[number[name] for name in outputs],
-        predicted=np.array([number[name] for name in guesses]),
-        fitted=fitted,
-        runner_up=np.array([number.get(row.get("runner_up", ""), -1) for row in rows]),
-        confidence=np.nan_to_num([_score(row.get("confidence", "")) for row in rows]),
-        typicality=(fit.Z * unit_centres(fit.Z, fitted, len(fit.classes))[fitted]).sum(1),
-    )
-    decided = np.array([bool(label) and label != JUNK for label in labels])
-    doubted = {row: fit.outputs[other] for row, other in about.get("suspects", ()) if fit.outputs}
-    store.switch_to(with_suspects(fit, np.where(decided, fitted, -1), doubted))
-
-    places = {name: place for place, name in enumerate(table_names)}
-    held = (
-        [places[name] for name in shown],
-        [places[name] for name in guesses],
-        list(map(bool, labels)),
-    )
-    export = Export("", ids, paths, fit.columns, table_names, table_ids, *held)
-    export.save(store, summary.get("predictions_sha256", "") if written else "")
+    fit, export = _with_guesses(fit, rows, classes, about)
+    store.switch_to(fit)
+    export.save(store, about["table"])
+    store.set("origin", "format 1")
+    store.set("place", read_notes(folder / PLACE_FILE).get("photos") or about.get("photos") or "")

@@ -69,7 +69,7 @@ def write_model(state: LabelState, folder: Path, weights: bool = True) -> None:
         elif weights and name != "embeddings.npy":
             (folder / name).write_bytes(content)
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #fbe35f44
+# %% ../../nbs/internals/5_app/54_result.ipynb #465ef305
 EXPORTS = "review-exports"  # the folder in a result to which the review exports
 WRITTEN = ("model", "embeddings.npy", "skipped.csv", "report.html", TABLE, "discover.json")
 
@@ -93,6 +93,11 @@ class Result:
         if state is None or state.fit is not fit or state.steps is not steps:
             state = self._state = LabelState(fit, steps)
         return state
+
+    def note(self, text: str) -> None:
+        """Add a notice of a lasting condition, once."""
+        if text not in self.notices:
+            self.notices.append(text)
 
     def has_fit(self) -> bool:
         """Tell whether a run has finished here."""
@@ -144,21 +149,21 @@ class Result:
         self._place = None, None
 
     def restore_lost(self) -> None:
-        """Add again the steps that were lost when another file replaced the store."""
-        if self.store.lost:
-            with self.store.transaction(write=True):
-                lost = self.store.lost
-                for step in lost:
-                    self.store.add(step)
-            self.store.lost = []
-            texts = some(step.text for step in lost)
-            self.notices.append(
-                f"{STORE} was replaced. The steps that it lacked were added again: {texts}."
-            )
+        """If another file has replaced the store, say so, and add the steps that it lacks."""
+        store = self.store
+        if not store.replaced:
+            return
+        with store.transaction(write=bool(store.lost)):
+            for step in store.lost:
+                store.add(step)
+            texts = some(step.text for step in store.lost)
+        store.replaced, store.lost = False, []
+        again = f" The steps that it lacked were added again: {texts}." if texts else ""
+        self.notices.append(f"{STORE} was replaced by another file, and was read anew.{again}")
 
     def _edited(self) -> str | None:
         """Return the table's digest, unless it is missing or is ours and was never edited."""
-        with suppress(FileNotFoundError), self.store.transaction():
+        with writing(self.folder / TABLE), suppress(FileNotFoundError), self.store.transaction():
             content = digest((self.folder / TABLE).read_bytes())
             ours = self.store.db.execute("SELECT id FROM exports WHERE sha256 = ?", [content])
             edits = (step for step in self.store.steps if step.detail.get("sheet") == TABLE)
@@ -189,14 +194,16 @@ class Result:
             if edits:
                 self.store.add(edits)
         self.notices += [f"{edits.text}."] if edits else []
-        self.notices += [note for note in notes if note not in self.notices]
+        for note in notes:
+            self.note(note)
 
     def write_table(self, path: Path, state: LabelState, purpose: str = "", **options: Any) -> str:
         """Write a table that can be read back, and return its id."""
         export = Export.of(state, purpose)
         write_export(path, state, export, **options)
-        with self.store.transaction(write=True):
-            export.save(self.store, digest(path.read_bytes()))
+        if os.access(self.folder, os.W_OK):  # one may export from a result that one cannot change
+            with self.store.transaction(write=True):
+                export.save(self.store, digest(path.read_bytes()))
         return export.id
 
     def _free_copy(self) -> Path:

@@ -50,7 +50,7 @@ def _album(fit: Fit, place: Path | None) -> str:
     """Return a text that stays the same while each row shows the same picture."""
     return digest(ascii((place, fit.ids, fit.boxes)).encode())[:12]
 
-# %% ../../nbs/internals/5_app/70_review.ipynb #6c6b5ae5
+# %% ../../nbs/internals/5_app/70_review.ipynb #3c6b935b
 class Review:
     """Look at the result of `discover`, correct it, refit, and export.
 
@@ -90,7 +90,7 @@ class Review:
             result = self._result
             state, told = result.read(), len(result.notices)
             result.restore_lost()
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError), self._noting("The table's edits are not taken up."):
                 stat = (self.folder / TABLE).stat()
                 if self._table != (stat.st_mtime_ns, stat.st_size):
                     result.take_edits()
@@ -106,12 +106,16 @@ class Review:
 
     def write_files(self) -> None:
         """Bring the table, the report and the model up to date. If that fails, a note says why."""
-        try:
+        with self._noting("Your decisions are saved, but the table and the report lag behind."):
             if not self._result.is_written():
                 self._result.write_files()
+
+    @contextmanager
+    def _noting(self, text: str) -> Iterator[None]:
+        try:
+            yield
         except UserError as error:
-            note = f"Your decisions are saved, but the table and the report lag behind. {error}"
-            self._result.notices += [] if note in self._result.notices else [note]
+            self._result.note(f"{text} {error}")
 
     def _decide(self, make: Callable[[LabelState], Step]) -> str:
         with self._lock:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['make_app', 'keep_written', 'serve']
 
-# %% ../../nbs/internals/5_app/75_server.ipynb #5660c677
+# %% ../../nbs/internals/5_app/75_server.ipynb #5b0cd37a
 import logging
 import secrets
 import tempfile
@@ -13,6 +13,7 @@ import threading
 import time
 import webbrowser
 import zlib
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -150,16 +151,20 @@ def make_app(review: Review, secret: str) -> Flask:
 
     return app
 
-# %% ../../nbs/internals/5_app/75_server.ipynb #e93c3769
+# %% ../../nbs/internals/5_app/75_server.ipynb #be4f911f
 _PORTS = range(20_000, 30_000)  # below those that the system hands out by itself
 
 
 def keep_written(review: Review) -> None:
-    """Write the result's files after changes, in pauses that leave most of the time to the page."""
+    """Write the result's files whenever the person pauses for a second."""
+    last = None
     while True:
-        start = time.monotonic()
-        review.write_files()
-        time.sleep(1 + 3 * (time.monotonic() - start))
+        time.sleep(1)
+        with suppress(UserError):  # the page is told, when it next asks
+            version = review.state()["version"]
+            if version == last:
+                review.write_files()
+            last = version
 
 
 def serve(

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Ints', 'Floats', 'JUNK', 'STORE', 'FORMAT', 'Decision', 'Step', 'printable', 'Given', 'Fit', 'given_to', 'Store']
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #7c93b623
+# %% ../../nbs/internals/5_app/30_store.ipynb #d24eab65
 import io
 import json
 import sqlite3
 import threading
 import uuid
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -59,7 +59,7 @@ def printable(text: str) -> str:
     """Escape the bytes of a file's name that are no text, as the table does."""
     return text.encode(errors="backslashreplace").decode()
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #8cdf235e
+# %% ../../nbs/internals/5_app/30_store.ipynb #61acff59
 class Given(NamedTuple):
     """What a sheet or a folder's name said of a photo. `target` is a class's id, or empty."""
 
@@ -90,7 +90,7 @@ class Fit:
     suggested, suspects
         The rows most worth labelling; and those whose label looks wrong, each with a better class.
     given, sheet, mixed
-        The given labels, and the name of their sheet if they came from one. With `mixed` they may
+        The given labels, and the way to their sheet if they came from one. With `mixed` they may
         hold corrections too, which release 0.1.0 did not tell apart.
     learnt
         The ids of the steps that the fit knew.
@@ -190,7 +190,7 @@ def given_to(given: list[Given], ids: list[str], paths: list[str]) -> list[Given
         for photo, path in zip(ids, paths, strict=True)
     ]
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #a80d2043
+# %% ../../nbs/internals/5_app/30_store.ipynb #d3b47573
 STORE = "decisions.sqlite"
 FORMAT = 2
 _WAIT_SECONDS = 60  # for another writer, who needs a few seconds for the largest fit
@@ -216,6 +216,7 @@ class Store:
         self.settings: dict[str, str] = {}
         self.fit: Fit | None = None
         self.steps: list[Step] = []
+        self.replaced = False
         self.lost: list[Step] = []
         self._migrate = migrate
         self._migrated: sqlite3.Connection | None = None
@@ -285,6 +286,7 @@ class Store:
                 self.fit = self._read_fit(settings["fit"]) if "fit" in settings else None
         except (ValueError, KeyError, TypeError) as error:
             raise sqlite3.DatabaseError(error) from error
+        self.replaced |= bool(self.steps and not kept)
         if not kept and settings["origin"] == self.settings.get("origin"):
             present = {step.id for step in added}
             self.lost = [step for step in self.lost + self.steps if step.id not in present]
@@ -343,9 +345,12 @@ class Store:
             unused = {old, *self.get_json(old)["files"].values()} - {new, *values["files"].values()}
             self.db.executemany("DELETE FROM blobs WHERE sha256 = ?", zip(unused))
         self.set("fit", new)
-        rows = zip(fit.ids, fit.photos, strict=True)
-        photos = ((id, printable(photo.path), photo.file, photo.pixels) for id, photo in rows)
-        self.db.executemany("REPLACE INTO photos VALUES (?, ?, ?, ?)", photos)
+        self.note_photos(zip(fit.ids, fit.photos, strict=True))
+
+    def note_photos(self, photos: Iterable[tuple[str, Photo]]) -> None:
+        """Note the present path and digests of photos, each given with its id."""
+        rows = ((id, printable(photo.path), photo.file, photo.pixels) for id, photo in photos)
+        self.db.executemany("REPLACE INTO photos VALUES (?, ?, ?, ?)", rows)
 
     def _read_fit(self, name: str) -> Fit:
         values = self.get_json(name)
