@@ -111,16 +111,20 @@ def test_an_older_copy_of_the_table_undoes_nothing(run):
     assert run(second) == both
     edit({"2-00.png": "red"})
     assert run(first) == both | {"2-00.png": "red"}
-    assert run(edit({"0-00.png": "red"}, first))["0-00.png"] == "red"  # a change of mind
+    assert run(shutil.copy(second, first)) == both | {"2-00.png": "red"}  # under the same name
+    assert run(edit({"0-00.png": "other"}, first))["0-00.png"] == "other"  # a change of mind
     assert run(edit({"2-00.png": "blue"}))["2-00.png"] == "blue"
-    assert run() == both | {"0-00.png": "red"}
+    assert run() == both | {"0-00.png": "other"}
     assert run(edit({"2-00.png": "?"}), "--no-label", "?").keys() == both.keys() - {"2-00.png"}
 
 
 def test_decisions_are_recovered_from_the_table_if_their_file_is_lost(run):
     run(edit({"0-00.png": "green"}))
-    Path("result/decisions.sqlite").unlink()
-    assert run() == SHEET | {"0-00.png": "green"}
+    older = Path("result/decisions.sqlite").read_bytes()
+    Review("result").name(label_of("2-00.png"), "otter")
+    for lose in (lambda file: file.write_bytes(older), Path.unlink):
+        lose(Path("result/decisions.sqlite"))
+        assert run() == SHEET | {"0-00.png": "green"} and label_of("2-00.png") == "otter"
 
 
 def label_of(path):
@@ -189,6 +193,42 @@ def test_a_store_that_a_synced_folder_replaces_is_noticed_and_loses_nothing(run)
     assert "replaced" in ours.state()["notes"][0]
     assert standing(ours) == standing(Review("result"))
     assert (sizes(ours)["ours"], sizes(ours)["theirs"]) == (1, 3)
+    assert [label_of(f"0-0{i}.png") for i in range(2)] == ["ours", "theirs"]
+
+
+def test_splits_on_two_computers_stay_apart_and_the_first_command_still_works(run):
+    theirs, ours = Review(shutil.copytree("result", "theirs")), Review("result")
+    ours.split("red", [3, 4])
+    theirs.split("green", [8, 9])
+    theirs.name(theirs.describe([8])[0]["label"], "frog")
+    os.replace("theirs/decisions.sqlite", "result/decisions.sqlite")
+    assert sizes(ours)["frog"] == 2
+    ours.name(label_of("2-00.png"), "otter")
+    run()
+    assert "there are 5 groups in all" in run.printed
+
+
+def test_a_class_that_is_respelt_in_the_sheet_stays_one_class(run):
+    review = Review("result")
+    review.label([4], "red")
+    review.name("green", "frog")
+    write_sheet({p: {"red": "red fox", "green": "Green"}[name] for p, name in SHEET.items()})
+    assert [*map(run().get, ["0-00.png", "0-04.png", "1-00.png"])] == ["red fox", "red fox", "frog"]
+    assert "renaming red as red fox" in run.printed
+    write_sheet({"2-00.png": "blue"})
+    run()
+    assert "No longer given: frog: 3, red fox: 3." in run.printed
+
+
+def test_an_export_is_a_copy_and_the_way_back_passes_a_second_fresh_start(run):
+    review = Review("result")
+    review.label([10], "oter")
+    review.export("table", "export")
+    assert run(edit({"2-00.png": "otter"}, "export/labels.csv")) == SHEET | {"2-00.png": "otter"}
+    assert "checked" not in read(TABLE)["0-00.png"] and run("labels.csv", "--fresh") == SHEET
+    review.junk([0])
+    assert run("labels.csv", "--fresh") == SHEET
+    assert run("result/predictions.edited-1.csv") == SHEET | {"2-00.png": "otter", "0-00.png": JUNK}
 
 
 @pytest.mark.parametrize("named", [False, True])

@@ -324,6 +324,8 @@ def test_an_export_takes_a_retagged_photo_and_no_other_picture(review, home):
     for kind in ("folders", "sidecars"):
         assert review.export(kind, home / kind)["missing"] == 1
         assert [len(list((home / kind).rglob(f"*0-1{i}*"))) for i in (0, 1)] == [0, 1]
+    assert review.export("table", home / "table")["missing"] == 1
+    assert "photos/0-10.png" not in read(home / "table/labels.csv")
 
 
 def test_the_next_export_removes_what_a_killed_one_left(review, monkeypatch):

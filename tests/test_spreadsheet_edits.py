@@ -105,6 +105,26 @@ def test_replace_all_a_deleted_row_and_a_column_of_notes(review, home):
         assert remarks == {"photos/2-05.png": "'=blurred"}
 
 
+def test_replace_all_in_the_column_of_labels_names_the_group(review):
+    before, sheet = standing(review), Spreadsheet(review)
+    sheet.save("3-00", label="otter")
+    assert sizes(review)["otter"] == 1
+    for cells in sheet.rows.values():
+        cells["label"] = cells["label"].replace("new-001", "otter")
+    named = {p: (a.replace("new-001", "otter"), b) for p, (a, b) in before.items()}
+    sheet.save("0-00", Checked="yes")
+    assert standing(review) == named | {"3-00": ("otter", "given")}
+    assert read(sheet.file)["photos/0-00.png"]["Checked"] == "yes"
+    sheet.save("3-01", label="mink")
+    assert standing(review) == named | {"3-00": ("otter", "given"), "3-01": ("mink", "given")}
+
+    review.name("new-002", "red")
+    sheet.replace_all({"new-002": "mole"})
+    sheet.save("0-00", Checked="")
+    assert "mole" not in sizes(review) and "has become red" in review.state()["notes"][-1]
+    assert "Checked" not in read(sheet.file)["photos/0-00.png"]
+
+
 def test_a_table_without_ids_or_with_shuffled_ones_or_that_is_no_table(review):
     sheet = Spreadsheet(review)
     review.label([row(review, "0-03")], "red")
@@ -141,6 +161,9 @@ def test_a_name_that_was_turned_into_a_number_is_no_edit(review):
     sheet.save("4-00", label="7")
     assert standing(review) == before | {"4-00": ("007", "given")}
     assert "4-01.png ('1.1' may be 1.1 or 1.10)" in review.state()["notes"][-1]
+    review.name("007", "bond")
+    Spreadsheet(review).save("4-02", label="7")
+    assert standing(review)["4-02"] == ("bond", "given")
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #f8c80684
+# %% ../../nbs/internals/5_app/56_discover.ipynb #3ce1b4d0
 import io
 import shlex
 import shutil
@@ -36,11 +36,11 @@ from .embed import frozen_backbone, frozen_features, photo_config
 from .embedding_model import RUN_KEYS, Groups, embeddings_config, model_for
 from .embeddings import FEATURE_KEYS
 from .fitting import Answer, next_fit, training_labels
-from .given import earlier_corrections, notes_on, unfitted
+from .given import dropped, earlier_corrections, notes_on, unfitted
 from .identity import identify
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .pictures import way_to
-from .quality import Quality, about_k, about_quality, audited, retrained
+from .quality import ADJUSTED, Quality, about_k, about_quality, audited, retrained
 from .result import EXPORTS, WRITTEN, Result, is_result, summary_of
 from .store import Floats, given_to
 from .table import TABLE, further_columns
@@ -139,7 +139,7 @@ def _files(model: Model | Groups, X: Floats) -> dict[str, bytes]:
         files = {file.name: file.read_bytes() for file in sorted(Path(folder, "model").iterdir())}
     return files | {"embeddings.npy": array.getvalue()}
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #9166491d
+# %% ../../nbs/internals/5_app/56_discover.ipynb #831c3612
 def _labels_now(
     result: Result, rows: Collection, config: Config, sheet: str, no_label: list[str]
 ) -> LabelState:
@@ -149,17 +149,19 @@ def _labels_now(
         known = result.store.photos()
     last = before.fit if before else None
     ids, photos = identify(rows, known, last, lambda: _features(config, rows))
-    start = unfitted(rows, ids, photos, before, sheet, no_label)
-    if before and before.fit.mixed:
-        if step := earlier_corrections(before, LabelState(start, before.steps)):
-            result.decide(lambda _: step)
+    start, respellings = unfitted(rows, ids, photos, before, sheet, no_label)
+    if before:
+        now = LabelState(start, before.steps)
+        corrections = earlier_corrections(before, now) if before.fit.mixed else None
+        for step in filter(None, [respellings, corrections]):
+            result.notices.append(f"{result.decide(lambda _: step).text}.")  # noqa: B023
+        rows.given.notes.extend([] if before.fit.mixed else dropped(before, now))
     state = LabelState(start, result.store.steps)
     rows.given.notes.extend(notes_on(state, known))
 
     tell_skipped(len(ids), rows.skipped)
     for note in result.notices + rows.given.notes:
         print(note)
-    result.notices.clear()
     if rows.given.how:
         print(f"Took {rows.given.n_rows:,} rows as labels. They were read from {rows.given.how}.")
     counts = Counter(state.names[group] for group in state.label[state.status != GUESS])
@@ -167,7 +169,7 @@ def _labels_now(
     print("Images by class:", "; ".join([*each, f"no label: {len(ids) - counts.total():,}."]))
     return state
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #1b39b2a3
+# %% ../../nbs/internals/5_app/56_discover.ipynb #39a3e2e4
 def _by_content(rows: Collection, state: LabelState) -> tuple[Collection, list[int]]:
     """Return the rows in that order, with their present labels and columns; and the order."""
     fit = state.fit
@@ -197,6 +199,9 @@ def _fit(
         ordered = replace(ordered, images=replace(ordered.images, groups=tuple(groups)))
     known, y = training_labels(state)
     k = config.n_clusters if isinstance(config.n_clusters, int) else None
+    given = state.fit.given_classes
+    if adjusted := k is not None and len(set(given[given >= 0])) <= k < len(known):
+        k = len(known)  # the same command must still work after a split
     problem = config, ordered, torch.from_numpy(y[order]), [state.names[g] for g in known], k
     trains = config.method != "discovery" or config.fine_tune or keys - RUN_KEYS - {*FEATURE_KEYS}
     if trains and not rows.embeddings:
@@ -222,11 +227,13 @@ def _fit(
         ),
         "device": describe_device(config.device),
     }
+    if adjusted:
+        summary["about_k"] = ADJUSTED.format(n_groups)
     files = _files(trained.model, trained.features.cpu().numpy()[back])
     changes = {"columns": columns, "notes": rows.given.notes, "files": files, "summary": summary}
     result.switch(lambda used: next_fit(state, answer, doubted, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #737705e7
+# %% ../../nbs/internals/5_app/56_discover.ipynb #906a90a1
 def _open_result(out: Path) -> Result:
     for name in () if is_result(out) else (*WRITTEN, "metrics.json"):
         if name != TABLE and (out / name).exists():
@@ -334,11 +341,12 @@ def discover(
         if box_file:
             rows = crop(rows, box_file, _labelled_paths(result, rows.given.shared))
         state = _labels_now(result, rows, config, way_to(table, out) if table else "", no_label)
+        told = len(result.notices)
         _fit(result, rows, state, config, keys.keys(), group_column, burst_gap)
         result.write_files(whole=True)
         shutil.rmtree(out / ".scratch", ignore_errors=True)
     summary = summary_of(result.read())
-    for notice in result.notices:  # of a table that was saved meanwhile
+    for notice in result.notices[told:]:  # of a table that was saved meanwhile
         print(notice)
     print(f"Found {summary['new_groups']} candidate groups. {summary['about_k']}")
     print(summary["about_quality"])

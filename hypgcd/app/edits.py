@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['converted', 'our_table', 'read_edits']
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #aa05859e
+# %% ../../nbs/internals/5_app/42_edits.ipynb #64850d2d
 import calendar
 import re
 from collections import Counter, defaultdict
@@ -18,7 +18,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .decisions import anchor, class_name, count_photos, give_name
-from .label_state import BULK, GIVEN, GUESS, SINGLY, LabelState, name_key
+from hypgcd.app.label_state import (
+    BULK,
+    CHECKED,
+    GIVEN,
+    GUESS,
+    SINGLY,
+    LabelState,
+    is_unnamed,
+    name_key,
+)
 from .store import JUNK, Decision, Step
 from .table import ID_COLUMN, LAST_COLUMNS, TABLE, Export
 from ..basics import UserError
@@ -36,7 +45,7 @@ from hypgcd.labels import (
     some,
 )
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #cecdbd74
+# %% ../../nbs/internals/5_app/42_edits.ipynb #9550f88c
 _FULL_CELL = 9  # digits; a spreadsheet rounds a number that has more than about ten
 _MONTHS = {name.lower(): str(number) for number, name in enumerate(calendar.month_abbr) if name}
 _MONTH = re.compile(f"({'|'.join(_MONTHS)})(?:[a-z]*(?:y|h|l|e|st|er|t))?")
@@ -49,11 +58,12 @@ def _number(text: str) -> Decimal | None:
     return None
 
 
-def _date_parts(text: str) -> set[int]:
-    text = _MONTH.sub(lambda found: f" {_MONTHS[found[1]]} ", text.lower())
-    numbers = re.findall(r"\d{1,9}", text)
-    is_date = len(numbers) > 1 and re.fullmatch(r"[\d\s./:,t-]+([ap]m)?", text)
-    return {int(number) % 100 for number in numbers} if is_date else set()
+def _as_date(text: str) -> tuple[str, list[int]]:
+    """Return the format of a date or time, and its numbers; there are none if it is neither."""
+    plain = _MONTH.sub(lambda found: f" {_MONTHS[found[1]]} ", text.lower())
+    numbers = [int(number) % 100 for number in re.findall(r"\d{1,9}", plain)]
+    is_date = len(numbers) > 1 and re.fullmatch(r"[\d\s./:,t-]+([ap]m)?", plain)
+    return re.sub(r"\d+", "0", plain), numbers if is_date else []
 
 
 def converted(written: str, saved: str) -> bool:
@@ -65,12 +75,13 @@ def converted(written: str, saved: str) -> bool:
         digits = len(b.as_tuple().digits)
         is_rounded = "E" in saved or digits >= _FULL_CELL
         return f"{a:.{digits - 1}E}" == f"{b:E}" if is_rounded else a == b
-    x, y = _date_parts(written), _date_parts(saved)
-    return bool(x and y) and (x <= y or y <= x)
+    (old_format, x), (new_format, y) = _as_date(written), _as_date(saved)
+    if old_format == new_format or not (x and y):
+        return bool(x) and x == y
+    return Counter(x) <= Counter(y) or Counter(y) <= Counter(x)
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #1cd6656e
+# %% ../../nbs/internals/5_app/42_edits.ipynb #e7065108
 _NOT_NOTES = set(map(heading, [*PREDICTION_COLUMNS, *LAST_COLUMNS, ROW_COLUMN]))
-_NOT_NOTES |= {"checked", "exportedas"}  # the review's exports have these
 
 
 class _Row(NamedTuple):
@@ -148,12 +159,15 @@ def _rows(
             rows.append(_Row(at, now, row, label, guesses[at], given))
     return rows
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #1d709830
+# %% ../../nbs/internals/5_app/42_edits.ipynb #fdaf3ea0
 _Cell = tuple[str, str, str]  # an export's id, and a photo and a column, or a name and nothing
 _Changes = dict[_Cell, set[str | None]]  # None stands for a cell that is as it was written
+_Taken = dict[_Cell, dict[str, str | None]]  # the last value that each file gave a cell
 
 
-def _replaced(table: Columns, rows: list[_Row]) -> tuple[dict[str, str], dict[str, str]]:
+def _replaced(
+    table: Columns, rows: list[_Row], taken: _Taken
+) -> tuple[dict[str, str], dict[str, str]]:
     """Return the names that a spreadsheet converted, and those that a person replaced."""
     labels, guesses = table.column("label"), table.column("predicted")
     in_label: dict[str, Counter[str]] = defaultdict(Counter)
@@ -162,69 +176,95 @@ def _replaced(table: Columns, rows: list[_Row]) -> tuple[dict[str, str], dict[st
         in_label[row.label][labels[row.at]] += 1
         in_predicted[row.predicted].add(guesses[row.at])
     conversions, replacements = {}, {}
-    for name, cells in in_label.items():
-        if name not in cells:
-            ranked = [cell for cell, _ in cells.most_common()]
-            if cell := next((cell for cell in ranked if converted(name, cell)), None):
-                conversions[name] = cell
-            elif in_predicted[name] == {ranked[0]} and ranked[0] not in ("", JUNK):
-                replacements[name] = ranked[0]
+    for name, export in {row.label: row.export for row in rows}.items():
+        cells = [cell for cell, _ in in_label[name].most_common()]
+        if name in cells:
+            continue
+        if cell := next((cell for cell in cells if converted(name, cell)), None):
+            conversions[name] = cell
+        elif name in export.names and merge_labels(cells[:1], [])[0] not in (None, JUNK):
+            size = export.label.count(export.names.index(name))
+            filled = len(cells) == 1 and in_label[name].total() > max(1, size / 2)
+            filled &= is_unnamed(name) or cells[0] not in export.names
+            as_before = cells[0] in taken.get((export.id, name, ""), {}).values()
+            if filled or as_before or in_predicted[name] == {cells[0]}:
+                replacements[name] = cells[0]
     return conversions, replacements
 
 
-def _changes(table: Columns, rows: list[_Row], unclear: list[str]) -> _Changes:
-    """Compare each cell with its export. A label's new value is a name of that export if it can."""
-    conversions, replacements = _replaced(table, rows)
+def _label_changes(table: Columns, rows: list[_Row], taken: _Taken, unclear: list[str]) -> _Changes:
+    """Compare each label with its export. Its new value is a name of that export if it can be."""
+    conversions, replacements = _replaced(table, rows, taken)
     shown = {row.label: row.label for row in rows} | conversions | replacements
     meanings = defaultdict(list)
     for name, cell in shown.items():
         meanings[cell].append(name)
     labels, sources = table.column("label"), table.column("source")
-    further = [i for i, name in enumerate(table.names) if heading(name) not in _NOT_NOTES]
     changes: _Changes = defaultdict(set)
     for at, export, row, was, _, given in rows:
-        photo, cell = export.photos[row], labels[at]
+        key, cell = (export.id, export.photos[row], "label"), labels[at]
         changes[export.id, was, ""].add(replacements.get(was))
-        value: str | None = None
-        if cell != shown[was]:
-            names = meanings.get(cell, [cell])
-            if len(names) > 1 and conversions.keys() & names:
-                unclear.append(f"{export.paths[row]} ('{cell}' may be {' or '.join(names)})")
-                continue
-            value = names[0] if cell or given else None
-        elif sources[at].lower() == ("model" if given else "given"):
-            value = "" if given else was
-        changes[export.id, photo, "label"].add(value)
-        for i in further:
-            name, text = table.names[i], table.cells[i][at]
-            old = export.columns[name][row] if name in export.columns else ""
-            changes[export.id, photo, name].add(
-                None if text == old or converted(old, text) else text
+        names = meanings.get(cell, [cell])
+        if cell in taken.get(key, {}).values():  # typed, before Replace All gave it to the rest
+            changes[key].add(cell)
+        elif cell == shown[was]:
+            flipped = sources[at].lower() == ("model" if given else "given")
+            changes[key].add(None if not flipped else "" if given else was)
+        elif len(names) > 1 and conversions.keys() & names:
+            unclear.append(f"{export.paths[row]} ('{cell}' may be {' or '.join(names)})")
+        else:
+            changes[key].add(names[0] if cell or given else None)
+    return changes
+
+
+def _unknown_names(rows: list[_Row], state: LabelState) -> _Changes:
+    known = {name for names in state.history.values() for name in names}
+    holders: dict[str, Counter[str]] = defaultdict(Counter)
+    for _, export, row, label, _, given in rows:
+        if not export.id and not given and label and label not in known and not is_unnamed(label):
+            holders[label][export.names[export.label[row]]] += 1
+    groups = {groups.most_common()[0][0]: name for name, groups in holders.items()}
+    return {("", group, ""): {name} for group, name in groups.items() if is_unnamed(group)}
+
+
+def _note_changes(table: Columns, rows: list[_Row]) -> _Changes:
+    changes: _Changes = defaultdict(set)
+    for name, cells in zip(table.names, table.cells, strict=True):
+        exported = name == "exported_as" or (name == "checked" and set(cells) <= set(CHECKED))
+        for row in () if exported or heading(name) in _NOT_NOTES else rows:
+            old = row.export.columns[name][row.row] if name in row.export.columns else ""
+            same = cells[row.at] == old or converted(old, cells[row.at])
+            changes[row.export.id, row.export.photos[row.row], name].add(
+                None if same else cells[row.at]
             )
     return changes
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #24253c0c
+# %% ../../nbs/internals/5_app/42_edits.ipynb #d35e14ff
 def _news(
-    changes: _Changes, steps: list[Step], sheet: str, unclear: list[str]
+    table: Columns,
+    rows: list[_Row],
+    state: LabelState,
+    steps: list[Step],
+    sheet: str,
+    unclear: list[str],
 ) -> dict[_Cell, str | None]:
-    taken: dict[_Cell, dict[str, str | None]] = defaultdict(dict)
+    taken: _Taken = defaultdict(dict)
     for step in steps:
         for export, subject, column, value in step.detail.get("cells", ()):
             taken[export, subject, column][step.detail["sheet"]] = value
-    news: dict[_Cell, str | None] = {}
-    for cell, values in changes.items():
-        edits = values - {None}
+    changes = _label_changes(table, rows, taken, unclear) | _note_changes(table, rows)
+    news = {}
+    for cell, values in (changes | _unknown_names(rows, state)).items():
+        edits, earlier = values - {None}, taken.get(cell, {})
         value = next(iter(edits), None)
-        earlier = taken.get(cell, {})
+        is_new = value != earlier[sheet] if sheet in earlier else edits - {*earlier.values()}
         if len(edits) > 1:
             unclear.append(f"identical photos with {some(sorted(map(repr, edits)))}")
-        elif sheet not in earlier:
-            news |= {cell: value} if value not in (None, *earlier.values()) else {}
-        elif value != earlier[sheet] and (cell[0] or edits):  # only a row with an id can withdraw
+        elif is_new and (edits or (sheet == TABLE and cell[0])):
             news[cell] = value
     return news
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #0d302023
+# %% ../../nbs/internals/5_app/42_edits.ipynb #8dd49556
 def _class_of(state: LabelState, export: Export, typed: str, no_label: Iterable[str]) -> str:
     """Return the id of the class that a cell means, or nothing if it means no label."""
     name = merge_labels([typed], [], no_label)[0]
@@ -234,8 +274,8 @@ def _class_of(state: LabelState, export: Export, typed: str, no_label: Iterable[
     if name in export.names:
         return export.classes[export.names.index(name)]
     if state.find(name) is None:
-        for id, names in state.history.items():
-            if name_key(name) in map(name_key, names[:-1]):
+        for id, names in reversed(state.history.items()):
+            if any(name_key(name) == name_key(had) or converted(had, name) for had in names):
                 return id
     return state.id_for(class_name(state, name))
 
@@ -252,14 +292,17 @@ def _withdrawn(without: LabelState, photo: str) -> tuple[str, str]:
 
 
 def _renamed(
-    state: LabelState, without: LabelState, target: str, typed: str | None
+    state: LabelState, without: LabelState, export: Export, old: str, typed: str | None
 ) -> list[Decision]:
+    target = export.classes[export.names.index(old)]
     group = state.group_of[state.number.get(target, 0)]
     if typed is None:
         changed = [id for id in state.classes if state.name_of(id) != without.name_of(id)]
         own = [id for id in changed if state.group_of[state.number[id]] == group]
         return [Decision("rename", id, text=without.name_of(id)) for id in own]
     name = class_name(state, typed, besides=group)
+    if without.name_of(target) not in (old, name):
+        raise UserError(f"{typed} for {old}, which has become {state.names[group]} meanwhile")
     is_change = group != state.junk and name not in (JUNK, state.names[group])
     return list(give_name(state, group, name).decisions) if is_change else []
 
@@ -274,7 +317,7 @@ def _in_words(state: LabelState, decisions: list[Decision]) -> str:
     }
     return some([*said, *(text for text, n in counts.items() if n)]) or "nothing new"
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #70172624
+# %% ../../nbs/internals/5_app/42_edits.ipynb #f65cb17c
 def read_edits(
     file: Path,
     sheet: str,
@@ -291,7 +334,7 @@ def read_edits(
     unclear = [f"row {number}, which is no photo of this result" for number in strays]
     afresh = sheet != TABLE and any(step.kind == "fresh" for step in state.standing)
     earlier = state.steps[state.steps.index(state.standing[0]) :] if afresh else state.steps
-    news = _news(_changes(table, rows, unclear), earlier, sheet, unclear)
+    news = _news(table, rows, state, earlier, sheet, unclear)
     own = {
         s.id
         for s in earlier
@@ -308,19 +351,18 @@ def read_edits(
         export = exports[id]
         try:
             if not column:
-                target = export.classes[export.names.index(subject)]
-                decisions += _renamed(state, without, target, value)
+                decisions += _renamed(state, without, export, subject, value)
             elif column == "label" and value is None:
                 photos[(*_withdrawn(without, subject), "")].append(subject)
             elif column == "label" and value is not None:
-                typed = (
-                    value if value in export.names else spelling.setdefault(name_key(value), value)
-                )
-                photos["edit", class_of(id, typed), ""].append(subject)
-            elif value is None and column in export.columns:
-                photos["note", column, export.columns[column][export.photos.index(subject)]].append(
+                if value not in export.names:
+                    spelling.setdefault(name_key(value), value)
+                photos["edit", class_of(id, spelling.get(name_key(value), value)), ""].append(
                     subject
                 )
+            elif value is None and column in export.columns:
+                text = export.columns[column][export.photos.index(subject)]
+                photos["note", column, text].append(subject)
             else:
                 photos["note", column, value or ""].append(subject)
             cells.append([id, subject, column, value])
@@ -330,5 +372,7 @@ def read_edits(
         decisions.append(Decision(action, target, ids, text))
         decisions += anchor(state, state.named(state.name_of(target))) if action == "edit" else []
     text = f"Took up the edits in {file.name}: {_in_words(state, decisions)}"
+    if withdrawn := sum(value is None for *_, value in cells):
+        text += f" (earlier edits that it withdraws: {withdrawn:,})"
     step = Step("sheet", text, decisions, {"sheet": sheet, "cells": cells}) if cells else None
     return step, [f"Not taken up from {file.name}: {some(unclear)}."] if unclear else []

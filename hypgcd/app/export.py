@@ -102,29 +102,34 @@ def _sidecars(state: LabelState, rows: list[int], out: Path) -> dict[int, str]:
         (out / places[row]).write_text(xmp, encoding="utf-8")
     return places
 
-# %% ../../nbs/internals/5_app/66_export.ipynb #d7b98e1b
+# %% ../../nbs/internals/5_app/66_export.ipynb #9107fa85
 Kind = Literal["table", "folders", "sidecars"]
 _INCOMPLETE = ".hypgcd-incomplete"
 
 
 def _fill(result: Result, state: LabelState, rows: list[int], kind: Kind, out: Path) -> int:
-    """Write an export's files, and return the number of rows that got none."""
+    """Write an export's files, and return the number of rows that were left out."""
     more = {"checked": [CHECKED[status] for status in state.status]}
-    place, written = result.place(), rows
-    if kind != "table" and place:
-        keys = originals(place, [state.fit.photos[row] for row in rows]).keys
-        written = [row for row, key in zip(rows, keys, strict=True) if key]
-    if kind == "folders" and not place:
-        raise UserError("The photos were not found, so they cannot be copied. Say where they are.")
+    place, present, listed = result.place(), rows, rows
+    if place:
+        images = originals(place, [state.fit.photos[row] for row in rows])
+        present = [row for row, key in zip(rows, images.keys, strict=True) if key]
+        replaced = {
+            row
+            for row in {*rows} - {*present}
+            if state.fit.photos[row].file and (place / state.fit.paths[row]).exists()
+        }
+        listed = [row for row in rows if row not in replaced]
     if kind != "table":
-        places = (
-            _copy(state, written, place, out)
-            if kind == "folders" and place
-            else _sidecars(state, written, out)
-        )
+        if kind == "sidecars":
+            places = _sidecars(state, present, out)
+        elif place:
+            places = _copy(state, present, place, out)
+        else:
+            raise UserError("The photos were not found, so they cannot be copied. Locate them.")
         more["exported_as"] = [places.get(row, "") for row in range(len(state.label))]
-    result.write_table(out / "labels.csv", state, "export", rows=rows, more=more)
-    return len(rows) - len(written)
+    result.write_table(out / "labels.csv", state, "export", rows=listed, more=more)
+    return len(rows) - len(listed if kind == "table" else present)
 
 
 def export(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['training_labels', 'Answer', 'runners_up', 'with_suspects', 'next_fit', 'refit']
 
-# %% ../../nbs/internals/5_app/50_fitting.ipynb #7f51e58b
+# %% ../../nbs/internals/5_app/50_fitting.ipynb #db7cdf55
 import json
 import warnings
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from .collection import digest
 from .label_state import GUESS, LabelState, unit_centres, unused_numbers
-from .quality import OUTDATED, about_k
+from .quality import ADJUSTED, OUTDATED, about_k
 from .store import Fit, Floats, Ints
 from ..cluster.metrics import best_matching, contingency
 from ..discovery import CategoryDiscovery
@@ -163,7 +163,7 @@ def next_fit(
     doubts = {row: classes.index(id) for row, id in doubted.items()}
     return with_suspects(fit, np.where(decided, fit.fitted, -1), doubts)
 
-# %% ../../nbs/internals/5_app/50_fitting.ipynb #b33be778
+# %% ../../nbs/internals/5_app/50_fitting.ipynb #ae3ebc44
 def refit(state: LabelState, estimator: CategoryDiscovery) -> tuple[Answer, dict[str, Any]]:
     """Fit `estimator` to the stored embeddings; return its answer, and what else changes."""
     fit = state.fit
@@ -198,6 +198,6 @@ def refit(state: LabelState, estimator: CategoryDiscovery) -> tuple[Answer, dict
         "about_quality": OUTDATED + fit.summary["about_quality"].removeprefix(OUTDATED),
     }
     if not estimated:
-        summary["about_k"] = f"With your merges and splits, there are {k} groups in all."
+        summary["about_k"] = ADJUSTED.format(k)
     files = fit.files | {description: json.dumps(saved).encode(), tensors: weights}
     return Answer.of(estimator, fit.X), {"files": files, "summary": summary}

@@ -53,7 +53,7 @@ def unused_id(classes: Sequence[str], name: str) -> str:
     ids = (f"{name}\t{n}" if n > 1 else name for n in count(1))
     return next(id for id in ids if id not in classes)
 
-# %% ../../nbs/internals/5_app/34_label_state.ipynb #9bc09ee9
+# %% ../../nbs/internals/5_app/34_label_state.ipynb #b1ee2208
 CHECKED = ("no", "in bulk", "singly", "given")
 GUESS, BULK, SINGLY, GIVEN = range(len(CHECKED))
 DOUBTFUL = 0.75  # a guess below this confidence is wrong more often than one time in four
@@ -71,8 +71,8 @@ class LabelState:
 
     Attributes
     ----------
-    standing
-        The steps that count.
+    version, standing
+        A text that changes with every step, and the steps that count.
     classes, history, group_of
         Each class's id; every name that it has had, the present one last; and its group.
     names, ids, sizes, unnamed
@@ -89,6 +89,7 @@ class LabelState:
     def __init__(self, fit: Fit, steps: list[Step]) -> None:
         self.fit = fit
         self.steps = steps
+        self.version = f"{len(steps)}.{steps[-1].id}" if steps else "0"
         self.learnt = set(fit.learnt)
         undone = {step.detail["step"] for step in steps if step.kind == "undo"}
         self.kept = [step for step in steps if step.id not in undone]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ROWS_FILE', 'PLACE_FILE', 'migrate']
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #17cdba3a
+# %% ../../nbs/internals/5_app/52_migration.ipynb #ca3083e9
 import io
 import json
 from collections import defaultdict
@@ -18,9 +18,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .collection import digest
+from .decisions import decide, examples_of
 from .edits import our_table
 from .fitting import with_suspects
-from .label_state import is_unnamed, unit_centres, unused_id
+from .label_state import GUESS, LabelState, is_unnamed, unit_centres, unused_id
 from .pictures import Photo
 from .store import JUNK, Decision, Fit, Given, Step, Store
 from .table import LAST_COLUMNS, TABLE, Export
@@ -126,7 +127,7 @@ def _migrate_log(
     classes.names = at_fit or classes.names
     return classes, learnt
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #ba622637
+# %% ../../nbs/internals/5_app/52_migration.ipynb #fa70c32f
 class _Row(NamedTuple):
     photo: str
     path: str
@@ -172,7 +173,7 @@ def _old_files(folder: Path, n: int) -> dict[str, bytes]:
 def _score(cell: str) -> float:
     with suppress(ValueError):
         return float(cell.replace(",", ".").rstrip("%")) / (100 if cell.endswith("%") else 1)
-    return 0
+    return np.nan
 
 
 def _with_guesses(
@@ -205,13 +206,13 @@ def _with_guesses(
         predicted=predicted,
         fitted=fitted,
         runner_up=np.array([number.get(row.cells.get("runner_up", ""), -1) for row in rows]),
-        confidence=np.nan_to_num([_score(row.cells.get("confidence", "")) for row in rows]),
+        confidence=np.array([_score(row.cells.get("confidence", "")) for row in rows]),
         typicality=(fit.Z * unit_centres(fit.Z, fitted, len(classes.names))[fitted]).sum(1),
     )
     doubted = {row: fit.outputs[other] for row, other in about.get("suspects", ()) if outputs}
     return with_suspects(fit, given, doubted), export
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #b63988cb
+# %% ../../nbs/internals/5_app/52_migration.ipynb #4116bfd2
 def migrate(store: Store) -> None:
     """Fill a new store from the files beside it, if they are a result."""
     folder = store.file.parent
@@ -262,6 +263,18 @@ def migrate(store: Store) -> None:
     )
     fit, export = _with_guesses(fit, rows, classes, about)
     store.switch_to(fit)
+    if mixed and not log:  # without the log, only examples can make a group's name last
+        state = LabelState(fit, [])
+        for group in np.setdiff1d(state.centres[0], state.label[state.status != GUESS]):
+            examples = decide(
+                state, "example", state.ids[group], examples_of(state, state.members(group))
+            )
+            if not state.unnamed[group]:
+                store.add(
+                    Step(
+                        "name", f"Kept the name {state.names[group]}", examples, id=f"name {group}"
+                    )
+                )
     export.save(store, about["table"])
     store.set("origin", "format 1")
     store.set("place", read_notes(folder / PLACE_FILE).get("photos") or about.get("photos") or "")

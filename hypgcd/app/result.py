@@ -69,7 +69,7 @@ def write_model(state: LabelState, folder: Path, weights: bool = True) -> None:
         elif weights and name != "embeddings.npy":
             (folder / name).write_bytes(content)
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #465ef305
+# %% ../../nbs/internals/5_app/54_result.ipynb #4306921f
 EXPORTS = "review-exports"  # the folder in a result to which the review exports
 WRITTEN = ("model", "embeddings.npy", "skipped.csv", "report.html", TABLE, "discover.json")
 
@@ -177,15 +177,17 @@ class Result:
         return Export.load(self.store, id) if id or (own and not later) else None
 
     def take_edits(self, file: Path | None = None, no_label: Iterable[str] = ()) -> None:
-        """Take up the edits of the result's own table, or those of a copy."""
+        """Take up the edits of the result's own table, or those of a copy.
+
+        The copy that a fresh start kept also undoes that start, and any later one.
+        """
         own = file is None or file.resolve() == (self.folder / TABLE).resolve()
         if own and not self._edited():
             return
         file = file or self.folder / TABLE
-        for step in self.read().standing[:1]:
-            if not own and step.kind == "fresh" and "export" in step.detail:
-                if step.detail["export"].encode() in file.read_bytes():
-                    self.notices.append(f"{self.decide(partial(undo, id=step.id)).text}.")
+        starts = [step for step in self.read().kept if step.kind == "fresh" and not own]
+        while any(s.detail.get("export", "no id").encode() in file.read_bytes() for s in starts):
+            self.notices.append(f"{self.decide(partial(undo, id=starts.pop().id)).text}.")
         with self.store.transaction(write=True):
             sheet = TABLE if own else file.resolve().as_uri()
             edits, notes = read_edits(
@@ -222,11 +224,8 @@ class Result:
             )
 
     def _edition(self, state: LabelState) -> dict[str, str]:
-        last = "".join(step.id for step in state.steps[-1:])
-        return {
-            "fit": self.store.settings["fit"],
-            "edition": f"{last} {self.store.settings.get('place')}",
-        }
+        settings = self.store.settings
+        return {"fit": settings["fit"], "edition": f"{state.version} {settings.get('place')}"}
 
     def is_written(self) -> bool:
         """Tell whether the folder's files show the present state."""

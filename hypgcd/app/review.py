@@ -50,7 +50,7 @@ def _album(fit: Fit, place: Path | None) -> str:
     """Return a text that stays the same while each row shows the same picture."""
     return digest(ascii((place, fit.ids, fit.boxes)).encode())[:12]
 
-# %% ../../nbs/internals/5_app/70_review.ipynb #3c6b935b
+# %% ../../nbs/internals/5_app/70_review.ipynb #9462db38
 class Review:
     """Look at the result of `discover`, correct it, refit, and export.
 
@@ -248,7 +248,7 @@ class Review:
         return {
             "album": album,
             "edition": edition,
-            "version": "".join(s.id for s in state.steps[-1:]),
+            "version": state.version,
         }
 
     def state(self) -> dict[str, Any]:

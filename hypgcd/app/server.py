@@ -77,11 +77,11 @@ class _Learner:
         finally:
             self.state = {"busy": False, **ending}
 
-# %% ../../nbs/internals/5_app/75_server.ipynb #46e44533
+# %% ../../nbs/internals/5_app/75_server.ipynb #e7b84b3b
 _LOOKS = "describe photo map questions propose_split".split()
 _CHANGES = "label confirm name keep_apart keep_whole split undo locate".split()
 _CHANGES += ["start_check", "answer_check", "cancel_check"]
-_MUST_HOLD = {"label": ["album"], "undo": ["version"], "answer_check": ["album", "version"]}
+_MUST_HOLD = {"confirm": ["edition"], "undo": ["version"], "answer_check": ["album", "version"]}
 _stacks = validate_call(Review.stacks)
 _SIDES = {"small": THUMBNAIL, "large": 1600, "full": None}
 
@@ -123,7 +123,7 @@ def _add_methods(app: Flask, review: Review) -> None:
         if name in _LOOKS:
             return jsonify(result=methods[name](**body))
         stacks = body.pop("stacks", None)
-        with review.as_seen(**{entry: seen[entry] for entry in _MUST_HOLD.get(name, ["edition"])}):
+        with review.as_seen(**{entry: seen[entry] for entry in _MUST_HOLD.get(name, ["album"])}):
             answer = {"result": methods[name](**body), "state": state()}
             return _with_stacks(review, answer, **stacks) if stacks else jsonify(answer)
 

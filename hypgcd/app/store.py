@@ -190,7 +190,7 @@ def given_to(given: list[Given], ids: list[str], paths: list[str]) -> list[Given
         for photo, path in zip(ids, paths, strict=True)
     ]
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #d3b47573
+# %% ../../nbs/internals/5_app/30_store.ipynb #d575255d
 STORE = "decisions.sqlite"
 FORMAT = 2
 _WAIT_SECONDS = 60  # for another writer, who needs a few seconds for the largest fit
@@ -200,7 +200,7 @@ _TABLES = (
     "photos (id TEXT PRIMARY KEY, path TEXT, file TEXT, pixels TEXT)",
     """steps (number INTEGER PRIMARY KEY, time TEXT DEFAULT CURRENT_TIMESTAMP, id TEXT UNIQUE,
     kind TEXT, text TEXT, decisions TEXT, detail TEXT)""",
-    "exports (id TEXT PRIMARY KEY, sha256 TEXT, rows TEXT, labels TEXT)",
+    "exports (id TEXT, sha256 TEXT, rows TEXT, labels TEXT, PRIMARY KEY (id, sha256))",
     "blobs (sha256 TEXT, part INTEGER, content BLOB, PRIMARY KEY (sha256, part))",
 )
 _ARRAYS = ("predicted", "fitted", "runner_up", "confidence", "typicality")

@@ -19,7 +19,7 @@ from .label_state import GUESS, LabelState
 from .store import Store, printable
 from ..labels import PREDICTION_COLUMNS, write_table
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #f9567833
+# %% ../../nbs/internals/5_app/40_table.ipynb #12e686e2
 TABLE = "predictions.csv"
 ID_COLUMN = "row_id"
 LAST_COLUMNS = ("photo_time", "photo_camera", ID_COLUMN)
@@ -33,9 +33,11 @@ def further_columns(state: LabelState) -> dict[str, list[str]]:
             columns[note.target] = [""] * len(state.label)
         for row in (row for photo in note.photos for row in state.fit.rows_of.get(photo, ())):
             columns[note.target][row] = note.text
-    return columns
+    return {
+        name: cells for name, cells in columns.items() if name in state.fit.columns or any(cells)
+    }
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #f16dc06f
+# %% ../../nbs/internals/5_app/40_table.ipynb #aed477ac
 @dataclass(frozen=True)
 class Export:
     """What a table held. `label` and `predicted` are places in `names` and in `classes`."""
@@ -64,7 +66,7 @@ class Export:
             state.group_of[state.guess].tolist(),
             (state.status != GUESS).tolist(),
         )
-        moment = json.dumps([held, [step.id for step in state.steps[-1:]], purpose])
+        moment = json.dumps([held, state.version, purpose])
         return cls(f"{int(digest(moment.encode()), 16) % 10**10:010}", *held)
 
     def save(self, store: Store, sha256: str) -> None:
@@ -80,7 +82,7 @@ class Export:
         parts = store.db.execute("SELECT rows, labels FROM exports WHERE id = ?", [id]).fetchone()
         return cls(id, *store.get_json(parts[0]), *store.get_json(parts[1])) if parts else None
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #4ef7ac7c
+# %% ../../nbs/internals/5_app/40_table.ipynb #564eebb3
 def write_export(
     path: Path,
     state: LabelState,
@@ -94,6 +96,7 @@ def write_export(
     fitted = state.group_of[fit.fitted]
     second = np.where(fit.runner_up < 0, -1, state.group_of[fit.runner_up])
     second = np.where(fitted == state.label, second, fitted)
+    further = {**export.columns, **more}
     columns: list[Any] = [
         fit.paths,
         names[state.label],
@@ -102,12 +105,11 @@ def write_export(
         ["given" if given else "model" for given in export.given],
         names[export.predicted],
         names[np.where(second == state.label, -1, second)],
-        *export.columns.values(),
-        *more.values(),
+        *further.values(),
         [shot.partition(" ")[0] for shot in fit.shots],
         [shot.partition(" ")[2] for shot in fit.shots],
         [f"r{row}-{export.id}" for row in range(len(fit.ids))],
     ]
     rows = range(len(fit.ids)) if rows is None else rows
-    header = [*PREDICTION_COLUMNS, *export.columns, *more, *LAST_COLUMNS]
+    header = [*PREDICTION_COLUMNS, *further, *LAST_COLUMNS]
     write_table(path, header, ([cells[row] for cells in columns] for row in rows))

@@ -4,10 +4,10 @@ import {pickClass} from "./picker.js";
 import {picture} from "./pictures.js";
 import {act, app, groupCalled, JUNK, look, working} from "./server.js";
 
-/** Ask for a class first. What is then sent names the fit that was on the screen before. */
+/** Ask for a class first, and send it unless the person cancels. */
 async function withClass(picking, send) {
-  const {edition} = app.state, name = await picking;
-  return name !== null && send(name, edition);
+  const name = await picking;
+  return name !== null && send(name);
 }
 
 export const confirm = (rows, then) => act("confirm", {rows}, then);
@@ -20,12 +20,12 @@ export function nameGroup(group) {
   const present = groupCalled(group).new ? null : group;
   const hint = `${present ? "Only the name changes." : "Its photos remain guesses until you confirm them."} A name that is in use merges the two.`;
   return withClass(pickClass(`${present ? "Rename" : "Name"} ${group}`, hint, {except: group, present}),
-    (name, edition) => name !== group && act("name", {group, name, edition}));
+    name => name !== group && act("name", {group, name}));
 }
 
 export const mergeGroup = (group, likely) => withClass(
   pickClass(`Merge ${group} into`, null, {except: group, mayCreate: false, likely}),
-  (name, edition) => act("name", {group, name, edition}));
+  name => act("name", {group, name}));
 
 /** Return `n` rows that span a list from its first to its last. */
 export const spanning = (rows, n) => rows.length <= n
@@ -36,7 +36,7 @@ export const halves = (titles, sides, show) => sides.map((rows, i) =>
   h("", {}, h("h3.clip", {}, `${titles[i]}: ${count(rows.length)}`), show(spanning(rows, 12))));
 
 export async function splitGroup(group) {
-  const {edition} = app.state, found = await working(() =>
+  const found = await working(() =>
     Promise.all([look("propose_split", {group}), look("stacks", {group, only: "checked"})]));
   if (!found) return;
   const [cut, checked] = found, fixed = new Set(checked.rows), shown = h(".halves");
@@ -56,7 +56,7 @@ export async function splitGroup(group) {
   });
   async function send() {
     const name = input.value.trim() || null;
-    if (await act("split", {group, rows: sides[1], name, edition})) node.close();
+    if (await act("split", {group, rows: sides[1], name})) node.close();
   }
   const node = dialog(".broad", "Split", h("h2.clip", {}, `Split ${group} in two`), draw(),
     fixed.size > 0 && h("p.quiet", {}, `Always staying: ${count(fixed.size)} that you labelled or checked one by one.`), input,

@@ -19,7 +19,7 @@ export function exportView(root) {
     outcome.hidden = !done;
     if (!done) return;
     fill(outcome, h("h2", {}, `Exported ${count(done.photos - done.missing)}`), h("p", {}, h("code", {}, done.folder)),
-      done.missing > 0 && h("p.problem", {}, `Left out, as the file has gone or is another picture now: ${count(done.missing)}. In labels.csv their cell exported_as is empty.`));
+      done.missing > 0 && h("p.problem", {}, `Left out, as the file has gone or is another picture now: ${count(done.missing)}.`));
   }
   const controls = KINDS.map(([kind, key, , , action]) => button(action, key, () => write(kind)));
   fill(root, h(".page.narrow", {},

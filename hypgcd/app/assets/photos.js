@@ -39,17 +39,25 @@ export function photosView(root, {group = null, search = "", only = "all"}) {
   const open = at => openViewer(grid.rows, at);
   const grid = new Grid({mixed: group === null, onSelect: showSelection, onOpen: open});
   const done = () => grid.selectAll(false);
+  /** Decide about the selection. It ends at once, so that the next decision is not about it too. */
+  async function decide(action) {
+    const rows = grid.chosen(), {selected} = grid;
+    done();
+    const stored = await action(rows);
+    if (!stored && !grid.selected.size) Object.assign(grid, {selected}).changed();
+    return stored;
+  }
   async function confirmAndGoOn() {
     const alone = !grid.selected.size, row = grid.first(grid.cursor);
-    const stored = await confirm(grid.chosen(), done);
+    const stored = await decide(confirm);
     if (stored && alone && grid.first(grid.cursor) === row) grid.key({key: "ArrowRight"});
   }
   const all = button("Select all", "a", () => grid.selectAll(true));
   const needing = [
     button("None", "Escape", () => { grid.node.classList.remove("pointing"); done(); }),
     button("Open", "Enter", () => open(grid.pointing ? grid.starts[grid.cursor] : grid.rows.indexOf(grid.chosen()[0]))),
-    button("Junk", "x", () => junk(grid.chosen(), done)),
-    button("Move", "m", () => move(grid.chosen(), done)),
+    button("Junk", "x", () => decide(junk)),
+    button("Move", "m", () => decide(move)),
     button("Confirm", "c", confirmAndGoOn, {primary: true}),
   ];
   function showSelection() {
