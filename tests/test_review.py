@@ -326,6 +326,11 @@ def test_an_export_takes_a_retagged_photo_and_no_other_picture(review, home):
         assert [len(list((home / kind).rglob(f"*0-1{i}*"))) for i in (0, 1)] == [0, 1]
     assert review.export("table", home / "table")["missing"] == 1
     assert "photos/0-10.png" not in read(home / "table/labels.csv")
+    arrays = dict(np.load(home / "all.npz"))
+    arrays["X"][10] += 1
+    np.savez(home / "all.npz", **arrays)
+    sort_photos(home, clusters=5)
+    assert standing(review)["0-10"][1] == "no"
 
 
 def test_the_next_export_removes_what_a_killed_one_left(review, monkeypatch):

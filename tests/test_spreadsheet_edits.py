@@ -8,7 +8,7 @@ import test_review
 from test_discover import read, write
 from test_review import row, sizes, sort_photos, standing
 
-from hypgcd import Review
+from hypgcd import Review, UserError, discover
 from hypgcd.app import quality
 from hypgcd.app import review as session
 
@@ -123,6 +123,19 @@ def test_replace_all_in_the_column_of_labels_names_the_group(review):
     sheet.save("0-00", Checked="")
     assert "mole" not in sizes(review) and "has become red" in review.state()["notes"][-1]
     assert "Checked" not in read(sheet.file)["photos/0-00.png"]
+
+
+def test_a_table_that_is_half_saved_or_saved_unchanged_decides_nothing(review, home):
+    sheet = Spreadsheet(review)
+    review.junk([0])
+    before, whole = standing(review), sheet.file.read_bytes()
+    sheet.file.write_bytes(whole[: whole.index(b"2-20.png,blue") + 11])
+    assert standing(review) == before
+    sheet.save()
+    assert standing(review) == before and read(sheet.file)[review.paths[0]]["label"] == "(junk)"
+    write(sheet.file, [{"path": c["path"], "label": c["label"]} for c in sheet.rows.values()])
+    with pytest.raises(UserError, match="has lost the columns"):
+        discover(home / "all.npz", sheet.file, out=review.folder)
 
 
 def test_a_table_without_ids_or_with_shuffled_ones_or_that_is_no_table(review):

@@ -233,7 +233,7 @@ def _fit(
     changes = {"columns": columns, "notes": rows.given.notes, "files": files, "summary": summary}
     result.switch(lambda used: next_fit(state, answer, doubted, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #906a90a1
+# %% ../../nbs/internals/5_app/56_discover.ipynb #1be1dfa5
 def _open_result(out: Path) -> Result:
     for name in () if is_result(out) else (*WRITTEN, "metrics.json"):
         if name != TABLE and (out / name).exists():
@@ -246,6 +246,11 @@ def _open_result(out: Path) -> Result:
 def _is_edited_copy(result: Result, table: Path | None, options: LabelOptions) -> bool:
     if not (table and table.is_file() and result.has_fit()):
         return False
+    if table.resolve() == (result.folder / TABLE).resolve() and not our_table(table):
+        raise UserError(
+            f"{table} has lost the columns that tell your labels from the model's guesses. Leave "
+            "out --labels, or give a sheet of your own labels under another name."
+        )
     founded_it = result.read().fit.sheet == way_to(table, result.folder) != TABLE
     return (
         not founded_it

@@ -80,7 +80,7 @@ def converted(written: str, saved: str) -> bool:
         return bool(x) and x == y
     return Counter(x) <= Counter(y) or Counter(y) <= Counter(x)
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #e7065108
+# %% ../../nbs/internals/5_app/42_edits.ipynb #d0776773
 _NOT_NOTES = set(map(heading, [*PREDICTION_COLUMNS, *LAST_COLUMNS, ROW_COLUMN]))
 
 
@@ -133,12 +133,14 @@ def _rows(
     paths = table.column("path")
     paths_of = cache(lambda id: set(export.paths) if (export := load(id)) else set())
     found: dict[int, tuple[Export, int]] = {}
-    for at, cell in enumerate(table.column(ID_COLUMN)):
+    ids = table.column(ID_COLUMN)
+    for at, cell in enumerate(ids):
         parts = re.fullmatch(r"r(\d{1,9})-(\d+)", cell)
         if parts and (export := load(parts[2])) and int(parts[1]) < len(export.paths):
             if paths[at] == export.paths[int(parts[1])] or paths[at] not in paths_of(export.id):
                 found[at] = export, int(parts[1])
-    rest = [at for at in range(len(paths)) if at not in found]
+    # Where other rows have an id, one without any was cut short, as in a file that is being saved.
+    rest = [at for at, id in enumerate(ids) if at not in found and (id or not found)]
     if rest and (export := load("")):
         found |= {at: (export, row) for at, row in _by_path(table, rest, export, folder).items()}
         rest = []
@@ -317,7 +319,7 @@ def _in_words(state: LabelState, decisions: list[Decision]) -> str:
     }
     return some([*said, *(text for text, n in counts.items() if n)]) or "nothing new"
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #f65cb17c
+# %% ../../nbs/internals/5_app/42_edits.ipynb #bbf9eef7
 def read_edits(
     file: Path,
     sheet: str,
@@ -331,7 +333,7 @@ def read_edits(
     rows = _rows(table, state, cache(load), file.parent)
     exports = {row.export.id: row.export for row in rows}
     strays = sorted(set(table.numbers) - {table.numbers[row.at] for row in rows})
-    unclear = [f"row {number}, which is no photo of this result" for number in strays]
+    unclear = [f"row {number}, which is incomplete or no photo of this result" for number in strays]
     afresh = sheet != TABLE and any(step.kind == "fresh" for step in state.standing)
     earlier = state.steps[state.steps.index(state.standing[0]) :] if afresh else state.steps
     news = _news(table, rows, state, earlier, sheet, unclear)

@@ -34,7 +34,7 @@ def _equal_rows(X: Floats, earlier: Floats) -> dict[int, int]:
         nearest = pairwise_distances_argmin(X, earlier)
     return {int(row): int(nearest[row]) for row in np.flatnonzero(equal(earlier[nearest]))}
 
-# %% ../../nbs/internals/5_app/32_identity.ipynb #25c50f84
+# %% ../../nbs/internals/5_app/32_identity.ipynb #708d9255
 def _completed(photo: Photo, known: Photo) -> Photo:
     """Keep what was known of a photo and this run cannot tell."""
     path = (
@@ -65,7 +65,13 @@ def identify(
             ids[row] = (free.pop if by_path else free.get)(key(photos[row]), "")
 
     if by_path:
-        match(lambda photo: photo.path)
+        pixels = {photo.path: photo.pixels for photo in photos if photo.file}
+        same = {
+            id: photo
+            for id, photo in known.items()
+            if not (photo.file and photo.pixels) or pixels.get(photo.path) in (None, photo.pixels)
+        }
+        match(lambda photo: photo.path, same)
     match(lambda photo: photo.pixels and (photo.path, photo.pixels))
     match(lambda photo: photo.file)
     match(lambda photo: photo.pixels)

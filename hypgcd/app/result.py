@@ -69,7 +69,7 @@ def write_model(state: LabelState, folder: Path, weights: bool = True) -> None:
         elif weights and name != "embeddings.npy":
             (folder / name).write_bytes(content)
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #4306921f
+# %% ../../nbs/internals/5_app/54_result.ipynb #bce52c3b
 EXPORTS = "review-exports"  # the folder in a result to which the review exports
 WRITTEN = ("model", "embeddings.npy", "skipped.csv", "report.html", TABLE, "discover.json")
 
@@ -161,7 +161,7 @@ class Result:
         again = f" The steps that it lacked were added again: {texts}." if texts else ""
         self.notices.append(f"{STORE} was replaced by another file, and was read anew.{again}")
 
-    def _edited(self) -> str | None:
+    def edited_table(self) -> str | None:
         """Return the table's digest, unless it is missing or is ours and was never edited."""
         with writing(self.folder / TABLE), suppress(FileNotFoundError), self.store.transaction():
             content = digest((self.folder / TABLE).read_bytes())
@@ -182,7 +182,7 @@ class Result:
         The copy that a fresh start kept also undoes that start, and any later one.
         """
         own = file is None or file.resolve() == (self.folder / TABLE).resolve()
-        if own and not self._edited():
+        if own and not self.edited_table():
             return
         file = file or self.folder / TABLE
         starts = [step for step in self.read().kept if step.kind == "fresh" and not own]
@@ -229,9 +229,10 @@ class Result:
 
     def is_written(self) -> bool:
         """Tell whether the folder's files show the present state."""
-        return (
-            self._edition(self.read()).items() <= read_notes(self.folder / "discover.json").items()
-        )
+        expected = self._edition(self.read())
+        with suppress(OSError):
+            expected["predictions_sha256"] = digest((self.folder / TABLE).read_bytes())
+        return expected.items() <= read_notes(self.folder / "discover.json").items()
 
     def write_files(self, whole: bool = False) -> None:
         """Write the table, the report and the summary; the rest if it is old, or with `whole`."""
@@ -239,10 +240,10 @@ class Result:
         with writing(f"to {self.folder}"), FileLock(self.folder / ".new.lock"):
             try:
                 while True:  # until no spreadsheet has saved the table meanwhile
-                    edited = self._edited()
+                    edited = self.edited_table()
                     self.take_edits()
                     names = self._stage(new, whole)
-                    if self._edited() in (edited, None):
+                    if self.edited_table() in (edited, None):
                         break
                 if edited and edited not in (
                     digest(f.read_bytes()) for f in self.folder.glob("predictions.edited-*")
@@ -270,8 +271,9 @@ class Result:
         summary = summary_of(state)
         page = render(state, summary, self.place())
         (new / "report.html").write_text(page, encoding="utf-8", errors="replace")
-        write_json(new / "discover.json", summary | edition)
         self.write_table(new / TABLE, state)
+        edition["predictions_sha256"] = digest((new / TABLE).read_bytes())
+        write_json(new / "discover.json", summary | edition)
         if not whole:
             return [*(f"model/{file.name}" for file in (new / "model").iterdir()), *WRITTEN[3:]]
         (new / "embeddings.npy").write_bytes(state.fit.files["embeddings.npy"])

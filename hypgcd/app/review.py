@@ -50,7 +50,7 @@ def _album(fit: Fit, place: Path | None) -> str:
     """Return a text that stays the same while each row shows the same picture."""
     return digest(ascii((place, fit.ids, fit.boxes)).encode())[:12]
 
-# %% ../../nbs/internals/5_app/70_review.ipynb #9462db38
+# %% ../../nbs/internals/5_app/70_review.ipynb #b262a814
 class Review:
     """Look at the result of `discover`, correct it, refit, and export.
 
@@ -74,7 +74,7 @@ class Review:
         self._served = served
         self._lock = threading.RLock()
         self._refitting = threading.Lock()
-        self._table: tuple[int, int] | None = None  # its time and size, when it was last read
+        self.table_saved: tuple[int, int] | None = None  # its time and size, when last read
         self._estimator: CategoryDiscovery | None = None
         self._moved: tuple[Fit | None, dict[int, str]] = (
             None,
@@ -88,16 +88,17 @@ class Review:
         """Return the labels as they stand, after taking up what has happened to the folder."""
         with self._lock:
             result = self._result
-            state, told = result.read(), len(result.notices)
+            result.read()
+            changed = result.store.replaced
             result.restore_lost()
             with suppress(FileNotFoundError), self._noting("The table's edits are not taken up."):
                 stat = (self.folder / TABLE).stat()
-                if self._table != (stat.st_mtime_ns, stat.st_size):
+                if self.table_saved != (stat.st_mtime_ns, stat.st_size):
+                    changed |= bool(self.table_saved or result.edited_table())
                     result.take_edits()
-                    self._table = stat.st_mtime_ns, stat.st_size
-            if len(result.notices) == told:
-                return state
-            self._changed()
+                    self.table_saved = stat.st_mtime_ns, stat.st_size
+            if changed:
+                self._changed()
             return result.read()
 
     def _changed(self) -> None:

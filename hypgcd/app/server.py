@@ -151,17 +151,17 @@ def make_app(review: Review, secret: str) -> Flask:
 
     return app
 
-# %% ../../nbs/internals/5_app/75_server.ipynb #be4f911f
+# %% ../../nbs/internals/5_app/75_server.ipynb #23e428bc
 _PORTS = range(20_000, 30_000)  # below those that the system hands out by itself
 
 
 def keep_written(review: Review) -> None:
-    """Write the result's files whenever the person pauses for a second."""
+    """Write the result's files whenever the person and their spreadsheet pause for a second."""
     last = None
     while True:
         time.sleep(1)
         with suppress(UserError):  # the page is told, when it next asks
-            version = review.state()["version"]
+            version = review.state()["version"], review.table_saved
             if version == last:
                 review.write_files()
             last = version

@@ -236,7 +236,7 @@ def _split_cells(cells: list[str]) -> list[list[str]]:
         names[cell] = list(map(tidy, parts)) if joined else names_in(cell)
     return [names[cell] for cell in cells]
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #2a61873e
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #e0cb497a
 def plain_sheet(file: File, table: Columns, files: int) -> Sheet:
     """Read the labels beside the column `files`, which is -1 if no column names the images."""
     own = own_columns(table)
@@ -254,8 +254,8 @@ def plain_sheet(file: File, table: Columns, files: int) -> Sheet:
     cells = [cell if take else "" for cell, take in zip(cells, taken, strict=True)]
     if kept := [n for n, c in zip(table.numbers, cells, strict=True) if _GROUP_NAME.fullmatch(c)]:
         file.notes.append(
-            f"A discovered group's name is a label in {rows_named(kept)}, and now counts as a "
-            "known class. Groups are numbered afresh in each run, so give it a name of your own."
+            f"A discovered group's name is a label in {rows_named(kept)}. Such a number "
+            "means another group in another result, so give it a name of your own."
         )
     labels = [[cell] for cell in cells] if own else _split_cells(cells)
     return Sheet(
