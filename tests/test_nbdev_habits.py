@@ -73,6 +73,14 @@ def test_the_habits_change_nothing(root):
     assert "](nbs/part/10_sum.ipynb)" in (root / "README.md").read_text()
 
 
+def test_a_notebook_may_be_paired_in_place(root):
+    succeed(root, "jupytext", "--set-formats", "ipynb,py:percent", CHAPTER)
+    assert "#| exports" in (root / CHAPTER).with_suffix(".py").read_text()
+    succeed(root, "python", "tools/export.py", "--check")
+    for command in (["check"], ["format", "--check"]):
+        succeed(root, "ruff", *command, "--no-cache", Path(CHAPTER).with_suffix(".py"))
+
+
 def test_an_edit_reaches_the_module_the_tests_and_the_readme(root):
     edit(root / CHAPTER, "1 + 2", "3 + 4")
     edit(root / "nbs/index.ipynb", "Read", "Study")

@@ -53,6 +53,7 @@ def read_text(text: Path, path: Path) -> nbformat.NotebookNode:
 
 def execute(notebook: nbformat.NotebookNode, folder: Path, slow: bool) -> None:
     """Run the cells in a fresh kernel, printing their text."""
+    os.environ.pop("MPLBACKEND", None)  # with any backend but the kernel's own, figures are lost
     client = NotebookClient(
         notebook, coalesce_streams=True, resources={"metadata": {"path": folder}}
     )

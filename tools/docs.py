@@ -35,6 +35,7 @@ LAST = ("guides", "reference", "internals")  # these follow the numbered parts
 # Chapters that are read for their tables, so that their code is folded.
 FOLDED = re.compile(r"/6_results/|_(results|evidence|speed|regenerating)\.ipynb")
 OPENING = re.compile(r"# (.+)\n\n> (.+)\n*")
+PAGE_BEGUN = re.compile(r"\[ *\d+/\d+\] \S+\.ipynb")  # Quarto's line of progress
 HIDDEN = {"default_exp", "export", "hide"}
 CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
 CODE_OR_MATHS = re.compile(r"`[^`]*`|\$\$.*?\$\$|\$[^$\n]+\$", re.DOTALL)
@@ -157,23 +158,29 @@ def lower_primes(text: str) -> str:
 
 
 def render(pages: list[Path]) -> list[str]:
-    """Render some pages as a site, and return Quarto's warnings."""
+    """Render some pages as a site, naming each as it begins, and return Quarto's warnings."""
     command = quarto()
     shutil.rmtree(STAGE, ignore_errors=True)
-    shutil.copytree(BOOK, STAGE, ignore=shutil.ignore_patterns(".*", "*.ipynb"))
+    shutil.copytree(BOOK, STAGE, ignore=shutil.ignore_patterns(".*", "*.ipynb", "*.py", "*.md"))
     for page in pages:
         stage(shutil.copy(page, STAGE / page.relative_to(BOOK)))
     sidebar = {"website": {"sidebar": {"contents": contents(BOOK, pages)}}}
     (STAGE / "sidebar.yml").write_text(yaml.safe_dump(sidebar), encoding="utf-8")
-    done = subprocess.run([*command, "render"], cwd=STAGE, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
+    log = []
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen([*command, "render"], cwd=STAGE, **piped) as process:
+        for line in process.stdout:
+            log.append(line.rstrip())
+            if page := PAGE_BEGUN.search(line):
+                print(page[0], flush=True)
+    if process.returncode:
+        sys.exit("\n".join(log))
     shutil.rmtree(SITE, ignore_errors=True)
     (STAGE / SITE.name).rename(SITE)
     for page in SITE.rglob("*.html"):
         page.write_text(lower_primes(page.read_text(encoding="utf-8")), encoding="utf-8")
     print(f"Open {SITE / 'index.html'}")
-    return [line for line in done.stderr.splitlines() if "WARN" in line]
+    return [line for line in log if "WARN" in line]
 
 
 def main() -> None:
