@@ -68,3 +68,16 @@ def test_the_backward_pass_matches_finite_differences():
     u = 0.3 * torch.randn(3, 2, 6, generator=generator, dtype=torch.float64)
     pool = partial(attend_stored, store=store, slots=torch.tensor([3, 0, 3]))
     assert torch.autograd.gradcheck(pool, u.requires_grad_())
+
+
+def test_the_size_of_a_cache():
+    # 1. It takes 5,994 × 2 × 395 KB = 4.7 GB.
+    cache = torch.empty(5994, 2, 257, 768, dtype=torch.float16, device="meta")
+    assert round(cache.nbytes / 1e9, 1) == 4.7
+
+
+def test_the_order_of_the_tokens_does_not_matter():
+    # 2. No. They enter only through sums over j, and each already carries its position.
+    tokens = torch.randn(2, 5, 24, generator=torch.Generator().manual_seed(0)).double()
+    block = random_block()
+    torch.testing.assert_close(fast(block, tokens[:, [0, 3, 1, 4, 2]]), block(tokens)[:, 0])

@@ -71,3 +71,17 @@ def test_sorted_rows_leak_no_class():
     for labels in pseudo_labels(X, y)[:, y < 0]:
         together = (labels[:, None] == labels).fill_diagonal_(False).double()
         assert abs(together[same_class].mean() - together.mean()) < 0.03
+
+
+def test_the_limit_only_steers_the_start():
+    # 1. Only in the first phase. The second has no limit, and gives the evicted points back.
+    X = torch.cat([torch.linspace(0, 1, 90), torch.linspace(10, 11, 10)])[:, None]
+    labels, _ = balanced_kmeans(X, torch.full((100,), -1), 2)
+    assert sorted(labels.bincount().tolist()) == [10, 90]
+
+
+def test_each_level_halves_both_counts():
+    # 2. There are 5 + 7, then 2 + 3, and then 1 + 1.
+    centres = torch.arange(12.0)[:, None]
+    levels = hierarchical_labels(centres, torch.arange(12), centres, n_known=5)
+    assert [len(labels.unique()) for labels in levels] == [12, 5, 2]

@@ -9,7 +9,8 @@ import torch
 from sklearn.datasets import make_blobs
 
 from hypgcd.basics import UserError
-from hypgcd.cluster.estimate import estimate_k
+from hypgcd.cluster.estimate import _search, estimate_k
+from hypgcd.cluster.metrics import gcd_accuracy
 from hypgcd.geometry import Euclidean, Lorentz, Poincare, Sphere
 
 
@@ -40,3 +41,15 @@ def test_refuses_too_few_labels():
             estimate_k(X, few)
     with pytest.raises(UserError, match="max_k must be an integer of at least 3"):
         estimate_k(X, y, max_k=2)
+
+
+def test_merging_and_splitting_both_cost():
+    # 1. Merging loses one whole class, and halving loses half of one.
+    y = [0, 0, 0, 0, 1, 1, 1, 1]
+    assert gcd_accuracy(y, [0] * 8, []).all == 1 / 2
+    assert gcd_accuracy(y, [0, 0, 2, 2, 1, 1, 1, 1], []).all == 3 / 4
+
+
+def test_a_plateau_is_read_at_its_end():
+    # 2. Nearly 40, since ties go to the larger K and the search stops within a few percent.
+    assert 38 <= _search(lambda k: min(1, 40 / k), 10, 300).k <= 40

@@ -42,3 +42,16 @@ def test_inertia_is_as_low_as_scikit_learns():
     X = load_digits().data[:600].astype(np.float32)
     peer = sklearn.cluster.KMeans(20, n_init=10, random_state=0).fit(X)
     assert KMeans(20, random_state=0).fit(X).inertia_ < 1.01 * peer.inertia_
+
+
+def test_new_groups_follow_the_largest_id():
+    # 1. The known classes, and then the next two numbers.
+    model = KMeans(4, n_init=1, random_state=0).fit([[0], [1], [2], [3]], [7, 3, -1, -1])
+    assert model.classes_.tolist() == [3, 7, 8, 9]
+
+
+def test_predict_reads_no_label():
+    # 2. Only on labelled rows. The point at 10 stays in its class, though another centre is nearer.
+    X = [[0], [10], [11], [12]]
+    model = KMeans(2, n_init=1, random_state=0).fit(X, [0, 0, -1, -1])
+    assert model.labels_.tolist() == [0, 0, 1, 1] and model.predict(X).tolist() == [0, 1, 1, 1]

@@ -64,3 +64,17 @@ def test_all_three_models_give_the_same_labels():
         for other in others:
             assert np.array_equal(other.labels_, first.labels_)
             assert np.isclose(other.inertia_, first.inertia_, rtol=100 * torch.finfo(dtype).eps)
+
+
+def test_the_coincidence_needs_the_thesiss_radius():
+    # 1. No. Their norm is then just above 1, and the distances are several times too large.
+    x = ball.embed(embeddings(noise=0.5)[0][:20], 1.2)
+    assert (printed_distance(x[:1], x[1:]) > 4 * ball.pairwise(x[:1], x[1:])).all()
+
+
+def test_a_narrow_cone_does_not_collapse():
+    # 2. No. Every centroid of such points stays far from the origin, so no norm falls below 1.
+    X, y, _ = embeddings(noise=0.5)
+    cone = ball.embed(ball.logmap0(X) + 1, RADIUS)
+    labels, _, centres = thesis_kmeans(cone, y, printed_distance, seed=1, rounds=3)
+    assert centres.norm(dim=1).min() > 1.5 and labels.bincount().max() < 0.5 * len(labels)

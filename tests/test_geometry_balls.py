@@ -83,3 +83,16 @@ def test_theorem_2():
         close(lorentz.convert(lorentz.centroid(x, w), klein), einstein)
         close(klein.centroid(k, w), einstein)
         close(klein.unlift(klein.barycentre(w @ klein.lift(k), w.sum())), einstein)
+
+
+def test_half_the_radius_gives_the_same_points():
+    # 1. Half of it, 1.15, since the Poincaré map walks twice as far.
+    lorentz, ball, v = Lorentz(0.05), Poincare(0.05), 10 * normal(6, 3)
+    close(ball.convert(ball.embed(v, 1.15), lorentz), lorentz.embed(v, 2.3))
+
+
+def test_the_reach_of_the_boundary_clip():
+    # 2. To atanh(0.999) = 3.8 in the Klein ball, and twice as far in the Poincaré ball.
+    for g, reach in [(Klein(), 3.8), (Poincare(), 7.6)]:
+        x = g.embed(100 * normal(3))
+        close(g.dist(0 * x, x), reach, atol=1e-3)

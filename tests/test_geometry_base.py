@@ -19,3 +19,16 @@ def test_clip_shortens_only_long_vectors():
     for radius in (0.0, -1.0, math.nan):
         with pytest.raises(UserError, match="positive"):
             clip(v, radius)
+
+
+def test_three_children_crowd():
+    # 1. Not with edges of length 1. The circle grows by e = 2.72 a level, and the tree by 3.
+    level = torch.arange(5.0, 20.0)
+    room = math.tau * level.sinh() / 3**level
+    assert (room[1:] / room[:-1]).tolist() == pytest.approx([math.e / 3] * 14, rel=1e-3)
+
+
+def test_the_clip_passes_only_turns():
+    # 2. Only the part across v, shrunk by r / |v|. Lengthening v no longer moves the point.
+    slopes = torch.autograd.functional.jacobian(lambda v: clip(v, 1.0), torch.tensor([4.0, 0.0]))
+    torch.testing.assert_close(slopes, torch.tensor([[0.0, 0.0], [0.0, 0.25]]))

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from scipy.spatial.distance import cdist
 
+from hypgcd.geometry.base import unit
 from hypgcd.geometry.classical import Euclidean, Sphere
 
 
@@ -41,3 +42,17 @@ def test_the_exponential_map_keeps_lengths():
     for g in (Euclidean(), Sphere()):
         torch.testing.assert_close(g.dist(g.expmap0(0 * v), g.expmap0(v)), v.norm(dim=1))
         torch.testing.assert_close(g.logmap0(g.expmap0(v)), v)
+
+
+def test_the_centroid_on_a_circle():
+    # 1. It points along (2, 1), at 26.6°. The squared distances are least at the mean angle, 30°.
+    g, x = Sphere(), torch.tensor([[1.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
+    centre, at_30 = g.centroid(x), torch.tensor([3**0.5 / 2, 0.5])
+    torch.testing.assert_close(centre, torch.tensor([2.0, 1.0]) / 5**0.5)
+    assert g.dist(x, at_30).square().sum() < g.dist(x, centre).square().sum()
+
+
+def test_the_chord_ranks_as_the_angle_does():
+    # 2. Yes. The chord is 2 sin(θ / 2), which grows with the angle θ.
+    x = unit(normal(10, 3))
+    torch.testing.assert_close(Euclidean().dist(x[0], x), 2 * (Sphere().dist(x[0], x) / 2).sin())

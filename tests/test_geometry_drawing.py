@@ -43,3 +43,16 @@ def test_the_drawing_keeps_the_radius():
         assert np.linalg.norm(to_disc(v, g), axis=1).max() == pytest.approx(0.95)
         assert np.linalg.norm(to_disc(v, g, keep_radius=False), axis=1).max() < 0.95
         assert to_disc(v[:1], g).shape == to_disc(v[:1, :1], g).shape == (1, 2)
+
+
+def test_the_disc_shrinks_far_lengths():
+    # 1. At 2 atanh of the drawn radius, which is 1.10 and 5.29.
+    x = torch.tensor([[0.5, 0.0], [0.99, 0.0]])
+    assert Poincare().dist(0 * x, x).tolist() == pytest.approx([1.10, 5.29], abs=0.005)
+
+
+def test_the_thesis_stays_near_the_middle():
+    # 2. At tanh(2.3 √0.05 / 2) = 0.25, a quarter of the way to the boundary.
+    g = Lorentz(0.05)
+    drawn = to_disc(g.embed(10 * normal(5, 8), 2.3), g)
+    assert np.linalg.norm(drawn, axis=1) == pytest.approx(0.25, abs=0.005)

@@ -73,3 +73,18 @@ def test_plain_forms_agree_with_mpmath():
             )
             torch.testing.assert_close(distance(u, z), expected[:, 0], rtol=1e-9, atol=0)
             torch.testing.assert_close(exterior_angle(u, z), expected[:, 1], rtol=0, atol=1e-9)
+
+
+def test_the_short_cut_saves_a_constant():
+    # 1. By log 2, however far out they are: d ≈ 2ρ + 2 log sin(π / 4). In the plane it saves 29%.
+    for rho in (6, 12):
+        u, z = math.sinh(rho) * torch.eye(2, dtype=torch.float64)
+        assert math.isclose(2 * rho - distance(u, z), math.log(2), abs_tol=1e-4)
+
+
+def test_the_centroid_of_two_is_their_midpoint():
+    # 2. Here m² = (1 + cosh d) / 2 = cosh²(d / 2). Minus the Lorentz product of either point with
+    # the mean is (1 + cosh d) / 2 too, and dividing by m leaves cosh(d / 2).
+    u = points(2, 3, 1.5) + 1
+    centre = centroid(u, torch.full((2,), 0.5).double())
+    torch.testing.assert_close(distance(u, centre), distance(*u).expand(2) / 2)

@@ -66,3 +66,17 @@ def test_curvature_can_be_recovered_from_distances():
         g.log_ratio.data -= 20 * slope
         g.clamp_curvature_()
     assert g.curvature == pytest.approx(0.4, rel=1e-3)
+
+
+def test_only_the_scaled_radius_matters():
+    # 1. The radius 2.3 √0.05 = 0.51. Every distance then shrinks by the same factor, √0.05.
+    weak, strong, v = Lorentz(0.05), Lorentz(1.0), 10 * normal(6, 3)
+    x, small = weak.embed(v, 2.3), strong.embed(v, 2.3 * weak.scale)
+    close(strong.dist(small[0], small), weak.scale * weak.dist(x[0], x))
+
+
+def test_the_curvature_that_doubles_a_circle():
+    # 2. We need sinh ρ = 2ρ, so ρ = 2.177 and κ = (ρ / 2.3)² = 0.896, 18 times the thesis's.
+    g, theta = Lorentz(0.896), torch.linspace(0, math.tau, 1000, dtype=torch.float64)
+    x = g.expmap0(2.3 * torch.stack([theta.cos(), theta.sin()], 1))
+    assert g.dist(x[:-1], x[1:]).sum().item() == pytest.approx(2 * math.tau * 2.3, rel=1e-3)

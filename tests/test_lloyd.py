@@ -97,3 +97,18 @@ def test_fast_seeding_equals_plain_seeding():
     for limit in (0, _KEEP_BYTES):  # without the table of all costs, and with it
         with mock.patch.dict(_greedy.__globals__, _KEEP_BYTES=limit):
             assert _greedy(points, points.order, torch.ones(300), known, uniform).tolist() == plain
+
+
+def test_a_poor_clustering_can_be_final():
+    # 1. The middles of the long sides. The inertia is 16, and that of the short sides' is 1.
+    X, y = torch.tensor([[0.0, 0], [0, 1], [4, 0], [4, 1]]), torch.full((4,), -1)
+    for start, final in [([[2.0, 0], [2, 1]], 16), ([[0, 0.5], [4, 0.5]], 1)]:
+        labels, centres = plain_lloyd(X, y, torch.tensor(start), Euclidean())
+        assert inertia(X, labels, centres, Euclidean()) == final
+
+
+def test_far_points_are_likeliest():
+    # 2. The costs are 1, 4 and 9, so its chance is 9 / 14.
+    X, centre = torch.tensor([[1.0], [2.0], [3.0]]), torch.zeros(1, 1)
+    draws = (torch.arange(14) + 0.5) / 14
+    assert [plain_seeds(X, centre, u.view(1, 1)) for u in draws].count([2]) == 9

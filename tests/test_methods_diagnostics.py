@@ -51,3 +51,16 @@ def test_a_run_is_diagnosed():
     assert len(figure.axes[2].lines[0].get_xdata()) == 2
     assert done.history[-1]["all"] == done.metrics["unlabelled"]["all"]
     plt.close(figure)
+
+
+def test_unequal_classes_lower_the_entropy():
+    # 1. The spectrum is the classes' shares, so 2 and 1.38. A low entropy need not mean collapse.
+    for first, in_use in [(5, 2.0), (9, 1.38)]:
+        rows = torch.eye(2)[[0] * first + [1] * (10 - first)]
+        assert math.isclose(math.exp(entropy_and_log_rank(spectrum(rows))[0]), in_use, abs_tol=0.01)
+
+
+def test_a_long_class_has_a_low_dimension():
+    # 2. The radius is √10, and the dimension is (3 + 1)² / 10 = 1.6.
+    corners = torch.tensor([[3.0, 1], [3, -1], [-3, 1], [-3, -1]])
+    torch.testing.assert_close(radius_and_dimension(corners), (10**0.5, 1.6), rtol=1e-5, atol=0)

@@ -74,3 +74,17 @@ def test_the_supplements_errors():
     torch.testing.assert_close(torch.linalg.eigvalsh(v.T @ v / 2), torch.tensor([0.2, 0.8]))
     misplaced = v[1].exp() / 0.1
     torch.testing.assert_close(misplaced / misplaced.sum(), v[1].softmax(0))
+
+
+def test_the_range_of_the_term():
+    # 1. The norm lies between √128 and 128, so by 0.004 × 116.7 = 0.47.
+    spread, collapsed = torch.eye(128, 256), unit(torch.ones(128, 256))
+    assert math.isclose(
+        0.004 * (nuclear_norm(spread) - nuclear_norm(collapsed)), 0.467, abs_tol=1e-3
+    )
+
+
+def test_opposite_rows_are_not_spread():
+    # 2. No. They lie on one line, so the norm is √P, as if all were equal.
+    rows = torch.tensor([[1.0, 0.0], [-1.0, 0.0]]).repeat(8, 1)
+    assert math.isclose(nuclear_norm(rows), 4, rel_tol=1e-5)

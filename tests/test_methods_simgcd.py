@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from hypgcd.methods.simgcd import (
     classifier_terms,
+    distillation_terms,
     teacher_temperature,
 )
 from hypgcd.training.recipes import resolve
@@ -34,3 +35,24 @@ def test_terms_equal_library_cross_entropies():
     assert unlabelled["classification"] == 0 and sum(unlabelled.values()).isfinite()
     temperatures = [teacher_temperature(epoch, config) for epoch in (0, 10, 29, 199)]
     torch.testing.assert_close(temperatures, [0.07, 0.07 - 0.03 * 10 / 29, 0.04, 0.04])
+
+
+def two_terms(logits):
+    no_labels = torch.full((len(logits),), -1)
+    terms = distillation_terms(logits, no_labels, 0.1, 0.04, lam=0, epsilon=1)
+    return [terms["distillation"].item(), terms["entropy"].item()]
+
+
+def test_one_class_satisfies_only_distillation():
+    # 1. Distillation is 0, and the entropy term has its largest value, log K.
+    torch.testing.assert_close(
+        two_terms(5 * torch.eye(4)[[0] * 8]), [0.0, math.log(4)], atol=1e-5, rtol=0
+    )
+
+
+def test_only_confident_and_even_predictions_satisfy_both():
+    # 2. The reverse. Both vanish if the views agree confidently and the classes are used equally.
+    torch.testing.assert_close(two_terms(torch.zeros(8, 4)), [math.log(4), 0.0], atol=1e-5, rtol=0)
+    torch.testing.assert_close(
+        two_terms(5 * torch.eye(4).repeat(2, 1)), [0.0, 0.0], atol=1e-5, rtol=0
+    )

@@ -43,3 +43,20 @@ def test_collapsed_rows_stay_finite():
     head.rows.data[:] = head.rows.data[0].clone()
     head(torch.randn(6, 4))[:, 0].sum().backward()
     assert all(p.grad.isfinite().all() for p in head.parameters())
+
+
+def test_a_wide_head_starts_clipped():
+    # 1. Each of its n coordinates is a random cosine of mean square 1 / m, so |v| is about
+    # √(n / m): 1, which is not clipped, and 16, which is. Here m = 16, with the same ratios.
+    torch.manual_seed(0)
+    for n, length in [(16, 1), (4096, 16)]:
+        head = ProjectionHead(4, Lorentz(0.05), hidden_dim=32, bottleneck_dim=16, embedding_dim=n)
+        (v,) = head.tangents(torch.randn(50, 4), [n])
+        assert 0.8 < v.norm(dim=1).mean() / length < 1.2
+
+
+def test_aligned_rows_lengthen_v():
+    # 2. By turning the rows towards u. If all lie along it, |v| = √n = 16.
+    head, h = ProjectionHead(4, Lorentz(0.05), hidden_dim=8), torch.ones(1, 4)
+    head.rows.data[:] = head.mlp(h).detach()
+    assert abs(head.tangents(h, [256])[0].norm() - 16) < 1e-3

@@ -80,3 +80,19 @@ def test_cosine_and_lorentz_layers_follow_their_equations():
     torch.testing.assert_close(
         layer(x), (layer.log_length.exp() * gate / y.norm(dim=1))[:, None] * y
     )
+
+
+def test_without_a_bias_ganeas_layer_draws_sectors():
+    # 1. No. W ⊗ x is a positive multiple of Wx, so the same class wins all along a ray.
+    g, v = Poincare(0.05), normal(20, 5)
+    layer = scrambled("ganea", g, bias=False)
+    assert torch.equal(layer(g.expmap0(0.1 * v)).argmax(1), layer(g.expmap0(3 * v)).argmax(1))
+
+
+def test_ganeas_logits_are_bounded():
+    # 2. They are a point of the ball, so their norm stays below 1 / √κ = 4.47 whatever W is.
+    g = Poincare(0.05)
+    layer = scrambled("ganea", g, bias=False)
+    layer.weight.data *= 1000
+    lengths = layer(g.expmap0(normal(20, 5))).norm(dim=1)
+    assert lengths.min() > 4.46 and lengths.max() < 0.05**-0.5
