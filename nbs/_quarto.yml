@@ -16,6 +16,7 @@ format:
     theme: default
     css: book.css
     toc: true
+    code-overflow: wrap # the answers to the exercises are comments, and must be read whole
     html-math-method: mathml # needs no network, and a formula that cannot be read is reported
     grid:
       sidebar-width: 300px
