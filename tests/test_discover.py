@@ -219,14 +219,15 @@ def test_fine_tuning_is_off_unless_asked_for(photos, keys, tmp_path):
 def test_the_summary_gives_the_precision_and_a_range_for_k(photos, keys, tmp_path, monkeypatch):
     folder, labels, _ = photos
     monkeypatch.setattr(CategoryDiscovery, "k_range_", (3, 40))
-    for precision, words in [(0.654, "An estimated 65% of"), (None, "We cannot tell how many of")]:
+    for interval, words in [((0.404, 0.75), "Probably 40% to 75% of"), (None, "We cannot tell")]:
 
-        def audited(*arguments, precision=precision, **options):
-            return replace(audit(*arguments, **options), precision=precision)
+        def audited(*arguments, interval=interval, **options):
+            return replace(audit(*arguments, **options), precision_range=interval)
 
         monkeypatch.setattr(quality, "audit", audited)
         summary = discover(folder, labels, out=tmp_path / "out", **keys)
         assert words in summary["about_quality"] and "from 3 to 40" in summary["about_k"]
+        assert summary["about_quality"].startswith(words) == bool(interval)
 
 
 def test_a_box_is_embedded_and_drawn_and_an_empty_frame_is_set_aside(keys, tmp_path):

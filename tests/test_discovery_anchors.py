@@ -6,24 +6,25 @@
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 
-from hypgcd.discovery.anchors import (
-    fit_anchors,
-    label_scores,
-)
+from hypgcd.discovery.anchors import pulling, regress, size_prior
 from hypgcd.discovery.space import fit_space, toy_collection
 
 
-def test_scores_match_scikit_learn():
-    X, y, _ = toy_collection([8] * 6, known=4)
-    Z = fit_space(X, y, 0.3)(X)
-    peer = KernelRidge(alpha=0.1, kernel="rbf", gamma=1).fit(Z[y >= 0], np.eye(4)[y[y >= 0]])
-    assert np.allclose(label_scores(Z, y, np.random.default_rng(0))[2], peer.predict(Z), atol=1e-4)
-
-
-def test_labels_pull_their_own_class_and_no_other():
+def test_scores_match_scikit_learn_and_labels_pull_their_own_class():
     X, y, truth = toy_collection([30] * 8, known=4, nuisance=2)
-    few, rng = np.where(np.arange(240) % 30 < 8, y, -1), np.random.default_rng(0)
-    Z = fit_space(X, few, 0.3)(X)
-    pull, own = fit_anchors(Z, few, rng)(Z, Z), truth[:, None] == np.arange(4)
+    y = np.where(np.arange(240) % 30 < 8, y, -1)
+    Z = fit_space(X, y, 0.3)[0](X)
+    regression = regress(Z, y, np.random.default_rng(0))
+    peer = KernelRidge(alpha=0.1, kernel="rbf", gamma=1).fit(Z[y >= 0], np.eye(4)[y[y >= 0]])
+    assert np.allclose(regression(Z, Z), peer.predict(Z), atol=1e-4)
+    pull, own = pulling(regression, regression(Z, Z), y)(Z, Z), truth[:, None] == np.arange(4)
     assert pull[own].min() > 0 > np.median(pull[~own])
-    assert fit_anchors(Z, y, rng) is None
+
+
+def test_only_a_fair_sample_speaks_of_sizes():
+    def prior(labels, unlabelled):
+        return size_prior(np.repeat(np.arange(-1, len(labels)), [unlabelled, *labels]))
+
+    assert prior([20, 22, 18, 21, 19] * 4, 400) == (3, 6)
+    assert prior([100, 10, 30, 5], 150) == (-0.75, 6)
+    assert prior([10] * 8, 200) == (0, 0) and prior([4, 5, 6], 900) == prior([], 9) == (-0.75, 0)

@@ -8,9 +8,17 @@ import pytest
 
 from hypgcd.basics import UserError
 from hypgcd.cluster.metrics import gcd_accuracy
-from hypgcd.discovery.auditing import audit
+from hypgcd.discovery.auditing import _folds, audit
 from hypgcd.discovery.estimator import CategoryDiscovery
 from hypgcd.discovery.space import toy_collection
+
+
+def test_folds_hide_every_label_once_each_way():
+    y = np.repeat([-1, 0, 1, 2, 3, 4], [5, 1, 2, 3, 7, 9])
+    classes, rows = np.array(list(_folds(y, np.random.default_rng(0)))).transpose(1, 0, 2)
+    assert (classes.sum(0) == (y >= 0)).all() and (rows.sum(0) == (y >= 1)).all()
+    for whole, some in zip(classes, rows, strict=True):
+        assert set(y[some]) <= set(y[~whole & ~some])
 
 
 def test_the_estimate_follows_the_true_accuracy():
@@ -24,18 +32,9 @@ def test_the_estimate_follows_the_true_accuracy():
         print(f"noise {noise}: true {actual.all:.2f}, estimated {estimate.overall:.2f}")
         assert abs(estimate.overall - actual.all) < 0.15
         named = (y < 0) & (model.labels_ < 8)
-        assert (
-            estimate.precision is None
-            or abs(estimate.precision - (model.labels_ == truth)[named].mean()) < 0.15
-        )
-        assert estimate.precision or noise > 1
-
-
-def test_it_cannot_tell_when_some_of_a_few_classes_leak():
-    X, y, _ = toy_collection([30] * 12, known=10)
-    X[30:60] += X[:30].mean(0) - X[30:60].mean(0)  # two known classes become twins
-    X[90:120] += X[60:90].mean(0) - X[90:120].mean(0)  # and two more
-    assert audit(CategoryDiscovery(12, random_state=0).fit(X, y), X, y).precision is None
+        low, high = estimate.precision_range
+        assert low <= (model.labels_ == truth)[named].mean() <= high
+        assert low < estimate.precision < high
 
 
 def test_planted_mistakes_are_the_suspects_in_any_row_order():

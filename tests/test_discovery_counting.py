@@ -7,44 +7,28 @@ import numpy as np
 from sklearn.metrics import silhouette_samples
 
 from hypgcd.discovery.counting import (
-    _typical_size,
-    choose_balance,
-    count_groups,
+    default_bound,
+    plausible,
+    score_counts,
     silhouettes,
+    survey,
 )
 from hypgcd.discovery.grouping import pose
-from hypgcd.discovery.space import fit_space, toy_collection
-
-
-def toy_problem(sizes, known, **options):
-    X, y, _ = toy_collection(sizes, known, **options)
-    return pose(fit_space(X, y, 0.1)(X), y, 5)
+from hypgcd.discovery.space import toy_collection
 
 
 def test_silhouettes_match_scikit_learn():
-    Z, groups = toy_problem([20] * 3, 2).Z, np.r_[9, np.arange(59) // 25]
-    assert np.allclose(
-        silhouettes(Z, groups), silhouette_samples(Z, groups, metric="cosine"), atol=1e-4
-    )
+    X, y, truth = toy_collection([10, 20, 1, 30], known=2)
+    problem = pose(X, y, np.arange(61), np.random.default_rng(0))
+    expected = silhouette_samples(problem.Z, truth, metric="cosine")
+    assert np.allclose(silhouettes(problem, truth, np.arange(61)), expected, atol=1e-4)
 
 
-def test_clear_classes_are_counted_and_a_bound_is_reported():
-    for sizes, known in [([30] * 9, 4), ([80] * 4 + [12] * 4, 4), ([30] * 6, 6)]:
-        count = count_groups(toy_problem(sizes, known), None, np.random.default_rng(0))
-        assert (count.k, count.at_bound) == (len(sizes), False)
-    count = count_groups(toy_problem([30] * 9, 4), 6, np.random.default_rng(0))
-    assert (count.k, count.at_bound) == (6, True)
-
-
-def test_a_class_named_by_one_label_counts_with_its_size():
-    labels = np.array([5, 10, 20, 40, 80, 160, 1])
-    for last in (2, 30):  # truly rare, and merely named
-        sizes = np.r_[2 * labels[:-1], last]
-        assert np.isclose(_typical_size(labels, sizes), sizes.mean())
-
-
-def test_only_equal_classes_are_balanced():
-    tail = np.random.default_rng(0).permutation(np.geomspace(80, 4, 24)).astype(int)
-    for sizes, equal in [([20] * 24, True), (tail, False), ([36] * 12 + [6] * 12, False)]:
-        balance = choose_balance(toy_problem(sizes, 12), 24, np.random.default_rng(0))
-        assert balance > 1 if equal else balance <= 0
+def test_clear_classes_are_counted_exactly():
+    for classes, known in [(3, 0), (19, 0), (7, 7), (23, 5), (41, 20)]:
+        X, y, _ = toy_collection([20] * classes, known, nuisance=2)
+        rng = np.random.default_rng(0)
+        problem = pose(X, y, np.arange(len(y)), rng)
+        bound = default_bound(problem)
+        scores = score_counts(survey(problem, bound, 1, rng), bound)
+        assert max(scores, key=scores.get) == classes and classes in plausible(scores)

@@ -61,7 +61,7 @@ def test_the_state_survives_safetensors_and_json():
         CategoryDiscovery.from_state(arrays, values | {"format": 2})
 
 
-def test_a_burst_is_one_observation_and_one_question():
+def test_a_burst_is_no_class_and_one_question():
     X, y, truth = toy_collection([15] * 6, known=3, nuisance=2)
     bursts = np.repeat(np.arange(90), 4)
     frames = X[bursts] + 0.1 * np.random.default_rng(0).normal(size=(360, 32))
@@ -70,15 +70,23 @@ def test_a_burst_is_one_observation_and_one_question():
     assert sorted(bursts[model.suggest(999)]) == np.flatnonzero(y < 0).tolist()
 
 
-def test_loose_bursts_are_no_classes_and_do_not_bind_their_rows():
-    X, y, truth = toy_collection([25] * 6, known=3, noise=1.0, nuisance=0)
-    bursts = np.repeat(np.arange(150), 5)
-    frames = X[bursts] + 0.72 * np.random.default_rng(0).normal(size=(750, 32))
-    model = CategoryDiscovery(random_state=0, warm_start=True).fit(frames, y[bursts])
-    found = model.bursts_
-    assert model.k_estimated_ and gcd_accuracy(truth[bursts], model.labels_, []).all > 0.97
-    assert len(set(found)) < 200 and len(model.suggest(999)) == (y[bursts] < 0).sum()
-    assert np.array_equal(model.fit(frames, y[bursts]).bursts_, found) and model.n_clusters_ == 6
+def test_a_burst_is_evidence_and_no_law():
+    X, y, truth = toy_collection([40] * 6, known=3, nuisance=2)
+    trays = np.random.default_rng(0).permutation(240) // 4
+    for groups in (trays, np.zeros(240), (np.arange(240) + 1) // 3):
+        model = CategoryDiscovery(random_state=0).fit(X, y, groups)
+        assert gcd_accuracy(truth, model.labels_, range(3)).all == 1
+        assert len(model.suggest(20)) == 20
+
+
+def test_bursts_carry_unclear_frames():
+    X, y, truth = toy_collection([60] * 6, known=6, noise=1.8, nuisance=0)
+    y = np.where(np.arange(360) % 60 < 12, truth, -1)
+    alone, told = (
+        (CategoryDiscovery(6, 0).fit_predict(X, y, groups) == truth).mean()
+        for groups in (None, np.arange(360) // 6)
+    )
+    assert told > alone
 
 
 def test_a_fully_labelled_collection_is_not_doubted():
@@ -116,7 +124,7 @@ def test_the_looks_of_a_known_class_are_no_discoveries():
     assert (model.labels_ == truth).mean() > 0.95
     told = CategoryDiscovery(12, random_state=0).fit(X, y)
     loaded = CategoryDiscovery.from_state(*told.to_state())
-    assert told.n_clusters_ == 12 and told.strengths_["caution"] > 0
+    assert told.n_clusters_ == 12
     assert (loaded.predict(X) == told.labels_)[y < 0].mean() > 0.95
 
 

@@ -7,34 +7,22 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from scipy.optimize import approx_fprime
 
 from hypgcd.cluster.metrics import gcd_accuracy
-from hypgcd.discovery.grouping import (
-    VOTE,
-    consensus,
-    evidence,
-    merge,
-    pose,
-    refine,
-)
-from hypgcd.discovery.space import (
-    fit_space,
-    toy_collection,
-    unit,
-)
+from hypgcd.discovery.grouping import consensus, evidence, merge, one_run, pose, refine
+from hypgcd.discovery.space import toy_collection, unit
 
 
 def toy_problem(sizes, known, **options):
     X, y, truth = toy_collection(sizes, known, **options)
-    return pose(fit_space(X, y, 0.1)(X), y, 5), truth
+    return pose(X, y, np.arange(len(y)), np.random.default_rng(0), 0.1, 5), truth
 
 
 def test_leaving_out_matches_recomputing_the_centres():
-    problem, _ = toy_problem([6] * 3, known=1)
+    problem, _ = toy_problem([6] * 3, known=0)
     Z, R = problem.Z, np.random.default_rng(0).dirichlet([1] * 3, 18).astype("f")
     plain = np.array([unit(np.delete(R, i, 0).T @ np.delete(Z, i, 0)) @ Z[i] for i in range(18)])
-    plain = plain / problem.temperature + VOTE * problem.graph.toarray() @ R
+    plain = plain / problem.temperature + problem.votes.toarray() @ R
     assert np.allclose(evidence(problem, R, np.arange(18)), plain, atol=1e-3)
 
 
@@ -45,40 +33,37 @@ def test_the_bias_reaches_its_fixed_point():
     assert (R[problem.y == 0, 0] == 1).all() and np.allclose(R.sum(1), 1)
 
 
-def test_the_bias_is_the_derivative_of_the_proportions():
-    problem, truth = toy_problem([10, 20, 60, 30], known=3, noise=2.0)
-    omega, labels = np.array([4.0, 1, 2]), np.array([5, 10, 30])
-    R, bias = refine(replace(problem, proportion=omega), np.eye(4, dtype="f")[truth], 30)
-
-    def term(N):
-        return -omega * N[:3] @ np.log(N[:3] / labels * (omega @ labels) / (omega @ N[:3]))
-
-    slopes = approx_fprime(R.sum(0, dtype=float), term)
-    assert np.allclose(bias, slopes, atol=0.02) and np.abs(slopes).max() > 0.1
-
-
 def test_a_merge_is_the_best_by_brute_force():
-    problem, _ = toy_problem([15] * 4, known=2)
-    for seed, gamma in enumerate([-0.4, 0, 3]):
-        R = np.random.default_rng(seed).dirichlet(np.arange(1, 8) / 20, 60).astype("f")
+    X, y, _ = toy_collection([15] * 4, known=2)
+    y[np.arange(60) % 15 > 5] = -1
+    problem = pose(X, y, np.arange(60) // 2, np.random.default_rng(0))
+
+    def J(R, balance):
+        tight = np.linalg.norm(R.T @ problem.Z, axis=1).sum() / problem.temperature
+        agree = (R * (problem.votes @ R)).sum() / 2
+        return (
+            tight + agree + (problem.pull * R[:, :2]).sum() - balance * R.sum(0) @ np.log(R.sum(0))
+        )
+
+    for seed, balance in enumerate([-0.5, 0, 3] * 3):
+        R = np.eye(7, dtype="f")[np.random.default_rng(seed).permutation(60) % 7]
         pairs = [(a, b) for a, b in combinations(range(7), 2) if b >= 2]
         options = [np.delete(R + np.outer(R[:, b], np.arange(7) == a), b, 1) for a, b in pairs]
-        tight = [
-            np.linalg.norm(Q.T @ problem.Z, axis=1).sum() / problem.temperature for Q in options
-        ]
-        J = np.array(tight) - [gamma * Q.sum(0) @ np.log(Q.sum(0)) for Q in options]
-        assert np.allclose(merge(replace(problem, balance=gamma), R, 6), options[J.argmax()])
+        best = options[np.argmax([J(option, balance) for option in options])]
+        assert np.allclose(merge(replace(problem, balance=balance), R, 6), best)
 
 
 def test_a_piece_goes_to_the_class_that_is_short_of_its_proportion():
     y = np.repeat([0, 1, -1], [10, 10, 30])
-    problem = pose(np.ones((50, 1), "f"), y, 0)  # the points coincide, so only the sizes decide
+    alike = pose(np.ones((50, 1), "f"), y, np.arange(50), np.random.default_rng(0), 1, 0)
+    problem = replace(alike, proportion=1.0, temperature=1.0, votes=0 * alike.votes)
     for sizes, short in [([5, 15, 10], 0), ([15, 5, 10], 1)]:
         R = np.eye(3, dtype="f")[np.r_[y[:20], np.repeat([0, 1, 2], sizes)]]
-        assert merge(replace(problem, proportion=np.ones(2)), R, 2)[-1].argmax() == short
+        assert merge(problem, R, 2)[-1].argmax() == short
 
 
 def test_clear_classes_are_found_whatever_their_size():
     problem, truth = toy_problem([120, 60, 30, 100, 40, 12, 8], known=3)
-    groups = consensus(problem, 7, 3, np.random.default_rng(0)).argmax(1)
+    rng = np.random.default_rng(0)
+    groups = consensus(problem, [one_run(problem, 7, rng) for _ in range(3)]).groups
     assert gcd_accuracy(truth, groups, range(3)).all > 0.99

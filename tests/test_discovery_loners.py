@@ -13,7 +13,7 @@ from hypgcd.discovery.space import fit_space, nearest, toy_collection
 
 def test_remoteness_matches_scikit_learn():
     X, y, _ = toy_collection([20] * 5, known=3)
-    space = fit_space(X, y, 0.3)
+    space = fit_space(X, y, 0.3)[0]
     Z, U = space(X), (X - space.mean) @ space.matrix / space.height
     peer = NearestNeighbors(n_neighbors=4, metric="cosine").fit(Z[:80])
     neighbours = np.r_[peer.kneighbors()[1], peer.kneighbors(Z[80:])[1]]
@@ -26,7 +26,7 @@ def test_junk_far_off_or_in_the_middle_and_an_immense_row_are_loners():
     X, y, _ = toy_collection([30] * 6, known=3, nuisance=2)
     noise = np.random.default_rng(1).normal(size=(20, 32)).astype("f")
     X, y = np.r_[X, 4 + 1.5 * noise[:15], noise[15:]], np.r_[y, [-1] * 20]
-    space = fit_space(X, y, 0.3)
-    lonely = loner_test(space(X), pose(space(X), y, 10).crowding, 10)
+    problem = pose(X, y, np.arange(200), np.random.default_rng(0))
+    space, lonely = problem.space, loner_test(problem.Z, problem.crowding, 10)
     alone = lonely(space(np.r_[X, 1e12 * X[:1]]))
     assert alone[180:].all() and alone[:180].mean() < 0.02

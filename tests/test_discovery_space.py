@@ -9,10 +9,11 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics import silhouette_score
 from sklearn.neighbors import NearestNeighbors
 
+from hypgcd.discovery.settings import Floats as Floats
+from hypgcd.discovery.settings import Ints as Ints
 from hypgcd.discovery.space import (
-    choose_shrinkage,
+    Space,
     fit_space,
-    folds,
     group_sums,
     nearest,
     toy_collection,
@@ -39,49 +40,41 @@ def test_neighbours_match_scikit_learn_and_the_dense_formula():
     dense = cdist(Z, Z, "cosine") + crowding / 2 + 9 * np.eye(600)
     graph = votes(cosines, indices, crowding, 5).toarray()
     assert (graph.argmax(1) == dense.argmin(1)).all() and np.allclose(graph.sum(1), 1)
+    bursts = np.arange(600) % 3
+    assert (bursts[nearest(Z, None, 50, bursts)[1]] != bursts[:, None]).all()
 
 
 def test_whitening_gives_mahalanobis_distances():
     X, y, _ = toy_collection([40] * 6, known=4)
     W = sum(np.cov(X[y == c].T) * ((y == c).sum() - 1) for c in range(4))
     shrunk = 0.8 * W * 32 / np.trace(W) + 0.2 * np.eye(32)
-    ratio = pdist(X @ fit_space(X, y, 0.2).matrix) / pdist(
-        X, "mahalanobis", VI=np.linalg.inv(shrunk)
-    )
+    expected = pdist(X, "mahalanobis", VI=np.linalg.inv(shrunk))
+    ratio = pdist(X @ fit_space(X, y, 0.2)[0].matrix) / expected
     assert ratio.std() < 1e-4 * ratio.mean()
 
 
-def test_neighbours_help_only_where_labels_are_few():
-    X, y, truth = toy_collection([60] * 10, known=10)
+def test_leaving_out_matches_learning_again():
+    X, y, _ = toy_collection([12] * 5, known=5, noise=1.5, nuisance=0)
+    space, held_out = fit_space(X, y, 0.05)
+    Z, errors, flattery = space(X), [], []
+    for place, row in enumerate(np.flatnonzero(y >= 0)):
+        again = fit_space(X, np.where(np.arange(60) == row, -1, y), 0.05)[0]
+        same_origin = Space(space.mean, again.matrix, again.height)(X)
+        expected = (same_origin @ same_origin[row])[y < 0]
+        errors.append(np.abs(Z[y < 0] @ held_out[place] - expected).mean())
+        flattery.append(np.abs(Z[y < 0] @ Z[row] - expected).mean())
+    assert np.mean(errors) < np.mean(flattery) / 3
+
+
+def test_neighbours_help_where_labels_are_few():
+    X, _, truth = toy_collection([60] * 10, known=10)
     few = np.where(np.arange(600) % 60, -1, truth)
-    alone, helped = (
-        silhouette_score(fit_space(X, few, 0.1, n_neighbors=k)(X), truth) for k in (0, 8)
-    )
-    assert helped > alone + 0.03
-    assert (fit_space(X, y, 0.1, n_neighbors=8).matrix == fit_space(X, y, 0.1).matrix).all()
+    alone, helped = (fit_space(X, few, 0.1, n_neighbors=k)[0](X) for k in (0, 8))
+    assert silhouette_score(helped, truth) > silhouette_score(alone, truth) + 0.03
 
 
-def test_neighbours_do_not_blur_small_classes():
-    rng, truth = np.random.default_rng(0), np.repeat(np.arange(20), 4)
-    X = rng.normal(size=(20, 384))[truth] + 0.7 * rng.normal(size=(80, 384))
-    alone, helped = (
-        silhouette_score(fit_space(X, np.full(80, -1), 0.4, n_neighbors=k)(X), truth)
-        for k in (0, 10)
-    )
-    assert helped > alone
-
-
-def test_whitening_is_chosen_only_where_there_is_nuisance():
-    chosen = []
-    for nuisance in (8, 0):
-        X, y, _ = toy_collection([10] * 12, known=10, noise=1.1, nuisance=nuisance)
-        chosen.append(choose_shrinkage(X, y, np.random.default_rng(0)))
-    assert chosen[0] < 0.2 and chosen[1] >= 0.4
-
-
-def test_folds_hide_every_label_once_each_way():
-    y = np.repeat([-1, 0, 1, 2, 3, 4], [5, 1, 2, 3, 7, 9])
-    classes, rows = np.array(list(folds(y, np.random.default_rng(0)))).transpose(1, 0, 2)
-    assert (classes.sum(0) == (y >= 0)).all() and (rows.sum(0) == (y >= 1)).all()
-    for whole, some in zip(classes, rows, strict=True):
-        assert set(y[some]) <= set(y[~whole & ~some])
+def test_a_dominant_class_faces_one_way():
+    X, _, truth = toy_collection([700] + [20] * 6, known=0, nuisance=0)
+    y = np.where((np.arange(820) % 20 < 5) & (np.arange(820) >= 680), truth, -1)
+    without, with_labels = (fit_space(X, labels, 1)[0](X) for labels in (0 * y - 1, y))
+    assert np.linalg.norm(without[:700].mean(0)) < 0.4 < np.linalg.norm(with_labels[:700].mean(0))

@@ -11,7 +11,7 @@ from sklearn.metrics import homogeneity_score
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from hypgcd import CategoryDiscovery, UserError, gcd_accuracy
-from hypgcd.cluster.kmeans import encode_labels
+from hypgcd.cluster.inputs import encode_labels
 from hypgcd.discovery.space import toy_collection
 
 

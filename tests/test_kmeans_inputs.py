@@ -15,7 +15,8 @@ from torch import Tensor
 
 from hypgcd.basics import UserError
 from hypgcd.cluster.balanced import balanced_kmeans, hierarchical_labels
-from hypgcd.cluster.kmeans import KMeans, as_points, encode_labels
+from hypgcd.cluster.inputs import encode_labels
+from hypgcd.cluster.kmeans import KMeans, as_points
 from hypgcd.cluster.lloyd import blocks, lloyd
 from hypgcd.cluster.metrics import gcd_accuracy
 from hypgcd.geometry import Euclidean, Lorentz, Poincare, Sphere

@@ -30,16 +30,16 @@ def program(tmp_path, monkeypatch):
     return SimpleNamespace(**runpy.run_path(str(RELEASE / "program.py")))
 
 
-def assert_same_table(path, stored, ignored=None):
+def assert_same_table(path, stored, ignored=()):
     new, old = (
         list(csv.DictReader(Path(file).read_text(encoding="utf-8-sig").splitlines()))
         for file in (path, RELEASE / "written" / stored)
     )
     for row, then in zip(new, old, strict=True):
         confidence = float(then.pop("confidence") or 0)
-        assert float(row["confidence"] or 0) == pytest.approx(confidence, abs=TOLERANCE)
-        then.pop(ignored, None)
-        assert then.items() <= row.items()
+        if "confidence" not in ignored:
+            assert float(row["confidence"] or 0) == pytest.approx(confidence, abs=TOLERANCE)
+        assert {name: then[name] for name in then.keys() - ignored}.items() <= row.items()
 
 
 def takes(thing, arguments):
@@ -75,7 +75,9 @@ def test_the_program_finds_what_it_found(program, tmp_path, monkeypatch):
     for method in program.METHODS:
         np.testing.assert_allclose(found["losses"][method], FOUND["losses"][method], rtol=1e-3)
     # In the release all other probabilities here were zero, so its runner-up is just the first.
-    assert_same_table("result/predictions.csv", "result/predictions.csv", "runner_up")
+    # A new fit has another model of confidence; a stored one must keep its own, as tested below.
+    ignored = "runner_up", "confidence"
+    assert_same_table("result/predictions.csv", "result/predictions.csv", ignored)
 
 
 def test_pickled_estimators_predict_the_same(program):

@@ -19,7 +19,7 @@ from ..methods.discovery import Discovered
 from ..methods.rehearsal import rehearsal
 from ..training.model import Fitted
 
-# %% ../../nbs/internals/5_app/46_quality.ipynb #21d32356
+# %% ../../nbs/internals/5_app/46_quality.ipynb #990dac2f
 @dataclass(frozen=True)
 class Quality:
     """The accuracy on `hidden` labels, and the labelled rows that were put in another class."""
@@ -28,7 +28,7 @@ class Quality:
     new: float | None = None
     hidden: int = 0
     suspects: dict[int, int] = field(default_factory=dict)
-    precision: float | None = None
+    precision_range: tuple[float, float] | None = None
 
 
 def audited(predictor: Discovered, features: torch.Tensor, y: torch.Tensor) -> Quality:
@@ -38,7 +38,7 @@ def audited(predictor: Discovered, features: torch.Tensor, y: torch.Tensor) -> Q
         return Quality()
     suspects = dict(zip(found.suspects.tolist(), found.suggested.tolist(), strict=True))
     hidden = max(found.n_known_rows, found.n_new_rows)
-    return Quality(found.known, found.new, hidden, suspects, found.precision)
+    return Quality(found.known, found.new, hidden, suspects, found.precision_range)
 
 
 def retrained(fitted: Fitted, images: Images, y: torch.Tensor, scratch: Path) -> Quality:
@@ -55,7 +55,7 @@ def retrained(fitted: Fitted, images: Images, y: torch.Tensor, scratch: Path) ->
     accuracy = plan.score(labels)
     return Quality(accuracy.old, accuracy.new, int(plan.hidden.sum()), suspects)
 
-# %% ../../nbs/internals/5_app/46_quality.ipynb #dedc1c07
+# %% ../../nbs/internals/5_app/46_quality.ipynb #0014a28c
 _FEW_HIDDEN = 100  # below this, the standard error of an accuracy can exceed five points
 ADJUSTED = "With your decisions, there are {} groups in all."
 OUTDATED = "Before the last refit: "
@@ -77,13 +77,17 @@ def about_quality(quality: Quality, flattered: bool) -> str:
     text = f"With {quality.hidden:,} of your labels held out of fresh fits, {' and '.join(parts)}."
     if quality.hidden < _FEW_HIDDEN:
         text += " So few give only a rough figure."
-    share = (
-        f"An estimated {quality.precision:.0%}"
-        if _is_known(quality.precision)
-        else "We cannot tell how many"
-    )
-    text += " Categories that you never labelled may be harder. "
-    text += f"{share} of the photos that got one of your class names deserve it."
+    text += " Categories that you never labelled may be harder."
+    if quality.precision_range is None:
+        text += (
+            " We cannot tell how many of the photos that got one of your class names deserve it."
+        )
+    else:
+        low, high = quality.precision_range
+        text = (
+            f"Probably {low:.0%} to {high:.0%} of the photos that got one of your class names "
+            f"deserve it. {text}"
+        )
     if flattered:
         text += " Some of these labels are the model's own guesses, named or confirmed in bulk, so "
         text += "this flatters it. The review's spot check does not."

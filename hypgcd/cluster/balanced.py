@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['balanced_kmeans', 'hierarchical_labels']
 
-# %% ../../nbs/3_clustering/40_balanced.ipynb #0a0e92d5
+# %% ../../nbs/3_clustering/40_balanced.ipynb #bf487be8
 import math
 from functools import partial
 
@@ -13,14 +13,8 @@ import torch
 from torch import Tensor
 
 from ..basics import UserError
-from hypgcd.cluster.kmeans import (
-    as_count,
-    as_geometry,
-    as_points,
-    as_seed,
-    check_n_clusters,
-    encode_labels,
-)
+from .inputs import as_count, as_seed, check_n_clusters, encode_labels
+from .kmeans import as_geometry, as_points
 from hypgcd.cluster.lloyd import (
     Clusters,
     Nearest,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KEstimate', 'estimate_k']
 
-# %% ../../nbs/3_clustering/50_estimate.ipynb #c57d02ae
+# %% ../../nbs/3_clustering/50_estimate.ipynb #4fd40c20
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from ..basics import UserError
-from .kmeans import as_count, as_geometry, as_points, as_seed, encode_labels
+from .inputs import as_count, as_seed, encode_labels
+from .kmeans import as_geometry, as_points
 from .lloyd import Points, lloyd, starts
 from .metrics import gcd_accuracy
 from ..geometry import Geometry

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Questions', 'resume', 'continued', 'inherit', 'Memory']
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #f8210672
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #a3c95f9f
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,15 +14,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..cluster.metrics import best_matching, contingency
-from .grouping import Problem, refine
+from .grouping import ROUNDS, Problem, one_hot, refine
 from .observations import Observations
-from .space import Floats, Ints
+from .settings import TUNED, Floats, Ints
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #c03f6691
-_UNNAMED = 0.2  # the further doubt of a point in a new group; our choice
-_UNNAMED_APPEAL, _PATIENCE = 4, 3  # the latter is the exponent on 1 - eta; tuned
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #7454cb33
 _LEAST_APPEAL = 0.05  # added to that ratio, so that a sure point can still speak for its neighbours
-_LEFT = 0.2  # the share of its doubt that a point keeps when a label reaches it; tuned
 _MOST_CHOSEN = 1000  # questions that are chosen one by one; the least sure rows follow
 
 
@@ -39,37 +36,43 @@ class Questions:
 
     @classmethod
     def about(
-        cls, found: Observations, sample: Ints, problem: Problem, groups: Ints, sure: Floats
+        cls, seen: Observations, sample: Ints, problem: Problem, groups: Ints, sure: Floats
     ) -> "Questions":
         """Prepare the questions, from the group and the confidence of every observation."""
-        free, order = problem.y < 0, np.argsort(sure, kind="stable")
-        fitted, unlabelled = sample[free], found.first[order[found.y[order] < 0]]
-        own, new = 1 - sure[fitted], groups[fitted] >= problem.n_known
-        sizes, count = np.bincount(found.place)[fitted], max(len(fitted), 1)
-        ratio = (own * count / (own.sum() or 1) + _LEAST_APPEAL) * sizes
-        appeal = np.where(new, _UNNAMED_APPEAL, ratio ** ((1 - new.sum() / count) ** _PATIENCE))
-        doubt: Any = (own + _UNNAMED * new) * sizes
-        graph = problem.graph[free][:, free]
-        return cls(found.first[fitted], groups[fitted], doubt, graph, unlabelled, appeal)
+        fitted = sample[problem.free]
+        wrong = 1 - sure[fitted]
+        new = groups[fitted] >= problem.n_known
+        count = max(len(fitted), 1)
+        ratio = wrong * count / (wrong.sum() or 1) + _LEAST_APPEAL
+        urgency = (1 - new.sum() / count) ** TUNED.patience
+        order = np.argsort(sure, kind="stable")
+        return cls(
+            rows=seen.first[fitted],
+            groups=groups[fitted],
+            doubt=wrong + TUNED.new_doubt * new,
+            graph=problem.graph[problem.free][:, problem.free],
+            unlabelled=seen.first[order[seen.y[order] < 0]],
+            appeal=np.where(new, TUNED.new_appeal, ratio**urgency),
+        )
 
-    def best(self, n: int) -> Ints:
-        """Return n rows, each of which settles the most doubt that the earlier ones left."""
-        reach, left = (self.graph + self.graph @ self.graph).T.tocsr(), self.doubt.copy()
+    def best(self, n: int, bursts: Ints) -> Ints:
+        """Return n rows of different `bursts`; each settles the most doubt that is left."""
+        reach = (self.graph + self.graph @ self.graph).T.tocsr()
+        left = self.doubt.copy()
         weights = np.bincount(self.groups, left) ** 0.25
+        available = np.ones(len(left), bool)
         chosen: list[int] = []
-        for _ in range(min(n, len(left), _MOST_CHOSEN)):
+        while available.any() and len(chosen) < min(n, _MOST_CHOSEN):
             gain = (reach @ left) * weights[self.groups] * self.appeal
-            gain[chosen] = -1
-            chosen.append(best := int(gain.argmax()))
-            left[reach[[best]].indices] *= _LEFT
+            best = int(np.where(available, gain, -1).argmax())
+            chosen.append(best)
+            available &= bursts[self.rows] != bursts[self.rows[best]]
+            left[reach[[best]].indices] *= TUNED.doubt_left
             weights[self.groups[best]] /= 2
-        asked = self.rows[chosen]
-        return np.concatenate([asked, self.unlabelled[~np.isin(self.unlabelled, asked)]])[:n]
+        rows = np.concatenate([self.rows[chosen], self.unlabelled])
+        return rows[np.sort(np.unique(bursts[rows], return_index=True)[1])][:n]
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #8e5d0907
-_WARM_ROUNDS = 3  # of `refine`; as many as end a cold run
-
-
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #1d7efee7
 def resume(before: Ints, y: Ints) -> Ints:
     """Return starting groups from each point's last group (-1: none) and the present labels."""
     known, both = int(y.max()) + 1, (y >= 0) & (before >= 0)
@@ -85,10 +88,10 @@ def resume(before: Ints, y: Ints) -> Ints:
 def continued(problem: Problem, start: Ints, ballots: Ints) -> list[Floats]:
     """Return the memberships of `start`, then of each earlier run after a few more rounds."""
     starts = [start, *(resume(ballot, problem.y) for ballot in ballots)]
-    first, *runs = ((s[:, None] == np.arange(s.max() + 1)).astype("f") for s in starts)
-    return [first, *(refine(problem, R, _WARM_ROUNDS)[0] for R in runs)]
+    first, *runs = (one_hot(groups, int(groups.max()) + 1) for groups in starts)
+    return [first, *(refine(problem, R, ROUNDS)[0] for R in runs)]
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #00457d46
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #352a4cf2
 def inherit(before: Ints, after: Ints, k: int) -> Ints:
     """Return the group of `before` that each of the k groups of `after` is the same as, or -1."""
     table = contingency(after, before, (k, int(before.max()) + 1))
@@ -98,29 +101,32 @@ def inherit(before: Ints, after: Ints, k: int) -> Ints:
 
 @dataclass(frozen=True)
 class Memory:
-    """What a fit leaves for the next; the first five fields have an entry for each row."""
+    """What a fit leaves for the next; the first four fields have an entry for each row."""
 
     digests: Ints
     groups: Ints  # places in `ids`
     ballots: Ints  # (runs, rows): each run's group, or -1 for a row that was not fitted
-    clumps: Ints  # the bursts that were found, or -1
     labelled: NDArray[np.bool_]
     ids: Ints
     n_known: int
     highest: int  # of all ids ever in use
     settings: list[Any]
-    loose: bool = False  # whether the clumps served only for counting
 
     def recall(self, digests: Ints) -> "Memory | None":
         """Return the memory of these rows, with group -1 for a stranger; None if most are."""
         order = np.argsort(self.digests)
         at = order[np.searchsorted(self.digests[order], digests).clip(max=len(order) - 1)]
         at = np.arange(len(at)) if np.array_equal(digests, self.digests) else at
-        if 2 * (met := self.digests[at] == digests).sum() <= len(met):
+        met = self.digests[at] == digests
+        if 2 * met.sum() <= len(met):
             return None
-        groups, ballots = np.where(met, self.groups[at], -1), self.ballots[:, at]
-        moved = replace(self, clumps=self.clumps[at], labelled=self.labelled[at])
-        return replace(moved, digests=digests, groups=groups, ballots=ballots)
+        return replace(
+            self,
+            digests=digests,
+            groups=np.where(met, self.groups[at], -1),
+            ballots=self.ballots[:, at],
+            labelled=self.labelled[at],
+        )
 
     def ids_for(self, before: Ints, after: Ints, known: Ints, k: int) -> tuple[Ints, Ints, int]:
         """Return the ids of the k groups of `after`, their last ids or -1, and the highest id."""

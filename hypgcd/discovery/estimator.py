@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #7e064ff5
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #83280362
 import numbers
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -15,56 +15,36 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin, clone
+from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..basics import UserError
-from hypgcd.cluster.kmeans import (
-    as_count,
-    as_points,
-    as_seed,
-    check_n_clusters,
-    class_ids,
-    encode_labels,
-)
-from .anchors import Anchors, fit_anchors
+from ..cluster.inputs import as_count, as_seed, check_n_clusters, class_ids, encode_labels
+from .anchors import Anchors
 from .asking import Memory, Questions, continued, resume
-from .bursts import Bursts, find_bursts
-from .confidence import chance, matching_sharpness, signs
-from .counting import Count, choose_balance, count_groups, plausible
-from hypgcd.discovery.grouping import (
-    CANDIDATES,
-    VOTE,
-    Problem,
-    evidence,
-    one_run,
-    pose,
-    refine,
-    tally,
+from .bursts import without_giants
+from .confidence import confidence, matching_sharpness
+from hypgcd.discovery.counting import (
+    by_occupancy,
+    default_bound,
+    plausible,
+    runs_at,
+    score_counts,
+    survey,
 )
-from .leaks import Witnesses, call_witnesses, caution, lateness, reliance
+from .grouping import CANDIDATES, Problem, consensus, one_run, pose
 from .loners import loner_test
 from hypgcd.discovery.observations import (
     BLOCK,
     Observations,
+    as_rows,
     blocks,
-    digest_rows,
-    encode_bursts,
+    join,
     observe,
     sample_rows,
 )
-from .proportions import choose_proportions, weigh_proportions
-from hypgcd.discovery.space import (
-    Floats,
-    Ints,
-    Space,
-    choose_shrinkage,
-    fit_space,
-    group_sums,
-    nearest,
-    unit,
-    votes,
-)
+from .settings import TUNED, Floats, Ints
+from .space import Space, group_sums, nearest, unit, votes
 from .tree import Hierarchy, build_hierarchy
 
 # %% ../../nbs/8_category_discovery/50_estimator.ipynb #f7a7a999
@@ -82,49 +62,16 @@ def _count(value: Any, name: str, least: int = 1) -> int | None:
     auto = isinstance(value, str) and value == "auto"
     return None if auto else as_count(value, f'{name}, unless it is "auto",', least)
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #64182e08
-_MOST_NEIGHBOURS = 10  # tuned
-_LEAST_GUESS = 4  # of K, where there are few known classes or none
-_WORK, _LEAST_RUNS, _MOST_RUNS = 1e7, 2, 6  # rows x groups x runs, and its limits; set by the cost
-
-
-def _guess(y: Ints, k: int | None) -> int:
-    return k or max(2 * (int(y.max()) + 1), _LEAST_GUESS)
-
-
-def _choose_neighbours(y: Ints, k: int | None) -> int:
-    return int(np.clip(len(y) / _guess(y, k) / 2, 1, _MOST_NEIGHBOURS))
-
-
-def _choose_runs(n: int, k: int) -> int:
-    return int(np.clip(_WORK // (n * k), _LEAST_RUNS, _MOST_RUNS))
-
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #0d0a37a9
-_HEEDING_ROUNDS = 2  # of `refine`, for each run once the caution is known
-_FINAL_ROUNDS = 8  # of `refine`; more than within a run, since they are paid for once
-
-
-def _fill(groups: Ints, fit: Floats, y: Ints, k: int) -> None:
-    """Give each empty group the worst-fitting unlabelled row that another group can spare."""
-    sizes, rows = np.bincount(groups, minlength=k), iter(np.argsort(fit, kind="stable"))
-    for empty in np.flatnonzero(sizes == 0):
-        row = next(i for i in rows if y[i] < 0 and sizes[groups[i]] > 1)
-        sizes[groups[row]] -= 1
-        groups[row] = empty
-
-
-def _decide(problem: Problem, shares: Floats, drop: bool) -> tuple[Ints, Floats, Floats]:
-    """Return each row's group and logits, and the biases; with `drop`, a group may stay empty."""
-    R, bias = refine(problem, shares, _FINAL_ROUNDS)
-    logits = evidence(problem, R, np.arange(len(R))) + bias
-    groups = np.where(problem.y < 0, logits.argmax(1), problem.y)
-    if not drop:
-        _fill(groups, logits.max(1), problem.y, shares.shape[1])
-    return groups, logits, bias
-
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #a7eb8048
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #513ffd5e
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
+_WORK, _LEAST_RUNS, _MOST_RUNS = (
+    1.2e7,
+    2,
+    4,
+)  # rows x groups x runs, and its limits; set by the cost
+_NEAR_BOUND = 0.95  # an estimate above this share of the bound may have been cut short
+_STORED_VOTE = 3.0  # the neighbours' weight in a stored model that does not name one
 _SHRINKAGES = (0.001, 1)  # allowed; at zero, whitening would divide by zero
 _BALANCES = (-1, 100)  # allowed: from a mixture with free weights to sizes that are all but equal
 _SETTINGS = "n_clusters max_clusters shrinkage balance n_neighbors n_init max_samples".split()
@@ -154,9 +101,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         The upper bound of the search for K; "auto" follows the number of rows and classes.
     shrinkage, balance, n_neighbors
         How little to whiten, how strongly to favour equal sizes, and how many neighbours count;
-        "auto" sets each from the data and its labels.
+        "auto" is 0.2 for the first, and sets the others from the labels.
     n_init
-        The number of runs that vote; "auto" is 6, and fewer for large problems.
+        The number of runs that vote; "auto" is 4, and fewer for large problems.
     max_samples
         Groups are found on about this many rows at most (or 10 for each class, if that is more).
     warm_start
@@ -183,7 +130,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         class, and its confidence says how well the other rows support that.
     bursts_
         Each row's burst. Rows share one if they have the same id in `groups`, or were found to
-        be near-duplicates. Rows that are only loosely alike may still get different answers.
+        be near-duplicates. The rows of a burst may still get different answers.
     classes_, known_classes_, n_clusters_
         The known ids, sorted, then the new groups' ids, in rising order (largest group first, in a
         cold fit); the former; the count.
@@ -206,12 +153,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     classes_: Ints
     cluster_centers_: Floats
     labels_: Ints
-    _memory: Memory | None = None  # these four are absent from the pickles of release 0.1.0
+    _memory: Memory | None = None  # these four are absent from the earliest pickles
     _anchors: Anchors | None = None
     warm_start = leave_loners = False
-    _find_bursts, _signs = staticmethod(find_bursts), staticmethod(signs)  # for the evidence
-    _fit_space, _choose_proportions = staticmethod(fit_space), staticmethod(choose_proportions)
-    _call_witnesses = staticmethod(call_witnesses)
 
     def __init__(
         self,
@@ -227,86 +171,70 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         warm_start: bool = False,
         leave_loners: bool = False,
     ) -> None:
-        self.n_clusters, self.random_state, self.max_clusters = (
-            n_clusters,
-            random_state,
-            max_clusters,
-        )
-        self.shrinkage, self.balance = shrinkage, balance
-        self.n_neighbors, self.n_init, self.max_samples = n_neighbors, n_init, max_samples
-        self.warm_start, self.leave_loners = warm_start, leave_loners
+        self.n_clusters = n_clusters
+        self.random_state = random_state
+        self.max_clusters = max_clusters
+        self.shrinkage = shrinkage
+        self.balance = balance
+        self.n_neighbors = n_neighbors
+        self.n_init = n_init
+        self.max_samples = max_samples
+        self.warm_start = warm_start
+        self.leave_loners = leave_loners
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit to (n, d) embeddings; `y` holds integer class ids, and -1 for an unlabelled row.
 
-        Rows with the same id in `groups` are one observation, such as a burst or a video: they
-        share their label and their answer. A missing or negative id leaves a row on its own.
+        Rows with the same id in `groups` are a burst, such as the frames of a video. They are
+        drawn to one answer as far as they look alike. A missing or negative id is no burst.
         """
-        X = as_points(X)
+        X = as_rows(X)
         codes, known = encode_labels(y, len(X))
         k = self._check(codes)
         rng = np.random.default_rng(as_seed(self.random_state))
-        digests, bursts = digest_rows(X), encode_bursts(groups, len(X))
-        settings = [int(bursts.max()), *(getattr(self, name) for name in _SETTINGS)]
-        last = self._memory.recall(digests) if self.warm_start and self._memory else None
+        seen = observe(X, codes, groups)
+        settings = [int(seen.bursts.max()), *(getattr(self, name) for name in _SETTINGS)]
+        last = self._memory.recall(seen.digests) if self.warm_start and self._memory else None
         warm = last if last and last.settings == settings and last.groups.min() >= 0 else None
 
-        given = observe(X, codes, bursts, digests)
-        rows, (clumps, loose) = self._gather(given, k, warm, rng)
-        joined = given.joined(clumps) if clumps.max() >= 0 else given
-        found = given if loose else joined
-        sample = np.union1d(found.place[rows], np.unique(found.y, True)[1])
-        seen, rows = found.y[sample], found.first[sample]
-        first = np.array(list(dict.fromkeys(seen[seen >= 0])), dtype=np.int64)
-        y = np.append(np.argsort(first), -1)[seen]  # the classes, numbered as they appear
-        points = found.points(sample)
-        count, clump = None, joined.bursts[rows]
-        if loose and not (k or warm):
-            count = self._count_bursts(points, y, clump, rng)
-            k = count.k
-        problem = self._pose(points, y, k, rng, self.strengths_ if warm else {})
-        start = resume(warm.groups[rows], y) if warm else None
-        need = reliance(y)
-        if need < 1 and not (k or warm):
-            need = max(need, lateness(problem))
-        elif k is None and start is not None and start.max() < problem.n_known:
-            need = 0  # no new group is left to be cautious about
-        witnesses = self._call_witnesses(points, y, self.strengths_["shrinkage"], need)
-        if warm and start is not None and k in (None, start.max() + 1):
-            omega = weigh_proportions(y, start) if self.strengths_.get("proportion") else None
-            problem = replace(problem, proportion=omega)
-            problem = self._anchor(problem, self.strengths_["balance"], rng)
-            runs = continued(problem, start, warm.ballots[:, rows])
-            voters = runs[1:]
-        else:
-            problem, runs = self._search(problem, k, count, witnesses, rng)
-            voters = runs
-        problem, runs = self._heed(problem, runs, caution(witnesses, [R.argmax(1) for R in voters]))
-        omega = problem.proportion
-        self.strengths_["proportion"] = 0.0 if omega is None else float(omega.max())
+        sample = self._sample(seen, k, warm, rng)
+        problem, classes = self._pose(seen, sample, rng)
+        runs = self._continue(problem, k, warm, seen.first[sample])
+        voters = runs[1:] or self._search(problem, k, rng)
+        labels, sure = seen.y.copy(), np.empty(len(seen.y))
+        labels[sample], sure[sample] = self._settle(problem, runs or voters, classes)
+        self.n_features_in_ = X.shape[1]
+        self.known_classes_ = known
+        self.classes_ = class_ids(known, self.n_clusters_)
+        self._label_the_rest(seen, sample, labels, sure)
 
-        labels, sure = found.y.copy(), np.empty(len(found.y))
-        labels[sample], sure[sample] = self._settle(problem, runs, first, clump, rng)
-        self.n_features_in_, self.n_clusters_ = X.shape[1], len(self.cluster_centers_)
-        self.known_classes_, self.classes_ = known, class_ids(known, self.n_clusters_)
-        self._label_the_rest(found, sample, labels, sure)
-        self.previous_ids_, highest = np.full(self.n_clusters_, -1), int(self.classes_.max())
+        self.previous_ids_ = np.full(self.n_clusters_, -1)
+        highest = int(self.classes_.max())
         if last:
-            labels, highest = self._keep_ids(last, last.groups[found.first], labels)
-
+            labels, highest = self._keep_ids(last, last.groups[seen.first], labels)
         ballots = np.full((len(voters), len(labels)), -1, np.int32)
         ballots[:, sample] = [R.argmax(1) for R in voters]
-        by_row = digests, labels[found.place], ballots[:, found.place], clumps, codes >= 0
-        self._memory = Memory(*by_row, self.classes_, len(known), highest, settings, loose)
-        self._questions = Questions.about(found, sample, problem, labels, sure)
-        self.confidence_, self.bursts_ = sure[found.place], joined.bursts
-        self._announced = given.bursts if loose else None  # for the audit
-        self.labels_ = np.where(self._alone(found), -1, self.classes_[labels])[found.place]
+        self._memory = Memory(
+            digests=seen.digests,
+            groups=labels[seen.place],
+            ballots=ballots[:, seen.place],
+            labelled=codes >= 0,
+            ids=self.classes_,
+            n_known=len(known),
+            highest=highest,
+            settings=settings,
+        )
+        self._questions = Questions.about(seen, sample, problem, labels, sure)
+        leaders = sample[np.unique(problem.bursts, return_index=True)[1]]
+        self.bursts_ = join(seen.bursts, sample, leaders[problem.bursts])[seen.place]
+        self.confidence_ = sure[seen.place]
+        self.labels_ = np.where(self._alone(seen), -1, self.classes_[labels])[seen.place]
         return self
 
     def _check(self, y: NDArray[np.int64]) -> int | None:
         """Check the parameters, and return K if it is given."""
-        k, bound = _count(self.n_clusters, "n_clusters"), _count(self.max_clusters, "max_clusters")
+        k = _count(self.n_clusters, "n_clusters")
+        bound = _count(self.max_clusters, "max_clusters")
         if k is not None:
             check_n_clusters(k, y)
         elif bound is not None and bound <= y.max():
@@ -314,141 +242,128 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         as_count(self.max_samples, "max_samples")
         return k
 
-    def _gather(
-        self, found: Observations, k: int | None, warm: Memory | None, rng: np.random.Generator
-    ) -> tuple[Ints, Bursts]:
-        """Return the rows to fit, and each row's clump of near-duplicates or -1."""
-        size = max(self.max_samples, _ROWS_PER_CLASS * (k or int(found.y.max()) + 1))
-        if warm:
-            fitted = np.flatnonzero(warm.ballots[0] >= 0)
-            added = np.flatnonzero((found.y[found.place] >= 0) & ~warm.labelled)
-            return np.r_[fitted, rng.permutation(added)[:size]], Bursts(warm.clumps, warm.loose)
-        sample, clumps = sample_rows(found.y, size, rng), np.full(len(found.y), -1)
-        y = found.y[sample]
-        bursts = self._find_bursts(found.points(sample), y, _guess(y, k), rng)
-        clumps[sample], loose = bursts or (-1, False)
-        return found.first[sample], Bursts(clumps[found.place], loose)
-
-    def _count_bursts(self, X: Floats, y: Ints, bursts: Ints, rng: np.random.Generator) -> Count:
-        """Estimate K by a quick fit in which each burst is one observation."""
-        quick = clone(self).set_params(random_state=rng, balance=0, n_init=1, leave_loners=False)
-        quick.fit(X, y, bursts)
-        return Count(quick.n_clusters_, quick.k_at_bound_, quick.k_bound_, quick.k_scores_)
+    def _sample(
+        self, seen: Observations, k: int | None, warm: Memory | None, rng: np.random.Generator
+    ) -> Ints:
+        """Return the observations to fit; a warm fit takes those of the last, and new labels."""
+        size = max(self.max_samples, _ROWS_PER_CLASS * (k or int(seen.y.max()) + 1))
+        if not warm:
+            return sample_rows(seen.y, size, rng)
+        fitted = np.flatnonzero(warm.ballots[0] >= 0)
+        added = np.flatnonzero((seen.y[seen.place] >= 0) & ~warm.labelled)
+        rows = np.r_[fitted, rng.permutation(added)[:size]]
+        return np.union1d(seen.place[rows], np.unique(seen.y, return_index=True)[1])
 
     def _pose(
-        self, X: Floats, y: Ints, k: int | None, rng: np.random.Generator, last: dict[str, Any]
-    ) -> Problem:
-        """Learn the space and the neighbour graph; `last` holds the settings that are kept."""
-        shrinkage = _real(self.shrinkage, "shrinkage", *_SHRINKAGES)
+        self, seen: Observations, sample: Ints, rng: np.random.Generator
+    ) -> tuple[Problem, Ints]:
+        """Return the sample's problem, and the class that each of its known groups stands for."""
+        shrinkage = _real(self.shrinkage, "shrinkage", *_SHRINKAGES) or TUNED.shrinkage
+        balance = _real(self.balance, "balance", *_BALANCES)
         neighbours = _count(self.n_neighbors, "n_neighbors", least=0)
-        shrinkage = shrinkage or last.get("shrinkage") or choose_shrinkage(X, y, rng)
-        if neighbours is None:
-            neighbours = last.get("n_neighbors", _choose_neighbours(y, k))
-        neighbours = min(neighbours, len(X) - 1)
-        self._space = self._fit_space(X, y, shrinkage, n_neighbors=neighbours)
-        problem = pose(self._space(X), y, neighbours)
-        self.strengths_: dict[str, Any] = last | {"shrinkage": shrinkage}
-        self.strengths_.update(n_neighbors=neighbours, temperature=problem.temperature)
-        return problem
+        y = seen.y[sample]
+        # The classes are numbered as they appear, so that their ids change nothing.
+        classes = np.array(list(dict.fromkeys(y[y >= 0])), dtype=np.int64)
+        y = np.append(np.argsort(classes), -1)[y]
+        problem = pose(seen.points(sample), y, seen.bursts[sample], rng, shrinkage, neighbours)
+        if balance is not None:
+            problem = replace(problem, balance=balance)
+        self.strengths_: dict[str, Any] = {
+            "shrinkage": shrinkage,
+            "n_neighbors": problem.n_neighbors,
+            "vote": TUNED.vote,
+            "temperature": problem.temperature,
+            "balance": problem.balance,
+            "proportion": problem.proportion,
+        }
+        return problem, classes
 
-    def _anchor(self, problem: Problem, balance: float, rng: np.random.Generator) -> Problem:
-        """Add the two terms that the search for K goes without."""
-        self._anchors = fit_anchors(problem.Z, problem.y, rng)
-        pull = self._anchors(problem.Z, problem.Z) if self._anchors else None
-        return replace(problem, balance=balance, pull=pull)
+    def _continue(
+        self, problem: Problem, k: int | None, warm: Memory | None, rows: Ints
+    ) -> list[Floats]:
+        """Return the last answer and the last runs, continued; nothing if they cannot serve."""
+        if not warm:
+            return []
+        start = resume(warm.groups[rows], problem.y)
+        if k not in (None, start.max() + 1):
+            return []
+        self.strengths_["n_init"] = len(warm.ballots)
+        return continued(problem, start, warm.ballots[:, rows])
 
-    def _count_points(
-        self, problem: Problem, k: int | None, witnesses: Witnesses, rng: np.random.Generator
-    ) -> Count:
-        """Estimate K unless it is given, and warn if it meets a limit."""
-        most = problem.n_known + int((problem.y < 0).sum())
-        if k is None:
-            count = count_groups(problem, _count(self.max_clusters, "max_clusters"), rng, witnesses)
-        else:
-            count = Count(min(k, most), False, k, {})
-        if count.at_bound:
+    def _n_runs(self, problem: Problem, k: int) -> int:
+        affordable = int(np.clip(_WORK // (len(problem.y) * k), _LEAST_RUNS, _MOST_RUNS))
+        n_runs = _count(self.n_init, "n_init") or affordable
+        self.strengths_["n_init"] = n_runs
+        return n_runs
+
+    def _search(self, problem: Problem, k: int | None, rng: np.random.Generator) -> list[Floats]:
+        """Estimate K unless it is given, and return each run's memberships."""
+        most = problem.n_known + len(problem.free)
+        self.k_estimated_ = k is None
+        self.k_at_bound_ = False
+        self.k_scores_: dict[int, float] = {}
+        self.k_bound_ = k or min(
+            _count(self.max_clusters, "max_clusters") or default_bound(problem), most
+        )
+        if self.k_bound_ > most:
             warnings.warn(
-                f"The search for K ended at its bound of {count.bound}, so there may be more "
+                f"The distinct unlabelled rows allow only {most} of n_clusters={k}.", stacklevel=3
+            )
+        bound = min(self.k_bound_, most)
+        n_runs = self._n_runs(problem, bound)
+        if k or not len(problem.free):
+            return [one_run(problem, bound, rng) for _ in range(n_runs)]
+        found = survey(problem, bound, n_runs, rng)
+        scores = score_counts(found, bound)
+        self.k_scores_ = by_occupancy(found, scores)
+        estimate = max(self.k_scores_, key=self.k_scores_.__getitem__)
+        self.k_at_bound_ = estimate >= _NEAR_BOUND * bound and bound < most
+        if self.k_at_bound_:
+            warnings.warn(
+                f"The search for K ended at its bound of {bound}, so there may be more "
                 "groups. Raise max_clusters, or give n_clusters. If the rows come in bursts of "
                 "near-duplicates, announce those.",
-                stacklevel=4,
+                stacklevel=3,
             )
-        if k is not None and k > most:
-            warnings.warn(
-                f"The distinct unlabelled rows allow only {most} of n_clusters={k}.", stacklevel=4
-            )
-        return count
+        return runs_at(problem, found, max(scores, key=scores.__getitem__), rng)
 
-    def _search(
-        self,
-        problem: Problem,
-        k: int | None,
-        count: Count | None,
-        witnesses: Witnesses,
-        rng: np.random.Generator,
-    ) -> tuple[Problem, list[Floats]]:
-        """Choose K and the balance, and return the whole problem and the runs' memberships."""
-        runs, balance = _count(self.n_init, "n_init"), _real(self.balance, "balance", *_BALANCES)
-        omega = self._choose_proportions(problem, _guess(problem.y, k), rng)
-        plain, problem = problem, replace(problem, proportion=omega)
-        self.k_estimated_ = k is None or count is not None
-        count = count or self._count_points(problem, k, witnesses, rng)
-        self.k_at_bound_ = bool(count.at_bound)
-        self.k_bound_, self.k_scores_ = count.bound, count.scores
-        balance = choose_balance(plain, count.k, rng) if balance is None else balance
-        runs = runs or _choose_runs(len(problem.y), count.k)
-        self.strengths_.update(balance=balance, n_init=runs)
-        problem = self._anchor(problem, balance, rng)
-        return problem, [one_run(problem, count.k, rng) for _ in range(runs)]
-
-    def _heed(
-        self, problem: Problem, runs: list[Floats], caution: float
-    ) -> tuple[Problem, list[Floats]]:
-        """Strengthen the pull of the known classes by `caution`, and let the runs follow it."""
-        self.strengths_["caution"] = caution
-        if not (caution and self._anchors and problem.pull is not None):
-            return problem, runs
-        self._anchors = replace(self._anchors, offsets=self._anchors.offsets - caution)
-        problem = replace(problem, pull=problem.pull + caution)
-        return problem, [refine(problem, R, _HEEDING_ROUNDS)[0] for R in runs]
-
-    def _settle(
-        self,
-        problem: Problem,
-        runs: list[Floats],
-        first: Ints,
-        bursts: Ints,
-        rng: np.random.Generator,
-    ) -> tuple[Ints, Floats]:
+    def _settle(self, problem: Problem, runs: list[Floats], classes: Ints) -> tuple[Ints, Floats]:
         """Count the votes, keep what prediction needs, and return groups and confidences."""
-        Z, y, known = problem.Z, problem.y, problem.n_known
-        shares = tally(runs, known)
-        groups, logits, bias = _decide(problem, shares, self.k_estimated_)
-        sizes = np.bincount(groups, minlength=shares.shape[1])
+        partition = consensus(problem, runs, fill=not self.k_estimated_)
+        sure = confidence(problem, partition)
+        known = problem.n_known
+        sizes = np.bincount(partition.groups, minlength=len(partition.bias))
         new = known + np.argsort(-sizes[known:], kind="stable")
-        order = np.r_[np.argsort(first), new[sizes[new] > 0]]
+        order = np.r_[np.argsort(classes), new[sizes[new] > 0]]
         renumber = np.zeros(len(sizes), np.int64)
         renumber[order] = np.arange(len(order))
-        sure = chance(self._signs(problem, shares, groups, logits, bursts, rng))
-        self._groups, logits = renumber[groups], logits[:, order]
-        self.cluster_centers_ = unit(group_sums(Z, self._groups, len(order)))
-        self._bias, self._reference, self._crowding = bias[order], Z, problem.crowding
-        if self._anchors:
-            a, classes = self._anchors, order[:known]
-            self._anchors = Anchors(a.rows, a.weights[:, classes], a.offsets[classes])
-        judged = y < 0 if (y < 0).any() else y >= 0
-        self.strengths_["sharpness"] = sharpness = matching_sharpness(logits[judged], sure[judged])
-        support = softmax(sharpness * logits, axis=1)[np.arange(len(Z)), self._groups]
-        return self._groups, np.where(y < 0, sure, support)
 
-    def _label_the_rest(
-        self, found: Observations, sample: Ints, labels: Ints, sure: Floats
-    ) -> None:
+        self.n_clusters_ = len(order)
+        self._groups = renumber[partition.groups]
+        self.cluster_centers_ = unit(group_sums(problem.Z, self._groups, len(order)))
+        self._bias = partition.bias[order]
+        self._space = problem.space
+        self._reference = problem.Z
+        self._crowding = problem.crowding
+        self._anchors = problem.anchors and replace(
+            problem.anchors,
+            weights=problem.anchors.weights[:, order[:known]],
+            offsets=problem.anchors.offsets[order[:known]],
+        )
+
+        logits = partition.logits[:, order]
+        judged = problem.free if len(problem.free) else np.arange(len(sure))
+        sharpness = matching_sharpness(logits[judged], sure[judged])
+        self.strengths_["sharpness"] = sharpness
+        support = softmax(sharpness * logits, axis=1)[np.arange(len(sure)), self._groups]
+        return self._groups, np.where(problem.y < 0, sure, support)
+
+    def _label_the_rest(self, seen: Observations, sample: Ints, labels: Ints, sure: Floats) -> None:
         """Fill in `labels` and `sure` for the observations outside the sample."""
         rest = np.setdiff1d(np.arange(len(labels)), sample)
         for start in range(0, len(rest), BLOCK):
             rows = rest[start : start + BLOCK]
-            p = self.predict_proba(found.points(rows))
+            p = self.predict_proba(seen.points(rows))
             labels[rows] = np.where(labels[rows] < 0, p.argmax(1), labels[rows])
             sure[rows] = p[np.arange(len(rows)), labels[rows]]
 
@@ -458,13 +373,13 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             return lambda Z: np.zeros(len(Z), bool)
         return loner_test(self._reference, self._crowding, self.strengths_["n_neighbors"])
 
-    def _alone(self, found: Observations) -> NDArray[np.bool_]:
+    def _alone(self, seen: Observations) -> NDArray[np.bool_]:
         """Tell which observations stay unassigned."""
-        alone, free = np.zeros(len(found.y), bool), np.flatnonzero(found.y < 0)
+        alone, free = np.zeros(len(seen.y), bool), np.flatnonzero(seen.y < 0)
         lonely = self._loner_test()
         for start in range(0, len(free) if self.leave_loners else 0, BLOCK):
             rows = free[start : start + BLOCK]
-            alone[rows] = lonely(self._space(found.points(rows)))
+            alone[rows] = lonely(self._space(seen.points(rows)))
         return alone
 
     def _keep_ids(self, last: Memory, before: Ints, labels: Ints) -> tuple[Ints, int]:
@@ -480,12 +395,13 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     def suggest(self, n: int) -> Ints:
         """Return the indices of the `n` unlabelled rows most worth labelling, the best first.
 
-        There is at most one row of an announced or tight burst, so there may be fewer than `n`.
+        There is at most one row of a burst, so there may be fewer than `n`.
         """
         check_is_fitted(self, "classes_")
         if not hasattr(self, "_questions"):
             raise UserError("This estimator was saved without its rows; fit it again to suggest.")
-        return self._questions.best(as_count(n, "n", 0))
+        bursts = without_giants(self.bursts_, np.arange(len(self.bursts_)))
+        return self._questions.best(as_count(n, "n", 0), bursts)
 
     def fit_predict(self, X: Any, y: Any = None, groups: Any = None) -> Ints:
         """Fit with the labels `y`, and return `labels_`."""
@@ -493,7 +409,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
 
     def _mapped(self, X: Any) -> Iterator[Floats]:
         check_is_fitted(self, "classes_")
-        return map(self._space, blocks(as_points(X, fitted=self)))
+        return map(self._space, blocks(as_rows(X, fitted=self)))
 
     def transform(self, X: Any) -> Floats:
         """Map embeddings to the float32 unit vectors among which the groups were found."""
@@ -501,16 +417,12 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
 
     def _probabilities(self, Z: Floats) -> Floats:
         k = self.strengths_["n_neighbors"]
-        graph = votes(
-            *nearest(Z, self._reference, min(CANDIDATES * k, len(self._reference))),
-            self._crowding,
-            k,
-        )
-        logits = (
-            Z.astype(float) @ self.cluster_centers_.T / self.strengths_["temperature"] + self._bias
-        )
+        cosines, indices = nearest(Z, self._reference, min(CANDIDATES * k, len(self._reference)))
+        graph = votes(cosines, indices, self._crowding, k)
+        logits = Z.astype(float) @ self.cluster_centers_.T / self.strengths_["temperature"]
+        logits += self._bias
         voters = np.repeat(np.arange(len(Z)), k), self._groups[graph.indices]
-        np.add.at(logits, voters, VOTE * graph.data)
+        np.add.at(logits, voters, self.strengths_.get("vote", _STORED_VOTE) * graph.data)
         if self._anchors:
             logits[:, : len(self.known_classes_)] += self._anchors(Z, self._reference)
         return np.asarray(softmax(self.strengths_["sharpness"] * logits, axis=1))
@@ -530,7 +442,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     @property
     def k_range_(self) -> tuple[int, int]:
         """The lowest and highest plausible number of groups."""
-        counts = [self.n_clusters_, *(plausible(self.k_scores_) if self.k_scores_ else [])]
+        counts = [self.n_clusters_, *plausible(self.k_scores_)]
         return max(min(counts), len(self.known_classes_)), max(counts)
 
     @property

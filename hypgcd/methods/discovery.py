@@ -58,7 +58,7 @@ class Discovered(Predictor):
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.state.items()}
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #c0028c8c
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #3432f7a9
 _SHRINKAGE = 0.3  # of the covariance that training whitens by; tuned
 _WARM_UP = 60  # steps over which the rate rises, or half of all steps if that is fewer; tuned
 
@@ -72,7 +72,7 @@ class _Tuning(Method):
     def _start(self, data: Data, h: Tensor) -> None:
         start = Discovered.of(self.config, self.groups)
         groups = start.fit(h, data.y, len(self.prototypes)).cpu()
-        space = fit_space(h.cpu().numpy(), data.y.cpu().numpy(), _SHRINKAGE, h.shape[1])
+        space, _ = fit_space(h.cpu().numpy(), data.y.cpu().numpy(), _SHRINKAGE, h.shape[1])
         groups, matrix = data.ranks.agree((groups, space.matrix))
         self.whiten.copy_(torch.as_tensor(matrix))
         sums = self.prototypes.detach().cpu().index_add(0, groups, self.place(h).cpu())

@@ -1,0 +1,76 @@
+"""`CategoryDiscovery` holds in every regime, and a stored one predicts as it did."""
+
+import pickle
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+
+from hypgcd import CategoryDiscovery
+from hypgcd.discovery.auditing import precision_range
+
+ROOT = Path(__file__).parents[1]
+TASKS = runpy.run_path(str(ROOT / "tools" / "discovery_tasks.py"))
+# Each floor is about four points below the mean accuracy when the test was written.
+FLOORS = {"half": 0.84, "few": 0.67, "none": 0.74, "closed": 0.9, "dominant": 0.64}
+
+
+def digits(regime, seed):
+    """Draw a regime from the pixels of scikit-learn's digits; all but one take every other row."""
+    X, truth = load_digits(return_X_y=True)
+    rows = np.arange(0, len(X), 1 if regime == "dominant" else 2)
+    rng, truth = np.random.default_rng(seed), truth[rows]
+    known = np.isin(truth, rng.permutation(10)[:5])
+    data = {"X": X[rows], "truth": truth, "burst": rows}
+    for name, share in [("y_half", 0.5), ("y_few", 0.06)]:
+        data[name] = np.where(known & (rng.random(len(rows)) < share), truth, -1)
+    return TASKS["draw"](data, regime, seed)
+
+
+@pytest.mark.parametrize("regime", FLOORS)
+def test_accuracy_and_confidence_hold(regime):
+    accuracy, sure, covered = [], [], []
+    for seed in range(3):
+        task = digits(regime, seed)
+        model = CategoryDiscovery(random_state=seed).fit(task.X, task.y)
+        right, confidence = task.right(model.labels_), model.confidence_[task.scored]
+        accuracy.append(right.mean())
+        sure.extend(right[confidence >= np.quantile(confidence, 0.75)])
+        named = np.isin(model.labels_[task.scored], model.known_classes_)
+        if named.any():
+            low, high = precision_range(confidence[named], len(model.known_classes_))
+            covered.append(low <= right[named].mean() <= high)
+    assert np.mean(accuracy) > FLOORS[regime] and np.mean(sure) > np.mean(accuracy) + 0.03
+    assert covered.count(False) <= 1
+
+
+def test_bursts_do_no_harm_even_if_they_are_mixed():
+    task = digits("few", 0)
+    by_class = np.argsort(np.argsort(task.truth, kind="stable")) // 3
+    trays = np.random.default_rng(0).permutation(by_class)
+    alone, *told = (
+        task.right(CategoryDiscovery(random_state=0).fit_predict(task.X, task.y, groups)).mean()
+        for groups in (None, by_class, trays)
+    )
+    assert min(told) > alone - 0.03
+
+
+def test_the_last_releases_estimator_predicts_asks_and_refits():
+    stored = pickle.loads((ROOT / "tests/stored/estimator-dedae55/stored.pickle").read_bytes())
+    model = stored["model"]
+    for opened in (model, CategoryDiscovery.from_state(*stored["state"])):
+        np.testing.assert_allclose(opened.predict_proba(stored["new"]), stored["proba"], atol=1e-5)
+        assert opened.predict(stored["new"]).tolist() == stored["labels"].tolist()
+        assert opened.k_range_[0] <= opened.n_clusters_ <= opened.k_range_[1]
+    assert model.suggest(9).tolist() == stored["asked"].tolist()
+    before = model.labels_
+    assert (model.fit_predict(stored["X"], stored["y"]) == before).mean() > 0.8
+
+
+def test_it_needs_no_pytorch():
+    code = "import sys, hypgcd.discovery; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
