@@ -61,6 +61,7 @@ def test_a_table_reads_each_row_by_its_own_predictor():
         assert found.values("plain") == found.values("manifold", "plain") == plain
         with pytest.raises(UserError, match="no measurement 'points/kmeans'"):
             found.mean("plain", "points/kmeans")
+        assert found.values("plain", "features/kmeans") == found.values("plain", "backbone")
         write_json(done[0].folder / "readings.json", {"points/kmeans": 0.25})
         assert _measure(done[0], "plain", None, "points/kmeans") == 25
         table = found.table()

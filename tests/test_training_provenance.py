@@ -12,7 +12,8 @@ def test_a_record_is_outdated_by_its_own_recipe_and_terms_alone():
         return {"method": method, "add_ons": add_ons, "code": code}
 
     assert outdated(record("cms", ["mtmc"])) is None
-    assert outdated(record("cms", selex=0)) is None
+    assert revisions("cms", ["mtmc", "my-term"]).keys() == {"cms", "mtmc"}
+    assert revisions("my-method", bases=["selex"]).keys() == {"selex", "selex-lorentz", "hyp-selex"}
     assert "revision 0 of cms" in outdated(record("cms", cms=0))
     assert "revision 0 of mtmc" in outdated(record("cms", ["mtmc"], mtmc=0))
     assert outdated(record("my-method", ["my-term"])) is None

@@ -57,18 +57,19 @@ def interval(gains: Sequence[float]) -> tuple[float, float, float]:
     half = float(stdtrit(n - 1, _QUANTILE)) * deviation / math.sqrt(n)
     return mean, mean - half, mean + half
 
-# %% ../../nbs/internals/6_experiments/12_results.ipynb #2593aad0
+# %% ../../nbs/internals/6_experiments/12_results.ipynb #022521bc
 _Measure = str | Callable[[Run], float]
 
 
 def _reading(run: Run, name: str) -> float:
-    try:
-        return float(json.loads((run.folder / "readings.json").read_bytes())[name])
-    except (FileNotFoundError, KeyError):
-        raise UserError(
-            f"{run.folder} holds no measurement '{name}'. tools/readings.py adds measurements, "
-            "and the measure 'backbone' gives K-Means on the backbone's features."
-        ) from None
+    file = run.folder / "readings.json"
+    readings = json.loads(file.read_bytes()) if file.exists() else {}
+    scores = {run.metrics["predictor"]: run.metrics, **run.metrics["predictors"]}
+    if run.parameters["algorithm"] in ("gcd", "simgcd") and "backbone" in scores:
+        readings.setdefault("features/kmeans", scores["backbone"]["unlabelled"]["all"])
+    if readings.get(name) is None:
+        raise UserError(f"{run.folder} holds no measurement '{name}'. tools/readings.py adds it.")
+    return float(readings[name])
 
 
 def _measure(run: Run, row: str, predictor: str | None, measure: _Measure) -> float:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['revisions', 'outdated', 'this_code']
 
-# %% ../../nbs/internals/4_training/50_provenance.ipynb #4ac59168
+# %% ../../nbs/internals/4_training/50_provenance.ipynb #15bf3fa9
 import re
 import shutil
 import subprocess
@@ -17,28 +17,37 @@ from typing import Any
 import yaml
 
 import hypgcd
-from .recipes import shipped
+from .recipes import shipped, stems
 
-# %% ../../nbs/internals/4_training/50_provenance.ipynb #c6924d4b
+# %% ../../nbs/internals/4_training/50_provenance.ipynb #162734f0
 @cache
 def _current() -> Mapping[str, int]:
     return dict(yaml.safe_load(shipped("params/revisions.yaml").read_bytes()))
 
 
-def revisions(method: str, add_ons: Iterable[str] = ()) -> dict[str, int]:
-    """Return the current revision of everything on which a run's results depend."""
-    current = _current()
-    names = [method, *add_ons] if method in current else current
-    return {name: current[name] for name in names if name in current}
+def _algorithm(recipe: Path) -> object:
+    return yaml.safe_load(recipe.read_bytes()).get("algorithm")
+
+
+def revisions(
+    method: str, add_ons: Iterable[str] = (), bases: Iterable[str] = ()
+) -> dict[str, int]:
+    """Return the current revisions for a run, whose method may extend the algorithms `bases`."""
+    current, recipes = _current(), [method]
+    if method not in current:
+        files, algorithms = stems("methods").items(), set(bases)
+        recipes = [name for name, file in files if _algorithm(file) in algorithms] or list(current)
+    return {name: current[name] for name in [*recipes, *add_ons] if name in current}
 
 
 def outdated(metrics: Mapping[str, Any]) -> str | None:
     """Say why the record with these `metrics` is outdated, or return None if it is current."""
-    recorded = metrics.get("code", {}).get("revisions", {})
+    first = dict.fromkeys(revisions(metrics["method"], metrics.get("add_ons", ())), 1)
+    recorded, current = metrics.get("code", {}).get("revisions") or first, _current()
     changes = [
-        f"revision {recorded.get(name, 1)} of {name}, which is now at {number}"
-        for name, number in revisions(metrics["method"], metrics.get("add_ons", ())).items()
-        if recorded.get(name, 1) != number
+        f"revision {number} of {name}, which is now at {current[name]}"
+        for name, number in recorded.items()
+        if current.get(name, number) != number
     ]
     return "; ".join(changes) or None
 

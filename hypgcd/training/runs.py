@@ -124,7 +124,7 @@ def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
     if not low < last.get("curvature", config.curvature) / config.curvature < high:
         yield "The learned curvature ended at its limit."
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #352a3703
+# %% ../../nbs/internals/4_training/55_runs.ipynb #d073de7f
 _LOCK_SECONDS = 5  # a process that was just killed may take a moment to let go
 
 
@@ -147,8 +147,8 @@ def claim(folder: Path) -> Iterator[None]:
 
 def _begin(config: Config, identity: Identity, scratch: Path) -> None:
     """Clear a checkpoint that this run cannot resume, and note what the run is made from."""
-    file, current = scratch / "parameters.json", revisions(config.method, config.add_ons)
-    begun = current
+    file, bases = scratch / "parameters.json", [part.name for part in config.parts]
+    begun = current = revisions(config.method, config.add_ons, bases)
     if file.exists():
         if any(scratch.rglob("*.safetensors")):
             begun = json.loads(file.read_bytes()).get("revisions", dict.fromkeys(current, 1))
