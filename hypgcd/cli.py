@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/reference/30_commands.ipynb #a70336b9
+# %% ../nbs/reference/30_commands.ipynb #23e81ad9
 import argparse
 import os
+import pkgutil
 import re
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import hypgcd
@@ -20,19 +22,19 @@ from .training.folders import accuracy_table
 from .training.parameters import RunKeys, key_table
 from .training.recipes import resolve, stems
 
-# %% ../nbs/reference/30_commands.ipynb #48e52c90
+# %% ../nbs/reference/30_commands.ipynb #42c8cd2f
 def _split(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Separate names and files from `key=value` pairs, whose values stay text until validated."""
     pairs = [w for w in words if re.match(r"[\w-]+=", w) and not os.path.isfile(w)]
     return [w for w in words if w not in pairs], dict(pair.split("=", 1) for pair in pairs)
 
 
-def _train(args: argparse.Namespace) -> None:
-    sources, keys = _split(args.words)
+def _train(words: list[str], out: str | None) -> None:
+    sources, keys = _split(words)
     for key in ("method", "scale"):  # a misspelling must not pass for a label
         if key in keys and "algorithm" not in keys:
             resolve(**{name: keys[name] for name in (key, "plugins") if name in keys})
-    config = resolve(*sources, **(keys | ({"out": args.out} if args.out else {})))
+    config = resolve(*sources, **(keys | ({"out": out} if out else {})))
     if {"TORCHELASTIC_RUN_ID", "HYPGCD_RANKS_FILE"} & os.environ.keys():  # this is one of the ranks
         from hypgcd.training.runs import run
 
@@ -43,21 +45,21 @@ def _train(args: argparse.Namespace) -> None:
         print(f"The executed notebook is {execute(config).folder / 'train.ipynb'}")
 
 
-def _keys(args: argparse.Namespace) -> None:
-    parts = resolve(*args.words).parts if args.words else []
+def _keys(words: list[str]) -> None:
+    parts = resolve(*words).parts if words else []
     tables = {f"The {p.kind} {p.name}": p.keys for p in parts if p.keys.model_fields}
-    for title, keys in (tables if args.words else {"Every run": RunKeys}).items():
+    for title, keys in (tables if words else {"Every run": RunKeys}).items():
         print(f"{title}:\n\n{key_table(keys)}\n")
-    if args.words and not tables:
+    if words and not tables:
         print("These add no keys to those of every run, which `hypgcd keys` lists.")
 
 
-def _demo(args: argparse.Namespace) -> None:
+def _demo(out: str) -> None:
     print("Lorentz GCD on scikit-learn's digits: 0 to 4 are known, 5 to 9 must be discovered.")
     from hypgcd.experiments.launch import execute
     from hypgcd.training.runs import run
 
-    trained = execute(resolve("gcd-lorentz", "digits", "laptop", image_size=56, out=args.out))
+    trained = execute(resolve("gcd-lorentz", "digits", "laptop", image_size=56, out=out))
     print("Now our own method on the same images.")
     keys = {"image_size": 56, "out": trained.folder / "discovery"}
     ours = run(resolve("discovery", "digits", "laptop", **keys))
@@ -65,85 +67,33 @@ def _demo(args: argparse.Namespace) -> None:
     print(f"The executed notebook is {trained.folder / 'train.ipynb'}")
 
 
-def _sweep(args: argparse.Namespace) -> int:
+def _sweep(words: list[str], slurm: list[str] | None, **options: Any) -> int:
     from hypgcd.experiments.sweeps import sweep
 
-    words, keys = _split(args.words)
-    slurm = args.slurm and {k: v for k, _, v in (o.partition("=") for o in args.slurm if o)}
-    return sweep(
-        args.study,
-        keys,
-        args.out,
-        args.dry_run,
-        args.workers,
-        slurm,
-        words=words,
-        redo_stale=args.redo_stale,
-    )
+    names, keys = _split(words)
+    if slurm:
+        options["slurm"] = dict(pair.partition("=")[::2] for pair in slurm if pair)
+    return sweep(keys=keys, words=names, **options)
 
 
-def _compare(args: argparse.Namespace) -> None:
-    from hypgcd.experiments.comparison import print_comparison
+def _predict(plugin: list[str] | None, **options: Any) -> None:
+    for file in plugin or ():
+        load_plugin(file)
+    hypgcd.predict(**options)
 
-    print_comparison(args.words, args.baseline, args.protocol, args.out)
 
-# %% ../nbs/reference/30_commands.ipynb #b1598684
-def _options_and_keys(args: argparse.Namespace, command: str, *names: str) -> dict[str, Any]:
-    """Return the options `names` and the `key=value` pairs, as the arguments of one call."""
-    stray, keys = _split(args.words)
+def _with_keys(name: str, /, words: list[str], **options: Any) -> None:
+    """Call the public function `name` with the options and the `key=value` pairs."""
+    stray, keys = _split(words)
     if stray:
         raise UserError(f"'{stray[0]}' is not of the form key=value. Quote a path with spaces.")
-    if flags := set(names) & set(keys):
-        raise UserError(f"{min(flags)} is not a key; see `hypgcd {command} --help`.")
-    return {name: getattr(args, name) for name in names} | keys
+    if flags := options.keys() & keys:
+        raise UserError(f"{min(flags)} is not a key; see `hypgcd {name} --help`.")
+    getattr(hypgcd, name)(**options, **keys)
 
-
-def _discover(args: argparse.Namespace) -> None:
-    names = "images", "labels", "out", "clusters", "path_column", "label_column", "photos"
-    more = "fresh", "label_level", "no_label", "group_column", "burst_gap"
-    last = "exact_labels", "keywords", "boxes"
-    arguments = _options_and_keys(args, "discover", *names, *more, *last)
-    from hypgcd.app.discover import discover
-
-    discover(**arguments)
-
-
-def _review(args: argparse.Namespace) -> None:
-    from hypgcd.app.server import serve
-
-    serve(args.result, args.port, args.photos, args.browser)
-
-
-def _embed(args: argparse.Namespace) -> None:
-    arguments = _options_and_keys(args, "embed", "images", "out", "split")
-    from hypgcd.app.embed import embed
-
-    embed(**arguments)
-
-
-def _predict(args: argparse.Namespace) -> None:
-    from hypgcd.app.predict import predict
-
-    for file in args.plugin or ():
-        load_plugin(file)
-    predict(args.model, args.images, out=args.out, device=args.device, boxes=args.boxes)
-
-
-def _cache(args: argparse.Namespace) -> None:
-    from hypgcd.backbone.pruning import list_cache, prune_cache
-
-    if "names" in args:
-        prune_cache(args.names, args.older_than, args.keep)
-    else:
-        list_cache()
-
-
-def _bench(args: argparse.Namespace) -> None:
-    from hypgcd.bench.command import bench
-
-    bench(args.parts, args.out, args.quick, device=args.device)
-
-# %% ../nbs/reference/30_commands.ipynb #bcb65f5c
+# %% ../nbs/reference/30_commands.ipynb #24413d1d
+# A command's action is a function, or the `module:function` of one that is slow to import.
+# It is called with each of the command's arguments by name.
 _Command = Callable[[object, str, str], argparse.ArgumentParser]
 _IMAGES = "a folder of photos, or an .npz or .npy file of embeddings"
 _DEVICES = "auto, cpu, mps, cuda or cuda:N"
@@ -175,15 +125,17 @@ def _add_experiments(command: _Command) -> None:
         "--slurm", action="append", nargs="?", const="", metavar="OPTION=VALUE", help=slurm
     )
 
-    compare = command(_compare, "compare", "Compare finished runs with a baseline.")
-    compare.add_argument("words", nargs="+", metavar="RUNS", help="runs, or folders that hold runs")
+    action = "hypgcd.experiments.comparison:print_comparison"
+    compare = command(action, "compare", "Compare finished runs with a baseline.")
+    compare.add_argument("runs", nargs="+", metavar="RUNS", help="runs, or folders that hold runs")
     compare.add_argument("--baseline", metavar="RUN", help="or a row's label (default: the first)")
     compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
     compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
-# %% ../nbs/reference/30_commands.ipynb #422a9624
+# %% ../nbs/reference/30_commands.ipynb #a2ffe18d
 def _add_photos(command: _Command) -> None:
-    discover = command(_discover, "discover", "Find the categories in a folder of photos.")
+    action = partial(_with_keys, "discover")
+    discover = command(action, "discover", "Find the categories in a folder of photos.")
     discover.add_argument("images", metavar="IMAGES", help=_IMAGES)
     discover.add_argument(
         "words", nargs="*", metavar="key=value", help="such as method=selex or device=mps"
@@ -213,7 +165,8 @@ def _add_photos(command: _Command) -> None:
     discover.add_argument("--fresh", action="store_true", help=fresh)
     discover.add_argument("--out", required=True, metavar="DIR")
 
-    embed = command(_embed, "embed", "Write the embeddings of a folder of photos to a file.")
+    action = partial(_with_keys, "embed")
+    embed = command(action, "embed", "Write the embeddings of a folder of photos to a file.")
     embed.add_argument("images", metavar="IMAGES", help="a folder")
     features = "backbone, backbone_weights, image_size, image_fit, frozen_precision or device"
     embed.add_argument("words", nargs="*", metavar="key=value", help=f"{features} ({_DEVICES})")
@@ -230,9 +183,10 @@ def _add_photos(command: _Command) -> None:
     predict.add_argument("--plugin", action="append", metavar="FILE.py", help=own)
     predict.add_argument("--device", default="auto", help=_DEVICES)
 
-# %% ../nbs/reference/30_commands.ipynb #ae09a3a5
+# %% ../nbs/reference/30_commands.ipynb #5730b2d3
 def _add_review(command: _Command) -> None:
-    review = command(_review, "review", "Look through a result in the browser, and correct it.")
+    action = "hypgcd.app.server:serve"
+    review = command(action, "review", "Look through a result in the browser, and correct it.")
     review.add_argument("result", metavar="RESULT", help="the folder that discover wrote")
     review.add_argument("--port", type=int, metavar="N", help="default: one for each RESULT")
     review.add_argument("--photos", metavar="DIR", help="the folder of photos, if it has moved")
@@ -241,9 +195,11 @@ def _add_review(command: _Command) -> None:
 
 
 def _add_cache(command: _Command) -> None:
-    cache = command(_cache, "cache", "List the cache by backbone and size, or prune it.")
+    action = "hypgcd.backbone.pruning:list_cache"
+    cache = command(action, "cache", "List the cache by backbone and size, or prune it.")
     text = "Delete the parts that meet every condition given, unless a run is using them."
     prune = cache.add_subparsers().add_parser("prune", help=text, description=text)
+    prune.set_defaults(action="hypgcd.backbone.pruning:prune_cache")
     prune.add_argument("names", nargs="*", metavar="NAME", help="from the list, a backbone, or all")
     prune.add_argument("--older-than", type=float, metavar="DAYS", help="unused for so long")
     keep = "stop at this size, taking the longest unused first"
@@ -264,7 +220,8 @@ def _parser() -> argparse.ArgumentParser:
     _add_photos(command)
     _add_review(command)
     _add_cache(command)
-    bench = command(_bench, "bench", "Measure speed and memory against peers (about ten minutes).")
+    action = "hypgcd.bench.command:bench"
+    bench = command(action, "bench", "Measure speed and memory against peers (takes minutes).")
     parts = "frozen maths small base memory accuracy"
     bench.add_argument("parts", nargs="*", metavar="PART", help=parts)
     bench.add_argument("--device", default="cpu", metavar="NAME", help=_DEVICES)
@@ -277,13 +234,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     escape_unprintable()
     parser = _parser()
-    args, rest = parser.parse_known_args(argv)
-    if rest:  # key=value pairs may also follow the options
-        if "words" not in args or any(word.startswith("-") for word in rest):
+    namespace, rest = parser.parse_known_args(argv)
+    options = vars(namespace)
+    if rest:  # key=value pairs, and further runs, may also follow the options
+        listed = options.get("words", options.get("runs"))
+        if listed is None or any(word.startswith("-") for word in rest):
             parser.error(f"unrecognised arguments: {' '.join(rest)}")
-        args.words += rest
+        listed += rest
     try:
-        return args.action(args) or 0
+        action = options.pop("action")
+        function = pkgutil.resolve_name(action) if isinstance(action, str) else action
+        return function(**options) or 0
     except UserError as error:
         print(f"hypgcd: {error}", file=sys.stderr)
         return 2
