@@ -6,29 +6,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hypgcd.app.discover import discover
-    from hypgcd.app.embed import embed
-    from hypgcd.app.predict import predict
-    from hypgcd.app.review import Review
-    from hypgcd.basics import UserError
-    from hypgcd.cluster.kmeans import KMeans
-    from hypgcd.cluster.metrics import gcd_accuracy
-    from hypgcd.discovery import CategoryDiscovery
-    from hypgcd.experiments.comparison import compare
-    from hypgcd.training.model import load_model
-
-__all__ = [
-    "CategoryDiscovery",
-    "KMeans",
-    "Review",
-    "UserError",
-    "compare",
-    "discover",
-    "embed",
-    "gcd_accuracy",
-    "load_model",
-    "predict",
-]
+    from hypgcd.app.discover import discover as discover
+    from hypgcd.app.embed import embed as embed
+    from hypgcd.app.predict import predict as predict
+    from hypgcd.app.review import Review as Review
+    from hypgcd.basics import UserError as UserError
+    from hypgcd.cluster.kmeans import KMeans as KMeans
+    from hypgcd.cluster.metrics import gcd_accuracy as gcd_accuracy
+    from hypgcd.discovery import CategoryDiscovery as CategoryDiscovery
+    from hypgcd.experiments.comparison import compare as compare
+    from hypgcd.training.model import load_model as load_model
 
 # Names load on first use, so that the command line answers before PyTorch is imported.
 _HOMES = {
@@ -43,6 +30,7 @@ _HOMES = {
     "load_model": "training.model",
     "predict": "app.predict",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:

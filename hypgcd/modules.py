@@ -4,11 +4,11 @@
 
 # %% auto #0
 __all__ = ['ContrastiveLoss', 'SelfDistillationLoss', 'NuclearNormLoss', 'MeanShiftLoss', 'EntailmentLoss', 'ProjectionHead',
-           'CosineClassifier', 'LorentzClassifier', 'MobiusClassifier', 'PoincarePlusPlusClassifier',
-           'RelaxedLorentzClassifier']
+           'BusemannClassifier', 'CosineClassifier', 'LorentzClassifier', 'MobiusClassifier',
+           'PoincarePlusPlusClassifier', 'RelaxedLorentzClassifier']
 
-# %% ../nbs/reference/15_modules.ipynb #1f073d41
-from dataclasses import dataclass
+# %% ../nbs/reference/15_modules.ipynb #8052ac96
+from dataclasses import dataclass, fields
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +22,7 @@ from .methods.simgcd import distillation_terms
 from .nn.head import ProjectionHead
 from .nn.hierarchy import taxonomy_entailment
 from hypgcd.nn.layers import (
+    BusemannClassifier,
     CosineClassifier,
     LorentzClassifier,
     MobiusClassifier,
@@ -32,6 +33,7 @@ from .nn.losses import _check_views, contrastive_terms
 
 _all_ = [
     "ProjectionHead",
+    "BusemannClassifier",
     "CosineClassifier",
     "LorentzClassifier",
     "MobiusClassifier",
@@ -49,7 +51,7 @@ class _Loss(nn.Module):
     def __setattr__(self, name: str, value: Tensor | nn.Module) -> None:
         object.__setattr__(self, name, value)  # so that a geometry does not become a submodule
 
-# %% ../nbs/reference/15_modules.ipynb #c3198258
+# %% ../nbs/reference/15_modules.ipynb #c181acc5
 @dataclass(eq=False)
 class ContrastiveLoss(_Loss):
     """GCD's self-supervised and supervised losses, by angle and, with the rest, by distance."""
@@ -64,17 +66,8 @@ class ContrastiveLoss(_Loss):
 
     def forward(self, z: Tensor, labels: Tensor) -> Tensor:
         """Return the loss of (2B, n) points."""
-        terms = contrastive_terms(
-            z,
-            labels,
-            self.geometry,
-            angle=self.angle,
-            angle_weight=self.angle_weight,
-            supervised_weight=self.supervised_weight,
-            tau_unsupervised=self.tau_unsupervised,
-            tau_supervised=self.tau_supervised,
-            angle_temperature=self.angle_temperature,
-        )
+        settings = {field.name: getattr(self, field.name) for field in fields(ContrastiveLoss)}
+        terms = contrastive_terms(z, labels, **settings)
         return torch.stack(list(terms.values())).sum()
 
 
@@ -90,10 +83,8 @@ class SelfDistillationLoss(_Loss):
     def forward(self, logits: Tensor, labels: Tensor) -> Tensor:
         """Return the loss of (2B, K) logits."""
         _check_views(len(logits))
-        taus, weights = (
-            (self.tau_student, self.tau_teacher),
-            (self.supervised_weight, self.entropy_weight),
-        )
+        taus = self.tau_student, self.tau_teacher
+        weights = self.supervised_weight, self.entropy_weight
         return torch.stack(list(distillation_terms(logits, labels, *taus, *weights).values())).sum()
 
 # %% ../nbs/reference/15_modules.ipynb #6105b2cb

@@ -33,6 +33,7 @@ from hypgcd.training.recipes import resolve, stems
 
 METHODS = [name for name in stems("methods") if name != "mtmc"]
 RECIPES = [*METHODS, "gcd-lorentz mtmc", "selex mtmc", "hyp-simgcd riemannian"]
+RECIPES += ["simgcd-lorentz busemann"]
 EAGER = {"views": 3, "level_epochs": 1, "start_epochs": 1, "fine_tune": True}
 pytestmark = pytest.mark.filterwarnings("ignore:.* has no effect")  # all recipes get the same keys
 
@@ -70,7 +71,10 @@ def test_reload_resume_hidden_labels_and_row_order(recipe, tables, tmp_path, mon
         keys |= {"dataset": table, "known_classes": 5, "out": tmp_path / out}
         if recipe.endswith("riemannian"):
             keys["head_optimizer"] = "riemannian-adam"
-        return runs.toy(tmp_path, *recipe.removesuffix("riemannian").split(), **EAGER, **keys)
+        if recipe.endswith("busemann"):  # which leaves its own optimiser nothing to train
+            keys |= {"classifier": "busemann", "head_optimizer": "adam"}
+        names = [name for name in recipe.split() if name in stems("methods")]
+        return runs.toy(tmp_path, *names, **EAGER, **keys)
 
     def keep(*args):
         fitted.append(fit(*args))
@@ -268,9 +272,11 @@ def sign_flipped(only=None):
         yield
 
 
-@pytest.mark.parametrize("recipe", METHODS)
+@pytest.mark.parametrize("recipe", [*METHODS, "busemann"])
 def test_training_beats_the_untrained_model_unless_the_sign_is_flipped(recipe, train):
     keys = EXCEPTIONS.get(recipe, {})
+    if recipe == "busemann":
+        recipe, keys = "simgcd-poincare", {"classifier": "busemann"}
     hidden = (striped_pictures(keys.get("known", 2), False)[1] < 0).numpy()
 
     def accuracy(recipe=recipe, **changes):

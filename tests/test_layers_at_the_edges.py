@@ -76,12 +76,10 @@ def test_bad_classifiers_are_refused():
         ("ganea", Lorentz()),
         ("poincare-pp", Klein()),
         ("lorentz", Euclidean()),
-        ("lorentz", Sphere()),
+        ("busemann", Sphere()),
     ]:
         with pytest.raises(UserError, match="fits it: cosine"):
             build(kind, g)
-    with pytest.raises(UserError, match="Unknown classifier"):
-        build("linear", Euclidean())
     with pytest.raises(UserError, match="at least one"):
         build("cosine", Euclidean(), n_classes=0)
     with pytest.raises(UserError, match="5 features"):

@@ -17,6 +17,7 @@ from hypgcd.modules import (
 )
 from hypgcd.nn.head import ProjectionHead
 from hypgcd.nn.layers import (
+    BusemannClassifier,
     CosineClassifier,
     LorentzClassifier,
     MobiusClassifier,
@@ -49,6 +50,7 @@ def test_a_loop_of_ones_own():
         for kind in (CosineClassifier, MobiusClassifier, PoincarePlusPlusClassifier)
     ]
     layers += [(Lorentz, LorentzClassifier), (Lorentz, RelaxedLorentzClassifier)]
+    assert not list(BusemannClassifier(8, 4, Lorentz()).parameters())
     for model, kind in layers:
         g = model(0.1, learnable=True)
         head, classifier = ProjectionHead(8, g, 2.0, hidden_dim=16, embedding_dim=8), kind(8, 4, g)

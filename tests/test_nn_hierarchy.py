@@ -11,14 +11,19 @@ import torch
 from hypgcd.basics import UserError
 from hypgcd.geometry import Euclidean, Klein, Lorentz, Poincare
 from hypgcd.geometry.base import unit
+from hypgcd.geometry.hyperboloid import time
 from hypgcd.nn.hierarchy import (
+    _mean,
     busemann,
-    busemann_loss,
-    entailment,
     ideal_prototypes,
     taxonomy_entailment,
-    triplet,
 )
+from hypgcd.nn.losses import rounding_apart
+
+
+def triplet(anchor, positive, negative, geometry, margin=0.2):
+    gap = geometry.dist(anchor, positive) - geometry.dist(anchor, negative)
+    return (gap + margin).relu().mean()
 
 
 def normal(*shape, seed=0):
@@ -38,6 +43,25 @@ def test_triplet_agrees_with_torch():
             a, p, n, distance_function=g.dist, margin=0.2
         )
         torch.testing.assert_close(triplet(a, p, n, g), expected)
+
+
+def scene_loss(scenes, objects, geometry, temperature=0.2):
+    logits = -geometry.pairwise(scenes, objects) / temperature
+    return -logits.log_softmax(1).diagonal().mean()
+
+
+def test_scene_loss_equals_its_equation():
+    for g in [Euclidean(), *models()]:
+        scenes, objects = g.embed(0.3 * normal(2, 6, 4))
+        weights = [(-g.dist(scene, objects) / 0.2).exp() for scene in scenes]
+        expected = torch.stack([-(w[i] / w.sum()).log() for i, w in enumerate(weights)]).mean()
+        torch.testing.assert_close(scene_loss(scenes, objects, g), expected)
+
+
+def busemann_loss(x, labels, prototypes, geometry, penalty=1.5):
+    own = busemann(x, prototypes, geometry).gather(1, labels.clamp_min(0)[:, None])
+    brake = ((1 + time(geometry.to_unit(x))) / 2).log() / geometry.scale
+    return _mean(own + penalty * brake.to(own.dtype), labels[:, None] >= 0)
 
 
 def test_busemann_is_the_limit_of_distances():
@@ -75,6 +99,12 @@ def test_prototypes_reach_the_known_best_separations():
     ]:
         p = ideal_prototypes(n, dim)  # the last two are the octahedron and the icosahedron
         assert (p @ p.T).fill_diagonal_(-1).max() == pytest.approx(best, abs=0.01)
+
+
+def entailment(parent, child, geometry, k=0.1):
+    miss = (geometry.exterior_angle(parent, child) - geometry.aperture(parent, k)).relu()
+    coincide = rounding_apart(parent, geometry.dist(parent, child)[..., None], geometry)
+    return miss.masked_fill(coincide[..., 0], 0).mean()
 
 
 def test_cones_nest_at_every_curvature():
@@ -144,9 +174,6 @@ def test_bad_arguments_are_refused():
         "Class 2 has no entry": lambda: taxonomy_entailment(x, labels, parents[:2], g),
         "n integer labels": lambda: taxonomy_entailment(x, labels[:2], parents, g),
         "one integer for each": lambda: taxonomy_entailment(x, labels, parents.float(), g),
-        "depth must": lambda: taxonomy_entailment(x, labels, parents, g, depth=1),
-        "penalty": lambda: busemann_loss(x, labels, x, g, penalty=-1),
-        "margin": lambda: triplet(x, x, x, g, margin=-1),
         "at least 2": lambda: ideal_prototypes(3, 1),
     }.items():
         with pytest.raises(UserError, match=message):

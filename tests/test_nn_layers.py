@@ -7,7 +7,7 @@ import torch
 
 from hypgcd.geometry import Lorentz, Poincare
 from hypgcd.geometry.base import unit
-from hypgcd.nn.layers import _geoopt, make_classifier
+from hypgcd.nn.layers import CLASSIFIERS, _geoopt
 
 
 def fits():
@@ -27,7 +27,7 @@ def normal(*shape, seed=0):
 def build(kind, geometry, dim=5, n_classes=3, bias=True, manifold=False):
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        return make_classifier(kind, dim, n_classes, geometry, bias, manifold)
+        return CLASSIFIERS[kind](dim, n_classes, geometry, bias, manifold)
 
 
 def scrambled(kind, geometry, **options):
@@ -80,6 +80,15 @@ def test_cosine_and_lorentz_layers_follow_their_equations():
     torch.testing.assert_close(
         layer(x), (layer.log_length.exp() * gate / y.norm(dim=1))[:, None] * y
     )
+
+
+def test_busemann_logits_are_differences_of_far_distances():
+    for g in (Lorentz(0.05), Poincare(2.0)):
+        layer, sheet = build("busemann", g, bias=False).double(), Lorentz(g.curvature)
+        x, far = g.expmap0(0.3 * normal(8, 5)), 25 / g.scale
+        distances = sheet.pairwise(g.convert(x, sheet), sheet.expmap0(far * unit(layer.prototypes)))
+        torch.testing.assert_close(layer(x), far - distances, rtol=0, atol=1e-6)
+        assert not list(layer.parameters()) and "prototypes" in layer.state_dict()
 
 
 def test_without_a_bias_ganeas_layer_draws_sectors():

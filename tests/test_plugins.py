@@ -181,7 +181,7 @@ def test_mistakes_are_named(capsys):
             resolve("mine.py", **keys)
     Path("mine.py").write_text(HEADER + METHOD + METHOD.replace("shrunk", "other"))
     assert resolve("mine.py:other").algorithm == "other"
-    with pytest.warns(UserWarning, match="shrink has no effect on cms.* read by shrunk, other"):
+    with pytest.warns(UserWarning, match="shrink has no effect on cms.* for shrunk and other"):
         resolve("cms", shrink=1)
     assert main(["train", "absent.py"]) == 2 and "cannot be read" in capsys.readouterr().err
     assert main(["keys", "term.py"]) == 0 and "`level_weight`" in capsys.readouterr().out

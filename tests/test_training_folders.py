@@ -22,10 +22,10 @@ def test_a_folder_is_never_overwritten_silently():
             is_finished(config.replace(overwrite=True))
         write_json(Path(folder, "parameters.json"), {"parameters": config.record(), "digest": "a"})
         write_json(Path(folder, "metrics.json"), {})
-        assert is_finished(config.replace(device="cpu"), "a")
+        assert is_finished(config.replace(device="cpu"))
         with pytest.raises(UserError, match="seed was 0, not 1"):
             is_finished(config.replace(seed=1))
         with pytest.raises(UserError, match="have changed"):
-            is_finished(config, "b")
+            is_finished(config, lambda folder: ["the images have changed"])
         assert not is_finished(config.replace(seed=1, overwrite=True))
         assert run_name(config) == run_name(resolve()) != run_name(resolve(lr=0.2))

@@ -93,8 +93,8 @@ def test_the_last_name_of_a_kind_brings_in_its_file():
 
 def test_a_key_without_effect_is_reported():
     for recipe, key, value, message in [
-        ("gcd-lorentz", "entropy_weight", 3, "read by discovery, hyp-simgcd, simgcd-euc.*sptnet"),
-        ("gcd-lorentz", "mtmc_input", "backbone", r"read by mtmc\."),
+        ("gcd-lorentz", "entropy_weight", 3, "It is for simgcd"),
+        ("gcd-lorentz", "mtmc_input", "backbone", r"It is for mtmc\."),
         ("cms", "angle_weight", 0.5, "on cms, which never reads it"),
         ("gcd-euclidean", "curvature", 1, "with geometry=sphere"),
         ("simgcd-lorentz", "head_lr", 1, "with head_optimizer=shared"),

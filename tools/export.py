@@ -86,7 +86,7 @@ def chapter_tests(path: Path) -> dict[Path, bytes]:
                 imports.append(ast.unparse(node))
             elif {"export", "exports"} & flags.keys():
                 imports += [f"from hypgcd.{module} import {name}" for name in defined_names(node)]
-            elif "test" in flags and not isinstance(node, ast.Expr):
+            elif {"test", "shared"} & flags.keys() and not isinstance(node, ast.Expr):
                 first = min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])
                 body.append("\n".join(lines[first - 1 : node.end_lineno]))
     if not body:
@@ -101,6 +101,16 @@ def chapter_tests(path: Path) -> dict[Path, bytes]:
         sys.exit(f"{notebook} would overwrite {file}, which was written by hand. Rename one.")
     head = f'"""Tests of one chapter."""\n\n{MARK}\n# File to edit: ../{notebook}.\n'
     return {file: "\n".join([head, *imports, *body, ""]).encode()}
+
+
+def shared_code(path: Path) -> dict[Path, bytes]:
+    """Return a chapter's `#| shared NAME` cells as a module beside it, for other chapters."""
+    shared = [(c["source"], flags) for c in cells(path) if "shared" in (flags := directives(c))]
+    if not shared:
+        return {}
+    code = [source.split("\n", len(flags))[-1] for source, flags in shared]
+    file = path.with_name(f"{shared[0][1]['shared']}.py").relative_to(ROOT)
+    return {file: ("\n\n\n".join([f"{MARK} File to edit: {path.name}.", *code]) + "\n").encode()}
 
 
 def readme() -> dict[Path, bytes]:
@@ -127,12 +137,12 @@ def extras(notebooks: Iterable[Path], edited_only: bool = False) -> dict[Path, b
     files, sources = {}, {}
     for notebook in notebooks:
         front = readme() if notebook == FRONT_PAGE else {}
-        for file, content in (chapter_tests(notebook) | front).items():
+        for file, content in (chapter_tests(notebook) | shared_code(notebook) | front).items():
             if sources.setdefault(file, notebook) != notebook:
                 sys.exit(f"{sources[file].name} and {notebook.name} both export {file}.")
             if not edited_only or modified(ROOT / file) < modified(notebook):
                 files[file] = content
-    tests = [file for file in files if file.suffix == ".py"]
+    tests = [file for file in files if file.parts[0] == "tests"]
     if tests:
         with tempfile.TemporaryDirectory() as folder:
             stage = Path(folder).resolve()

@@ -1,14 +1,12 @@
-"""Measure a run's stored embeddings, and keep the figures in its `readings.json`.
+"""Measure a run's stored embeddings, and add the figures to its `readings.json`.
 
 Git ignores the embeddings, so the book reads these figures instead. A measurement is named
 SPACE/WHAT. The space is the backbone's `features`, the head's `points`, or those points in the
 Poincaré `ball`, as `tangents` at the origin, or as `directions` on the sphere. What is measured is
-the accuracy of `kmeans`, the estimate `k`, or, of the features and points alone, a diagnostic:
-`entropy`, `radius` or `dimension`.
+the accuracy of `kmeans`, the estimate `k`, or a diagnostic that the record lacks, such as `delta`.
 """
 
 import argparse
-import json
 
 from safetensors.torch import load_file
 from torch import Tensor
@@ -18,7 +16,7 @@ from hypgcd import KMeans, gcd_accuracy
 from hypgcd.basics import write_json
 from hypgcd.cluster.estimate import estimate_k
 from hypgcd.geometry import Euclidean, Geometry, Poincare, Sphere, make_geometry
-from hypgcd.methods.diagnostics import diagnose
+from hypgcd.training.diagnostics import diagnose
 from hypgcd.training.folders import Run
 
 DIGITS = 5  # more than any table shows
@@ -45,11 +43,11 @@ def in_space(run: Run, stored: dict[str, Tensor], space: str) -> tuple[Tensor, G
 def measure(run: Run, name: str) -> float:
     """Take one measurement. K-Means has the run's own seed and number of starts."""
     space, what = name.split("/")
-    if what not in ("kmeans", "k"):
-        return diagnose(run, space)[what]
     stored, seed = load_file(run.folder / "embeddings.safetensors"), run.parameters["seed"]
     x, geometry = in_space(run, stored, space)
     y, truth = stored["y"], stored["truth"]
+    if what not in ("kmeans", "k"):
+        return diagnose(x, geometry, truth)[what]
     if what == "k":
         return estimate_k(x, y, geometry, random_state=seed).k
     k, starts = run.metrics["clusters"]["n"], run.parameters["kmeans_starts"]
@@ -65,10 +63,8 @@ def main() -> None:
     parser.add_argument("names", nargs="+", help="measurements, such as points/kmeans")
     args = parser.parse_args()
     run = Run.load(args.run)
-    file = run.folder / "readings.json"
-    readings = json.loads(file.read_bytes()) if file.exists() else {}
-    readings |= {name: round(measure(run, name), DIGITS) for name in args.names}
-    write_json(file, dict(sorted(readings.items())))
+    added = {name: round(measure(run, name), DIGITS) for name in args.names}
+    write_json(run.folder / "readings.json", dict(sorted((run.readings | added).items())))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['teacher_temperature', 'distillation_terms', 'classifier_terms', 'SimGCD']
 
-# %% ../../nbs/5_methods/20_simgcd.ipynb #d89ee341
+# %% ../../nbs/5_methods/20_simgcd.ipynb #80adffbb
 import math
 from typing import Literal
 
@@ -15,7 +15,7 @@ from torch.nn.functional import nll_loss
 
 from ..backbone.network import Backbone
 from ..geometry import Euclidean
-from ..nn.layers import make_classifier
+from ..nn.layers import CLASSIFIERS
 from ..plugins import Keys, key
 from ..training.method import Batch, Method, register
 from ..training.optimisation import Scheduled, main_optimiser
@@ -71,7 +71,7 @@ def _own_optimiser(classifier: torch.nn.Module, config: Config) -> Scheduled:
         optimizer = RiemannianAdam(own, config.head_lr)
     return Scheduled(optimizer, lambda *_: config.head_lr)
 
-# %% ../../nbs/5_methods/20_simgcd.ipynb #ef51617f
+# %% ../../nbs/5_methods/20_simgcd.ipynb #6c36f1dc
 @register("simgcd")
 class SimGCD(Method):
     """Contrastive learning together with a self-distilled classifier."""
@@ -81,8 +81,7 @@ class SimGCD(Method):
     def __init__(self, config: Config, backbone: Backbone, n_known: int, k: int | None) -> None:
         super().__init__(config, backbone, n_known, k)
         assert k is not None
-        self.classifier = make_classifier(
-            config.classifier,
+        self.classifier = CLASSIFIERS[config.classifier](
             self.head.dim if config.classifier_input == "projector" else backbone.dim,
             k,
             self.head.geometry,
@@ -106,7 +105,7 @@ class SimGCD(Method):
 
     def optimisers(self, steps_per_epoch: int) -> list[Scheduled]:
         """Give the classifier an optimiser of its own, at a constant rate, if asked to."""
-        if self.config.head_optimizer == "shared":
+        if self.config.head_optimizer == "shared" or not list(self.classifier.parameters()):
             return super().optimisers(steps_per_epoch)
         rest = [p for name, p in self.named_parameters() if not name.startswith("classifier.")]
         return [main_optimiser(rest, self.config), _own_optimiser(self.classifier, self.config)]
@@ -118,11 +117,11 @@ class SimGCD(Method):
             "backbone": NearestCentre(self.config, Euclidean()),
         }
 
-# %% ../../nbs/5_methods/20_simgcd.ipynb #aad348c0
+# %% ../../nbs/5_methods/20_simgcd.ipynb #393b85e8
 class _SimGCDKeys(Keys, method="simgcd", also=["momentum"]):
-    classifier: Literal["cosine", "ganea", "poincare-pp", "lorentz", "lorentz-relaxed"] = key(
-        "cosine", "The classifier layer."
-    )
+    classifier: Literal[
+        "cosine", "ganea", "poincare-pp", "lorentz", "lorentz-relaxed", "busemann"
+    ] = key("cosine", "The classifier layer.")
     classifier_input: Literal["backbone", "projector"] = key("backbone", "What it reads.")
     classifier_bias: bool = key(False, "Give it a bias.")
     head_optimizer: Literal["shared", "sgd", "adam", "riemannian-adam"] = key(

@@ -5,18 +5,20 @@
 # %% auto #0
 __all__ = ['load_problem', 'given_k', 'Identity', 'identify', 'local_identities']
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #23679b0d
+# %% ../../nbs/internals/4_training/45_identity.ipynb #a103a2cc
 import ast
 import hashlib
 import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from huggingface_hub import try_to_load_from_cache
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from ..backbone.hub import WEIGHT_FILES
@@ -27,61 +29,47 @@ from ..data.collection import content_keys
 from ..data.datasets import Dataset, load_dataset, missing_data
 from .parameters import Config
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #d927d342
+# %% ../../nbs/internals/4_training/45_identity.ipynb #be168844
 _IMAGES_A_CLASS, _FEWEST_CLASSES = 6, 10
 
 
-def _fewer_classes(data: Dataset, count: int) -> Dataset:
-    """Keep `count` classes, evenly spaced, so that the known ones keep their share."""
-    kept = np.linspace(0, len(data.class_names) - 1, count).round().astype(int)
+def _subset(data: Dataset, classes: NDArray[np.int64], n_known: int, n: int | None) -> Dataset:
+    """Keep these classes, renumbered in this order, and the first `n` images of each split."""
     number = np.full(len(data.class_names) + 1, -1)  # the last entry leaves -1 as it is
-    number[kept] = np.arange(count)
-    rows = np.flatnonzero(number[data.truth] >= 0)
-    data = replace(
+    number[classes] = np.arange(len(classes))
+
+    def first(truth: NDArray[np.int64]) -> Any:
+        return np.flatnonzero((truth < 0) | (number[truth] >= 0))[:n].tolist()
+
+    if data.test is not None and data.test_truth is not None:
+        rows = first(data.test_truth)
+        data = replace(data, test=data.test.take(rows), test_truth=number[data.test_truth[rows]])
+    rows = first(data.truth)
+    return replace(
         data,
-        train=data.train.take(rows.tolist()),
+        train=data.train.take(rows),
         y=number[data.y[rows]],
         truth=number[data.truth[rows]],
-        class_names=[data.class_names[c] for c in kept],
-        n_known=int((kept < data.n_known).sum()),
-        taxonomy={level: groups[kept] for level, groups in data.taxonomy.items()},
-        notes=[*data.notes, f"Only {count} of the {len(data.class_names)} classes."],
-    )
-    if data.test is None or data.test_truth is None:
-        return data
-    rows = np.flatnonzero(number[data.test_truth] >= 0)
-    return replace(
-        data, test=data.test.take(rows.tolist()), test_truth=number[data.test_truth[rows]]
+        class_names=[data.class_names[c] for c in classes],
+        n_known=n_known,
+        taxonomy={level: groups[classes] for level, groups in data.taxonomy.items()},
     )
 
 
 def _first_images(data: Dataset, n: int | None) -> Dataset:
-    if n and n < len(data.y) and (data.truth >= 0).all():
-        count = max(n // _IMAGES_A_CLASS, _FEWEST_CLASSES)
-        data = _fewer_classes(data, count) if count < len(data.class_names) else data
-    y, truth = data.y[:n], data.truth[:n]
-    known = np.unique(y[y >= 0])
-    order = np.concatenate([known, np.setdiff1d(np.arange(len(data.class_names)), known)])
-    number = np.append(order.argsort(), -1)  # so that -1 stays -1
-    cut = [f"Only {n:,} of the {len(data.y):,} training images."] if len(y) < len(data.y) else []
-    if len(known) < data.n_known:
-        cut.append(
-            f"Known classes with no labelled image count as new: {data.n_known - len(known)}."
-        )
-    data = replace(
-        data,
-        train=data.train.take(list(range(len(y)))),
-        y=number[y],
-        truth=number[truth],
-        class_names=[data.class_names[c] for c in order],
-        n_known=len(known),
-        taxonomy={level: groups[order] for level, groups in data.taxonomy.items()},
-        notes=data.notes + cut,
-    )
-    if data.test is None or data.test_truth is None:
-        return data
-    truth = number[data.test_truth[:n]]
-    return replace(data, test=data.test.take(list(range(len(truth)))), test_truth=truth)
+    notes, total = list(data.notes), len(data.class_names)
+    count = max((n or 0) // _IMAGES_A_CLASS, _FEWEST_CLASSES)
+    if n and n < len(data.y) and count < total and (data.truth >= 0).all():
+        kept = np.linspace(0, total - 1, count).round().astype(int)  # known ones keep their share
+        data = _subset(data, kept, int((kept < data.n_known).sum()), None)
+        notes.append(f"Only {count} of the {total} classes.")
+    if n and n < len(data.y):
+        notes.append(f"Only {n:,} of the {len(data.y):,} training images.")
+    known = np.setdiff1d(data.y[:n], [-1])
+    if lost := data.n_known - len(known):
+        notes.append(f"Known classes with no labelled image count as new: {lost}.")
+    others = np.setdiff1d(np.arange(len(data.class_names)), known)
+    return replace(_subset(data, np.concatenate([known, others]), len(known), n), notes=notes)
 
 
 def _data_keys(config: Config) -> dict[str, Any]:
@@ -146,7 +134,7 @@ def _scored_other_truth(folder: Path, data: Dataset) -> bool:
     except (OSError, SafetensorError):  # a record need not keep its embeddings
         return False
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #409505f2
+# %% ../../nbs/internals/4_training/45_identity.ipynb #7284d2d4
 def _meaning(node: object) -> object:
     """Return a syntax tree without docstrings, or the empty parts that vary between Pythons."""
     if isinstance(node, list):
@@ -163,23 +151,13 @@ def _meaning(node: object) -> object:
 
 @dataclass(frozen=True)
 class Identity:
-    """The inputs of a run, as far as this machine has them.
-
-    Attributes
-    ----------
-    inputs, digest
-        What `parameters.json` keeps under these names; an absent input has no digest.
-    absent
-        The inputs that this machine lacks, in words.
-    fault
-        Why an input that is present cannot be read, which counts as a change.
-    """
+    """The inputs of a run, as far as this machine has them."""
 
     data: Dataset | None
-    inputs: dict[str, str]
+    inputs: dict[str, str]  # as `parameters.json` keeps them; an absent input has no digest
     digest: str | None = None
-    absent: tuple[str, ...] = ()
-    fault: str | None = None
+    absent: tuple[str, ...] = ()  # the inputs that this machine lacks, in words
+    fault: str | None = None  # why one that is present cannot be read, which counts as a change
 
     def changes(self, folder: Path) -> list[str]:
         """Say which inputs differ from those of the finished or started run in `folder`."""
@@ -238,31 +216,21 @@ def _local_fingerprint(backbone: str, weights: str | None, image_size: int) -> s
     here = _is_here(backbone, weights)
     return load_backbone(backbone, image_size, 0, weights).fingerprint if here else None
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #60b4da45
+# %% ../../nbs/internals/4_training/45_identity.ipynb #0b8e4c8f
 def local_identities() -> Callable[[Config], Identity]:
     """Return a function that identifies runs offline, and remembers what it has read."""
-    fingerprints: dict[tuple[str, str | None], str | None] = {}
+    dataset = cache(lambda keys: load_dataset(**json.loads(keys)))
+    fingerprint = cache(_local_fingerprint)
     identities: dict[str, Identity] = {}
-    datasets: dict[str, Dataset | str] = {}
-
-    def dataset(keys: dict[str, Any]) -> Dataset | str:
-        if repr(keys) not in datasets:
-            try:
-                datasets[repr(keys)] = load_dataset(**keys)
-            except UserError as error:
-                datasets[repr(keys)] = str(error).splitlines()[0].rstrip(".")
-        return datasets[repr(keys)]
 
     def look(c: Config) -> Identity:
-        data = None if missing_data(c.dataset, c.data_root) else dataset(_data_keys(c))
-        if isinstance(data, str):
-            return Identity(None, {}, fault=data)
         try:
-            if (weights := (c.backbone, c.backbone_weights)) not in fingerprints:
-                fingerprints[weights] = _local_fingerprint(*weights, c.image_size)
+            data = None
+            if not missing_data(c.dataset, c.data_root):
+                data = _first_images(dataset(json.dumps(_data_keys(c))), c.max_images)
+            return identify(c, data, fingerprint(c.backbone, c.backbone_weights, c.image_size))
         except UserError as error:
-            return Identity(None, {}, fault=str(error).rstrip("."))
-        return identify(c, data and _first_images(data, c.max_images), fingerprints[weights])
+            return Identity(None, {}, fault=str(error).splitlines()[0].rstrip("."))
 
     def identity(c: Config) -> Identity:
         problem = _data_keys(c), c.max_images, c.n_clusters, {p.source for p in c.parts}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Data', 'Batch', 'Method', 'embed_views', 'register', 'add_on', 'method_class']
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #3e267d7d
+# %% ../../nbs/internals/4_training/25_method.ipynb #e9c22229
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -21,10 +21,10 @@ from ..backbone.network import Backbone
 from ..basics import UserError
 from ..data.collection import Images
 from ..devices import send
-from ..geometry import Euclidean
+from ..geometry import Euclidean, make_geometry
+from ..nn.head import ProjectionHead
 from ..nn.losses import contrastive_terms, decaying_angle_weight
 from ..plugins import PARTS, define, find_part, installed_names
-from .head import Head
 from .optimisation import Scheduled, main_optimiser, mixed_precision
 from .parameters import Config, suggest
 from .predictors import NearestCentre, Predictor
@@ -55,8 +55,8 @@ class Batch:
     epoch: int
     step: int  # counted from the start of the run
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #360622c8
-_MOST_NAMED = 5  # tensors that a message lists, so that it stays readable
+# %% ../../nbs/internals/4_training/25_method.ipynb #1f5c4831
+_CURVATURE_SLOPE = 0.1  # the limit on a learned curvature's gradient in the thesis's code
 
 
 class _Network(nn.Module):
@@ -68,9 +68,18 @@ class _Network(nn.Module):
     def __init__(self, config: Config, backbone: Backbone, n_known: int, k: int | None) -> None:
         super().__init__()
         self.config, self.backbone, self.n_known, self.k = config, backbone, n_known, k
-        self.head = Head(
-            config, backbone.dim, self.compact and config.classifier_input == "backbone"
+        self.head = ProjectionHead(
+            backbone.dim,
+            make_geometry(config.geometry, config.curvature, config.learn_curvature),
+            config.clip_radius,
+            compact=self.compact and config.classifier_input == "backbone",
+            projector=config.projector,
+            hidden_dim=config.hidden_dim,
+            bottleneck_dim=config.bottleneck_dim,
+            embedding_dim=config.embedding_dim,
         )
+        for log_ratio in self.head.geometry.parameters():
+            log_ratio.register_hook(lambda slope: slope.clamp(-_CURVATURE_SLOPE, _CURVATURE_SLOPE))
         trained = {name for name, p in backbone.named_parameters() if p.requires_grad}
         self._frozen = {f"backbone.{name}" for name in backbone.state_dict().keys() - trained}
 
@@ -108,9 +117,7 @@ class _Network(nn.Module):
         own = self.trained_state()
         odd = own.keys() ^ state.keys() or {k for k in own if own[k].shape != state[k].shape}
         if odd:
-            raise UserError(
-                f"The stored weights do not fit the model: {sorted(odd)[:_MOST_NAMED]}."
-            )
+            raise UserError(f"The stored weights do not fit the model, first at {min(odd)}.")
         with torch.no_grad():
             self.load_state_dict(state, strict=False)
 

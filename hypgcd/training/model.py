@@ -34,16 +34,14 @@ from .parameters import Config, validate
 from .predictors import Predictor
 from .ranks import Ranks
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #951a2f2a
+# %% ../../nbs/internals/4_training/40_model.ipynb #5ced8d62
 FORMAT = 1  # of a saved model; a folder of any other format is refused
 
 
 def pretrained(config: Config) -> Backbone:
     """Load the backbone that the parameters name, on their device."""
-    device, weights = pick_device(config.device), config.backbone_weights
-    return load_backbone(config.backbone, config.image_size, config.trained_blocks, weights).to(
-        device
-    )
+    architecture = config.backbone, config.image_size, config.trained_blocks
+    return load_backbone(*architecture, config.backbone_weights).to(pick_device(config.device))
 
 
 def effective(config: Config, backbone: Backbone) -> Config:
@@ -142,7 +140,7 @@ class Model:
             }
             write_json(new / "model.json", description)
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #ed0a7456
+# %% ../../nbs/internals/4_training/40_model.ipynb #ba41cd44
 def load_model(
     folder: str | Path, device: str = "auto", plugins: str | Path | Sequence[str | Path] = ()
 ) -> Model:
@@ -176,13 +174,8 @@ def load_model(
             "name its file: load_model(folder, plugins=FILE), or hypgcd predict --plugin FILE."
         )
     config = validate(values, saved.get("plugin_keys", ()))
-    backbone = restore_backbone(
-        config.backbone,
-        config.image_size,
-        config.trained_blocks,
-        config.backbone_weights,
-        fingerprint,
-    ).to(pick_device(device))
+    architecture = config.backbone, config.image_size, config.trained_blocks
+    backbone = restore_backbone(*architecture, config.backbone_weights, fingerprint)
     parts: dict[str, dict[str, Tensor]] = {"method": {}, "predictor": {}}
     for key, tensor in tensors.items():
         part, _, name = key.partition("/")

@@ -165,7 +165,7 @@ def _merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
         values |= layer
     return _presets(values) | values
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #3f3cce5b
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #7e10e956
 def _unmet(key: str, parts: list[Part], config: Config) -> str | None:
     """Return "" if these parts never read a key, a setting that disables it, or else None."""
     if any(key in part.also for part in parts):
@@ -176,16 +176,6 @@ def _unmet(key: str, parts: list[Part], config: Config) -> str | None:
     about: Any = fields[key].json_schema_extra or {"when": {}}
     failed = (name for name, values in about["when"].items() if getattr(config, name) not in values)
     return next((f"{name}={getattr(config, name)}" for name in failed), None)
-
-
-def _readers(key: str) -> str:
-    """Name the recipes, terms and data sets that read a key."""
-    plugins = [p.name for p in PARTS.values() if p.code and not p.shipped]
-    recipes = [_settings("method", name) for name in (*stems("methods"), *plugins)]
-    configs = [Config.model_construct(**keys) for keys in recipes if "algorithm" in keys]
-    names = [config.method for config in configs if _unmet(key, config.parts, config) != ""]
-    owners = [p.name for p in PARTS.values() if key in p.keys.model_fields]
-    return ", ".join(names or owners)
 
 
 def unread(config: Config) -> dict[str, str]:
@@ -203,11 +193,12 @@ def unread(config: Config) -> dict[str, str]:
     for key, value in config.model_dump().items():
         if value in (None, usual.get(key)) or (why := _unmet(key, parts, config)) is None:
             continue
-        never = f"on {config.method}, which never reads it. It is read by {_readers(key)}"
+        owners = " and ".join(p.name for p in PARTS.values() if key in p.keys.model_fields)
+        never = f"on {config.method}, which never reads it" + (owners and f". It is for {owners}")
         found[key] = f"{key} has no effect {f'with {why}' if why else never}."
     return found
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #8f79da40
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #a0735261
 _WARNED: dict[Any, Any] = {}  # where `warnings` notes what it has shown, to show each once
 _DEFINING = {"method": {"algorithm"}, "scale": {"backbone", "image_size", "views"}}
 
@@ -217,9 +208,7 @@ def refuse_as_algorithm(name: str) -> None:
     if ("method", name) in PARTS:
         return
     if ("term", name) in PARTS:
-        raise UserError(
-            f"{name} is a loss term, not an algorithm. Add it by setting {name}_weight."
-        )
+        raise UserError(f"{name} is a loss term, not an algorithm. Set {name}_weight to add it.")
     if name in stems("methods"):
         raise UserError(f"{name} is a recipe, not an algorithm. Write method={name}.")
 

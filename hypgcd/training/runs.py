@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['claim', 'run', 'toy', 'load_problem']
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #93cac7c2
+# %% ../../nbs/internals/4_training/55_runs.ipynb #f0a8d525
 import json
 import platform
 import shutil
@@ -21,7 +21,9 @@ import numpy as np
 import torch
 from filelock import FileLock, Timeout
 from safetensors.torch import save
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from torch import Tensor
+from torch.nn.functional import normalize
 
 import hypgcd
 from ..backbone.network import Backbone, tiny_backbone
@@ -30,7 +32,8 @@ from ..cluster.metrics import gcd_accuracy
 from ..data.datasets import Dataset
 from ..devices import announce, describe_device, pick_device
 from ..geometry import Euclidean
-from .folders import Run, differences, is_finished, keep_record, out_folder
+from .diagnostics import diagnose
+from .folders import SCORES, Run, differences, is_finished, keep_record, out_folder
 from .identity import Identity, given_k, identify, load_problem
 from .method import Data, Method, method_class
 from .model import Fitted, effective, fit, headline, pretrained, tokens_for
@@ -55,14 +58,15 @@ def _parents(config: Config, data: Dataset) -> Tensor | None:
         )
     return torch.as_tensor(data.taxonomy[level][: data.n_known])
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #64531bb7
+# %% ../../nbs/internals/4_training/55_runs.ipynb #6284054e
 def _accuracy(data: Dataset, labels: Tensor, protocol: str = "unlabelled") -> dict[str, float]:
     truth = data.test_truth if protocol == "test" else np.where(data.y < 0, data.truth, -1)
     assert truth is not None
     if (truth < 0).all():
-        return dict.fromkeys(("all", "old", "new"), float("nan"))
-    predicted = labels.cpu().numpy()[truth >= 0]
-    return gcd_accuracy(truth[truth >= 0], predicted, np.arange(data.n_known))._asdict()
+        return dict.fromkeys(SCORES, float("nan"))
+    pair = truth[truth >= 0], labels.cpu().numpy()[truth >= 0]
+    agreement = {"nmi": normalized_mutual_info_score(*pair), "ari": adjusted_rand_score(*pair)}
+    return gcd_accuracy(*pair, np.arange(data.n_known))._asdict() | agreement
 
 
 def _embeds_as(method: Method, backbone: Backbone) -> bool:
@@ -72,8 +76,8 @@ def _embeds_as(method: Method, backbone: Backbone) -> bool:
     return plain and ours.keys() == theirs.keys() and all(ours[n].equal(theirs[n]) for n in ours)
 
 
-@torch.no_grad()
-def _score(config: Config, data: Dataset, fitted: Fitted) -> dict[str, Any]:
+def _score(config: Config, data: Dataset, fitted: Fitted) -> tuple[dict[str, Any], Tensor]:
+    """Return the scores of every predictor and of the baseline, and the pretrained features."""
     model, h, k = fitted.model, fitted.features, fitted.model.predictor.info["n_clusters"]
     y = torch.as_tensor(data.y, device=h.device)
 
@@ -90,13 +94,13 @@ def _score(config: Config, data: Dataset, fitted: Fitted) -> dict[str, Any]:
     if not _embeds_as(model.method, backbone := pretrained(config)):
         frozen = tokens_for(config, backbone, data.train).embed()
         frozen_test = None if data.test is None else tokens_for(config, backbone, data.test).embed()
-    labels = baseline.fit(frozen, y, k)
-    return {
+    found = {
         "predictor": headline(model.method),
         **scores(model.predictor, fitted.labels, test),
         "predictors": {name: scores(p, p.fit(h, y, k), test) for name, p in others.items()},
-        "untrained": scores(baseline, labels, frozen_test),
+        "untrained": scores(baseline, baseline.fit(frozen, y, k), frozen_test),
     }
+    return found, frozen
 
 # %% ../../nbs/internals/4_training/55_runs.ipynb #68c3b2a0
 _NEAR_CHANCE = 1.5  # a score below this multiple of chance says little
@@ -124,7 +128,7 @@ def _notes(config: Config, fitted: Fitted) -> Iterator[str]:
     if not low < last.get("curvature", config.curvature) / config.curvature < high:
         yield "The learned curvature ended at its limit."
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #d073de7f
+# %% ../../nbs/internals/4_training/55_runs.ipynb #3dc55ce9
 _LOCK_SECONDS = 5  # a process that was just killed may take a moment to let go
 
 
@@ -156,30 +160,33 @@ def _begin(config: Config, identity: Identity, scratch: Path) -> None:
         if redone or differences(scratch, config) or identity.changes(scratch):
             shutil.rmtree(scratch)
             begun = current
-    made_from = {
-        "parameters": config.record(),
-        "digest": identity.digest,
-        "inputs": identity.inputs,
-    }
-    write_json(file, made_from | {"revisions": begun})
+    digests = {"digest": identity.digest, "inputs": identity.inputs}
+    write_json(file, {"parameters": config.record(), **digests, "revisions": begun})
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #3a944814
+# %% ../../nbs/internals/4_training/55_runs.ipynb #423e9a68
 _PIECE = 4096  # features that pass through the head at a time, which bounds its memory
 
 
 @torch.no_grad()
 def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: float) -> None:
     out, method, h = out_folder(config), fitted.model.method, fitted.features
-    scores, record = _score(config, data, fitted), config.record()
-    tensors = {"features": h, "points": torch.cat([method.head(x) for x in h.split(_PIECE)])}
-    tensors |= {"y": torch.tensor(data.y), "truth": torch.tensor(data.truth)}
+    scores, frozen = _score(config, data, fitted)
+    points = torch.cat([method.head(x) for x in h.split(_PIECE)])
+    truth, record = torch.tensor(data.truth, device=h.device), config.record()
+    diagnoses = {
+        "untrained": diagnose(normalize(frozen), Euclidean(), truth),
+        "features": diagnose(normalize(h), Euclidean(), truth),
+        "points": diagnose(points, method.head.geometry, truth),
+    }
+    readings = {f"{of}/{name}": x for of, found in diagnoses.items() for name, x in found.items()}
+    tensors = {"features": h, "points": points, "y": torch.tensor(data.y), "truth": truth}
     made_from = json.loads((out / "scratch" / "parameters.json").read_bytes())
     code = {**this_code(), "revisions": made_from.pop("revisions")}
     made_from["parameters"] = effective(config, method.backbone).record()
     made_from["requested"] = {"trained_blocks": config.trained_blocks}
     keep_record(out)
-    for stale in ("metrics.json", "readings.json"):
-        (out / stale).unlink(missing_ok=True)
+    (out / "metrics.json").unlink(missing_ok=True)
+    write_json(out / "readings.json", readings)
     write_json(out / "parameters.json", made_from)
     with atomic(out / "embeddings.safetensors") as new:
         new.write_bytes(save(tensors | {"labels": fitted.labels}))
@@ -206,7 +213,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
     write_json(out / "metrics.json", metrics)
     shutil.rmtree(out / "scratch")
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #5096bb8b
+# %% ../../nbs/internals/4_training/55_runs.ipynb #990ae385
 def run(config: Config) -> Run:
     """Train, score and record one experiment; resume it, or just read it, if its folder has it."""
     start, out = time.perf_counter(), out_folder(config)
@@ -223,7 +230,7 @@ def run(config: Config) -> Run:
         return _accuracy(data, predictor.fit(method.embed(seen.tokens), seen.y, method.k))
 
     with claim(out) if ranks.rank == 0 else nullcontext():
-        if is_finished(config, changes=identity.changes):
+        if is_finished(config, identity.changes):
             print("This run is already finished; set overwrite=true to repeat it.")
             return Run.load(out)
         announce(config.device)
