@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['UserError', 'cause', 'writing', 'escape_unprintable', 'atomic', 'write_json', 'cache_root', 'progress_bar', 'clock']
 
-# %% ../nbs/internals/1_basics/05_basics.ipynb #56f36f93
+# %% ../nbs/internals/1_basics/05_basics.ipynb #c4a1dce0
 import errno
 import io
 import json
-import math
 import os
 import re
 import shutil
@@ -65,7 +64,7 @@ def escape_unprintable() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
-# %% ../nbs/internals/1_basics/05_basics.ipynb #2d0a5631
+# %% ../nbs/internals/1_basics/05_basics.ipynb #7b4fec01
 _PARTIAL = f".partial-{zlib.crc32(socket.gethostname().encode()):08x}-"
 
 
@@ -104,18 +103,11 @@ def atomic(path: str | Path) -> Iterator[Path]:
         _delete(old)
 
 
-def _without_nan(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without_nan(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def write_json(path: str | Path, value: object) -> None:
     """Write strict JSON atomically; a number that is not finite becomes `null`."""
+    strict = json.loads(json.dumps(value), parse_constant=lambda _: None)
     with atomic(path) as new:
-        new.write_text(json.dumps(_without_nan(value), indent=1) + "\n", encoding="utf-8")
+        new.write_text(json.dumps(strict, indent=1) + "\n", encoding="utf-8")
 
 
 def cache_root() -> Path:

@@ -55,9 +55,11 @@ def test_stored_tokens_give_the_plain_result():
     for n in (1, 23):  # less than a piece; several pieces and a remainder
         slots = torch.randint(6, (n,), generator=generator)
         u = (0.1 * torch.randn(3, n, 384, generator=generator)).transpose(0, 1).requires_grad_()
+        centre, step = torch.rand(2, n, 1, 384, generator=generator)
+        plain = attend(u, centre + step * store[slots])
         results = [
             [z, *torch.autograd.grad(z.sin().sum(), u)]
-            for z in (attend_stored(u, store, slots), attend(u, store[slots].float()))
+            for z in (attend_stored(u, store, slots, centre, step), plain)
         ]
         torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
 
@@ -66,8 +68,9 @@ def test_the_backward_pass_matches_finite_differences():
     generator = torch.Generator().manual_seed(0)
     store = torch.randint(-3, 4, (4, 5, 6), generator=generator, dtype=torch.int8)
     u = 0.3 * torch.randn(3, 2, 6, generator=generator, dtype=torch.float64)
-    pool = partial(attend_stored, store=store, slots=torch.tensor([3, 0, 3]))
-    assert torch.autograd.gradcheck(pool, u.requires_grad_())
+    centre, step = torch.rand(2, 3, 1, 6, generator=generator, dtype=torch.float64)
+    arguments = u.requires_grad_(), store, torch.tensor([3, 0, 3]), centre, step
+    assert torch.autograd.gradcheck(attend_stored, arguments)
 
 
 def test_the_size_of_a_cache():

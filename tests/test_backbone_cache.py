@@ -32,7 +32,6 @@ from hypgcd.backbone.pruning import prune_cache
 from hypgcd.backbone.views import Transform, Views
 from hypgcd.basics import UserError
 from hypgcd.data.collection import Images
-from hypgcd.linear import working_type
 
 
 def pictures(n):
@@ -204,14 +203,8 @@ def test_what_cannot_be_cached_is_refused():
             with pytest.raises(UserError, match="needs 1 MB"):
                 tokens(images)
         assert not list(root.glob("tokens/*/*.bin"))
-        for options, message in [
-            ({"views": 0}, "positive integer"),
-            ({"storage": "int4"}, "storage must be"),
-            ({"shard": (2, 2)}, "rank < world"),
-            ({"root": root / "tiny.safetensors"}, "Cannot write the token cache"),
-        ]:
-            with pytest.raises(UserError, match=message):
-                tokens(images, **options)
+        with pytest.raises(UserError, match="Cannot write the token cache"):
+            tokens(images, root=root / "tiny.safetensors")
         with pytest.raises(UserError, match="Only views 0 to 1"):
             tokens(images).features(zero, zero + 2)
         assert tokens(images.take([])).embed().shape == (0, 32)
@@ -219,6 +212,11 @@ def test_what_cannot_be_cached_is_refused():
             backbone.model.blocks[0].mlp.fc2.bias.data[0] = value
             with pytest.raises(UserError, match="float16 cannot hold"):
                 tokens(images)
+
+
+def pretending_bfloat16(present):
+    """Pretend that the processor has bfloat16, which autocast then emulates, or that it has not."""
+    return mock.patch.multiple("hypgcd.backbone.frozen", _cpu_has=lambda _: present, _CONVERTERS={})
 
 
 def test_reduced_precision_has_its_own_cache_only_where_it_differs():
@@ -229,7 +227,7 @@ def test_reduced_precision_has_its_own_cache_only_where_it_differs():
             source = tokens(images, root=root / "under autocast")
         assert torch.equal(source.embed(), exact)
         for native in (False, True):
-            with mock.patch.dict(working_type.__globals__, _cpu_has_bfloat16=lambda n=native: n):
+            with pretending_bfloat16(native):
                 cached, live = (tokens(images, v, precision="reduced").embed() for v in (2, "live"))
             assert len(list(root.glob("tokens/*"))) == 1 + native
             assert torch.equal(cached, exact) != native

@@ -4,13 +4,11 @@
 # File to edit: ../nbs/internals/3_backbone/05_views.ipynb.
 
 import numpy as np
-import pytest
 import torch
 from PIL import Image
 from torchvision import transforms
 
 from hypgcd.backbone.views import Transform, Views
-from hypgcd.basics import UserError
 from hypgcd.data.collection import Images
 
 
@@ -58,5 +56,3 @@ def test_flips_can_be_turned_off():
     for view in range(20):
         out = np.asarray(Transform(14, flip=False)(ramp, "k", view))
         assert out[0, 0] < out[0, -1]
-    with pytest.raises(UserError, match="'crop' or 'whole'"):
-        Transform(14, "pad")

@@ -99,7 +99,6 @@ def test_mistakes_are_named():
     state = random_state(spec, 28)
     for wrong, size, message in [
         (state, 100, "nearest valid sizes are 98 and 112"),
-        (state, 0, "must be positive"),
         ({k: v for k, v in state.items() if k != "norm.bias"}, 28, "lack norm.bias"),
         (state | {"blocks.2.norm1.bias": torch.ones(16)}, 28, "extra blocks.2"),
         (state | {"norm.bias": torch.ones(17)}, 28, "size mismatch for norm.bias"),

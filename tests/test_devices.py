@@ -5,6 +5,7 @@
 
 import io
 import os
+import platform
 import shutil
 import warnings
 from contextlib import contextmanager, redirect_stdout
@@ -17,10 +18,27 @@ from hypgcd.basics import UserError
 from hypgcd.devices import (
     announce,
     frozen_device,
+    keep_freed_memory,
     pick_device,
     usable_cores,
 )
 
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+def test_freed_memory_is_reused_without_page_faults():
+    import resource
+
+    def faults():
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        [b"x" * 2**23 for _ in range(12)]
+        return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+
+    keep_freed_memory()
+    assert min(faults() for _ in range(3)) < 1000  # of 24,576 pages
+
+
+if platform.libc_ver()[0] == "glibc":
+    test_freed_memory_is_reused_without_page_faults()
 CPU_BUILD = AssertionError("Torch not compiled with CUDA enabled")
 OLD_DRIVER = RuntimeError("The NVIDIA driver on your system is too old (found version 11040).")
 NO_KERNELS = RuntimeError("CUDA error: no kernel image is available for execution on the device")

@@ -6,21 +6,16 @@
 import itertools
 from unittest import mock
 
-import pytest
 import torch
 import torch.nn.functional as F
 
-from hypgcd.basics import UserError
-from hypgcd.linear import (
-    _ONEDNN,
-    _prefers_onednn,
-    linear,
-    product,
-    working_in,
-    working_type,
-)
+from hypgcd.linear import _prefers_onednn, linear, product
+
+HAS_ONEDNN = _prefers_onednn("AMD EPYC", "AVX512")
+with_onednn = mock.patch.dict(linear.__globals__, _ONEDNN=HAS_ONEDNN)
 
 
+@with_onednn
 def test_linear_equals_pytorchs_in_value_and_gradient():
     generator = torch.Generator().manual_seed(0)
     for shape, has_bias, trains in [((2, 160, 256), True, True), ((320, 256), False, False)]:
@@ -36,6 +31,7 @@ def test_linear_equals_pytorchs_in_value_and_gradient():
     assert linear(x.double(), w.double()).dtype == torch.float64
 
 
+@with_onednn
 def test_product_equals_pytorchs_for_any_layout():
     torch.manual_seed(0)
     for stack, flip_a, flip_b in itertools.product([(), (3,)], (0, 1), (0, 1)):
@@ -45,7 +41,7 @@ def test_product_equals_pytorchs_for_any_layout():
             [y, *torch.autograd.grad(y.square().sum() + y.sum(), (a, b))]
             for y in (product(a, b), a @ b)
         )
-        assert ("_Product" in ours[0].grad_fn.name()) == _ONEDNN
+        assert ("_Product" in ours[0].grad_fn.name()) == HAS_ONEDNN
         for x, y in zip(ours, theirs, strict=True):
             assert (x - y).abs().max() <= 1e-5 * y.abs().max()
         (gradient,) = torch.autograd.grad(product(a, b).sum(), a)  # a gradient with strides of 0
@@ -60,17 +56,7 @@ def test_an_images_tokens_do_not_depend_on_its_place_in_the_batch():
 
 
 def test_the_library_follows_the_processor():
-    assert not _prefers_onednn("Intel Xeon Platinum 8375C")
-    assert not _prefers_onednn("Intel64 Family 6 Model 154 Stepping 3, GenuineIntel")
-    assert _prefers_onednn("AMD EPYC") == torch.backends.mkl.is_available()
-
-
-def test_reduced_precision_follows_the_hardware():
-    cpu, x = torch.device("cpu"), torch.ones(2, 2)
-    for native, expected in [(True, torch.bfloat16), (False, torch.float32)]:
-        with mock.patch.dict(working_type.__globals__, _cpu_has_bfloat16=lambda n=native: n):
-            assert working_type("float32", cpu) == torch.float32
-            with torch.autocast("cpu"), working_in(working_type("reduced", cpu), cpu):
-                assert linear(x, x).dtype == expected
-    with pytest.raises(UserError, match="'int8', 'float32' or 'reduced'"):
-        working_type("half", cpu)
+    assert not _prefers_onednn("Intel Xeon Platinum 8375C", "AVX512")
+    assert not _prefers_onednn("Intel64 Family 6 Model 106 Stepping 6, GenuineIntel", "AVX512")
+    assert not _prefers_onednn("AMD EPYC", "AVX2")
+    assert torch.backends.mkl.is_available() == HAS_ONEDNN

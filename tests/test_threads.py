@@ -11,7 +11,7 @@ from unittest import mock
 import pytest
 import torch
 
-from hypgcd.threads import background_map, n_workers, parallel_map
+from hypgcd.threads import n_workers, parallel_map
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def test_a_stalled_worker_holds_nobody_up():
 
 def test_only_usable_cores_count_and_little_is_done_ahead():
     with threads_and_cores(4, cores=3):
-        assert list(background_map(lambda _: torch.get_num_threads(), "ab")) == [3, 3]
+        assert list(parallel_map(lambda _: torch.get_num_threads(), "ab", workers=1)) == [3, 3]
         done = []
         with closing(parallel_map(done.append, range(1000))) as results:
             next(results)

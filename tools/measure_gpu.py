@@ -59,7 +59,7 @@ def frozen(weights: Path) -> Rows:
     centre = expected.mean(0)  # a random network gives all pictures much the same features
     for device, precision in [("cpu", "float32"), (DEVICE, "float32"), (DEVICE, "reduced")]:
         images = few if device == "cpu" else many
-        source = partial(tokens, device=device, precision=precision)
+        source = partial(tokens, device=str(device), precision=precision)
         found = source(few, views="live").embed().cpu()
         live = source(images, views="live")
 

@@ -70,7 +70,7 @@ def is_plain(block: nn.Module) -> bool:
         and getattr(attn, "gate", None) is None
     )
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #993ac2e7
+# %% ../../nbs/5_methods/60_fast_path.ipynb #76349d0a
 _PIECE = 2**20  # floats widened at a time: 4 MB, which stays in the CPU's last cache
 
 
@@ -88,28 +88,28 @@ def _pieces(views: list[Tensor], *others: Tensor) -> Iterator[tuple[Tensor, ...]
 
 class _AttendStored(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, u: Tensor, views: list[Tensor]) -> Tensor:
+    def forward(ctx: Any, u: Tensor, views: list[Tensor], centre: Tensor, step: Tensor) -> Tensor:
         a, m = u.new_empty(*u.shape[:2], len(views[0])), u.new_empty(u.shape)
-        for x, u_i, a_i, m_i in _pieces(views, u, a, m):
-            torch.softmax(product(u_i, x.mT), -1, out=a_i)
-            m_i.copy_(product(a_i, x))
-        ctx.save_for_backward(a)
+        for x, centre_i, step_i, u_i, a_i, m_i in _pieces(views, centre, step, u, a, m):
+            torch.softmax(product(step_i * u_i, x.mT), -1, out=a_i)
+            torch.addcmul(centre_i, step_i, product(a_i, x), out=m_i)
+        ctx.save_for_backward(step, a)
         ctx.views = views
         return m
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, dm: Tensor) -> tuple[Tensor, None]:
+    def backward(ctx: Any, dm: Tensor) -> tuple[Tensor, None, None, None]:
         du = dm.new_empty(dm.shape)
-        for x, a_i, dm_i, du_i in _pieces(ctx.views, *ctx.saved_tensors, dm, du):
-            ds = torch._softmax_backward_data(product(dm_i, x.mT), a_i, -1, a_i.dtype)
-            du_i.copy_(product(ds, x))
-        return du, None
+        for x, step_i, a_i, dm_i, du_i in _pieces(ctx.views, *ctx.saved_tensors, dm, du):
+            ds = torch._softmax_backward_data(product(step_i * dm_i, x.mT), a_i, -1, a_i.dtype)
+            torch.mul(step_i, product(ds, x), out=du_i)
+        return du, None, None, None
 
 
-def attend_stored(u: Tensor, store: Tensor, slots: Tensor) -> Tensor:
-    """Return `attend(u, store[slots])` in the precision of `u`; on a CPU, without that copy."""
+def attend_stored(u: Tensor, store: Tensor, slots: Tensor, centre: Tensor, step: Tensor) -> Tensor:
+    """Return `attend(u, centre + step * store[slots])`; on a CPU, without forming those tokens."""
     if not u.is_cpu or len(u) == 0 or torch.is_autocast_enabled("cpu"):
-        return attend(u, store[slots].to(u.device).to(u.dtype))
-    m: Tensor = _AttendStored.apply(u, [store[slot] for slot in slots.tolist()])
+        return centre + step * attend(step * u, store[slots].to(step.dtype))
+    m: Tensor = _AttendStored.apply(u, [store[slot] for slot in slots.tolist()], centre, step)
     return m

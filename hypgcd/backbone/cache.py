@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['cache_bytes', 'TokenSource', 'open_tokens']
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #1fc57dcb
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #65e27793
 import hashlib
 import os
 import shutil
 import warnings
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import asdict
 from functools import cache, partial
@@ -25,7 +25,7 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from torch import Tensor
 
-from .attention import attend, attend_stored
+from .attention import attend_stored
 from .feeding import Feeder, Prefetcher
 from .frozen import FrozenPass, Request, frozen_type, load_crops
 from .network import Backbone, Cut, plan_cut
@@ -34,12 +34,10 @@ from .views import Transform, Views
 from .weights import describe
 from ..basics import UserError, cache_root, progress_bar, write_json, writing
 from ..data.collection import Images
-from ..devices import send
+from ..devices import frozen_device, pick_device, send
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #ecb36962
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #25195717
 def _record_type(cut: Cut, storage: str) -> np.dtype[np.void]:
-    if storage not in ("float16", "int8"):
-        raise UserError(f"storage must be 'float16' or 'int8', not {storage!r}.")
     number = {"standardised": storage, "raw": "float16", "features": "float32"}[cut.form]
     fields = [("tokens", number, cut.shape)]
     if cut.form == "standardised":
@@ -146,24 +144,18 @@ class _Store:
                     file.seek(slot * array.itemsize)
                     file.write(array.view(np.uint8).data)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #8a11238a
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #d563364d
 class TokenSource:
     """Features of any view of any image; `n_views` is how many are stored, or None if live."""
 
     n_views: int | None = None
 
-    def __init__(
-        self,
-        backbone: Backbone,
-        views: Views,
-        device: torch.device,
-        dtype: torch.dtype,
-        frozen_device: torch.device | None = None,
-    ) -> None:
-        self.backbone, self.device, self._views = backbone, device, views
-        self._frozen = FrozenPass(backbone, frozen_device or device, dtype)
+    def __init__(self, backbone: Backbone, views: Views, device: str, precision: str) -> None:
+        self.device, apart = pick_device(device), frozen_device(device)
+        self.backbone, self._views = backbone.to(self.device), views
+        self._frozen = FrozenPass(backbone, apart, frozen_type(backbone, precision, apart))
         self.batch = self._frozen.batch
-        self._crops = Prefetcher(partial(load_crops, views, device))
+        self._crops = Prefetcher(partial(load_crops, views, self.device))
 
     def __len__(self) -> int:
         return len(self._views.images)
@@ -185,8 +177,13 @@ class TokenSource:
         """
         return self.backbone.tail(self._frozen(self.pixels(rows, views)), sample)
 
+    def _requests(self, view: int, size: int) -> list[Request]:
+        """Request one view of every image, `size` at a time."""
+        pieces = torch.arange(len(self)).split(size)
+        return [(rows, torch.full_like(rows, view)) for rows in pieces if len(rows)]
+
     def _every_feature(self, view: int) -> Generator[Tensor, None, None]:
-        requests = _whole_set(len(self), view, self.batch)
+        requests = self._requests(view, self.batch)
         return self._frozen.stream(self._views, requests, self.backbone.tail)
 
     @torch.no_grad()
@@ -199,23 +196,11 @@ class TokenSource:
                 out[done : done + len(features)] = features
                 done += len(features)
                 progress.update(len(features))
-        return _equal_copies(out, self._views.images)
-
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #928a7ba2
-def _equal_copies(features: Tensor, images: Images) -> Tensor:
-    """Give every copy of an image the first one's features, however each was rounded."""
-    first: dict[str, int] = {}
-    for row, key in enumerate(images.pixel_keys):
-        if first.setdefault(key, row) != row:
-            features[row] = features[first[key]]
-    return features
-
-
-def _whole_set(n_images: int, view: int, size: int) -> Iterator[Request]:
-    """Request one view of every image, `size` at a time."""
-    for start in range(0, n_images, size):
-        rows = torch.arange(start, min(start + size, n_images))
-        yield rows, torch.full_like(rows, view)
+        first: dict[str, int] = {}  # copies of an image get one feature, however each was rounded
+        for row, key in enumerate(self._views.images.pixel_keys):
+            if first.setdefault(key, row) != row:
+                out[row] = out[first[key]]
+        return out
 
 # %% ../../nbs/internals/3_backbone/40_cache.ipynb #a72ad247
 def _announce(store: _Store, n_records: int, quiet: bool) -> None:
@@ -306,7 +291,7 @@ def _fill(
     if missing():
         raise UserError(f"{store.folder} changed while it was being filled. Run again.")
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #cc28a304
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #0f3c205c
 _PIECE = 256  # records read at a time: those of a training step at the papers' batch size
 
 
@@ -331,8 +316,7 @@ class _Cached(TokenSource):
         return super().expecting(requests if pixels else ())
 
     def _every_feature(self, view: int) -> Generator[Tensor, None, None]:
-        size = self.batch if self.backbone.cut.form == "raw" else _PIECE
-        requests = list(_whole_set(len(self), view, size))
+        requests = self._requests(view, self.batch if self.backbone.cut.form == "raw" else _PIECE)
         with self.expecting(requests):
             yield from (self.features(*request) for request in requests)
 
@@ -344,105 +328,86 @@ class _Cached(TokenSource):
         else:
             fields, slots = self._fields, self._slots[rows, views]
 
-        def read(name: str) -> Tensor:
-            return fields[name][slots].to(self.device).float()
-
         if self.backbone.cut.form != "standardised":
-            return self.backbone.tail(read("tokens"), sample)
-        pool = partial(attend_stored, store=fields["tokens"], slots=slots)
+            return self.backbone.tail(fields["tokens"][slots].float(), sample)
+        first, store = fields["first"][slots], fields["tokens"]
+        if "step" in fields:
+            centre, step = fields["centre"][slots], fields["step"][slots]
+        else:
+            centre, step = torch.zeros_like(first), torch.ones_like(first)
         if sample is not None:
-            seen = fields["tokens"][slots[:, None], send(sample, slots.device)]
-            pool = partial(attend, standardised=seen.to(self.device).float())
-        if "step" not in fields:
-            return self.backbone.last_block(read("first"), pool)
-        centre, step = read("centre")[:, None], read("step")[:, None]
-        return self.backbone.last_block(read("first"), lambda u: centre + step * pool(step * u))
+            store = store[slots[:, None], send(sample, self.device)]
+            slots = torch.arange(len(rows), device=self.device)
+        return self.backbone.last_block(
+            first, lambda u: attend_stored(u, store, slots, centre[:, None], step[:, None])
+        )
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #f74ca94d
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #fed8d4c8
 def _open_store(
-    source: TokenSource, transform: Transform, n_views: int, storage: str, root: Path
-) -> tuple[_Store, list[bytes], dict[str, object]]:
-    """Return the store for this source, the names of its records, and what they have in common."""
-    backbone, kind = source.backbone, _record_type(source.backbone.cut, storage)
+    source: TokenSource, n_views: int, storage: str, shard: tuple[int, int], root: Path
+) -> tuple[NDArray[np.void], Tensor]:
+    """Fill this source's cache; return its records, and the place of each image's views."""
+    backbone, images = source.backbone, source._views.images
+    kind = _record_type(backbone.cut, storage)
     key = {
         "format": 1,  # to be raised by any change to decoding, views, rounding or records
         "architecture": backbone.spec.architecture,
         "frozen": backbone.frozen_fingerprint(),
-        **asdict(transform),
+        **asdict(source._views.transform),
         "precision": str(source._frozen.dtype).removeprefix("torch."),
         "storage": kind["tokens"].base.name,
     }
-    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:20]
-    images = source._views.images.pixel_keys
-    pairs = (f"{image}:{view}" for image in images for view in range(n_views))
+    folder = root / "tokens" / hashlib.sha256(repr(key).encode()).hexdigest()[:20]
+    pairs = (f"{image}:{view}" for image in images.pixel_keys for view in range(n_views))
     names = [hashlib.sha256(pair.encode()).digest()[:16] for pair in pairs]
-    return _Store(root / "tokens" / digest, kind, names), names, key
+    store = _Store(folder, kind, names)
+    hold(folder, source)
+    afterword = "Finished views are kept. HYPGCD_CACHE chooses the cache's folder."
+    with writing(f"the token cache in {folder}", afterword):
+        if not (folder / "about.json").exists():
+            write_json(folder / "about.json", key)
+        _fill(source, store, names, n_views, shard)
+    slots = torch.tensor([store.slots[name] for name in names], dtype=torch.int64)
+    return store.records(), slots.view(len(images), n_views)
 
-
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #bfc22b06
 _say_once = cache(print)  # a run opens its tokens several times
 
 
-def _check(backbone: Backbone, transform: Transform, views: object, shard: tuple[int, int]) -> None:
-    if transform.size != backbone.image_size:
-        raise UserError(f"The backbone takes {backbone.image_size} pixels, not {transform.size}.")
-    if views != "live" and not (isinstance(views, int) and views >= 1):
-        raise UserError(f"views must be a positive integer or 'live', not {views!r}.")
-    if not 0 <= shard[0] < shard[1]:
-        raise UserError(f"shard must be (rank, world) with 0 <= rank < world, not {shard}.")
-
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #a2c6891b
 def open_tokens(
     backbone: Backbone,
     images: Images,
     transform: Transform,
     views: int | Literal["live"],
     *,
-    device: str | torch.device = "cpu",
+    device: str = "cpu",
     precision: str = "float32",
     storage: str = "float16",
     shard: tuple[int, int] = (0, 1),
     root: str | Path | None = None,
-    frozen_device: torch.device | None = None,
 ) -> TokenSource:
     """Return the source of features for `images`, first computing what the cache lacks.
 
     Parameters
     ----------
     backbone
-        Moved to `device` and kept by reference, so features follow its training.
+        Moved to the device and kept by reference, so features follow its training.
     views
         How many views of each image to store, view 0 among them; `"live"` stores none.
-    precision
-        Of the frozen pass: `"float32"`, `"int8"`, or `"reduced"` for 16 bits where they are fast.
-    storage
-        Of standardised tokens: `"float16"` or `"int8"`. Raw tokens, which several trained blocks
-        need, are always stored as float16, and final features as float32.
+    device, precision, storage
+        The keys `device`, `frozen_precision` and `cache_storage`. Raw tokens, which several trained
+        blocks need, are always stored as float16, and final features as float32.
     shard
         `(rank, world)`: each of `world` processes computes a part, and all see the whole.
     root
         The cache folder, if not the user's.
-    frozen_device
-        Where the frozen pass runs, if not on `device`.
     """
-    _check(backbone, transform, views, shard)
-    device = torch.device(device)
-    frozen_device = frozen_device or device
-    dtype = frozen_type(backbone, precision, frozen_device)
-    if precision != "float32" and dtype == torch.float32 and shard[0] == 0:
-        _say_once(f"{backbone.spec.architecture} has no {precision} pass here, so it uses float32.")
     pixels = Views(images, transform, backbone.mean, backbone.std)
-    if views == "live":
-        return TokenSource(backbone.to(device), pixels, device, dtype, frozen_device)
-    source = _Cached(backbone.to(device), pixels, device, dtype, frozen_device)
-    store, names, key = _open_store(source, transform, views, storage, Path(root or cache_root()))
-    hold(store.folder, source)
-    afterword = "Finished views are kept. HYPGCD_CACHE chooses the cache's folder."
-    with writing(f"the token cache in {store.folder}", afterword):
-        if not (store.folder / "about.json").exists():
-            write_json(store.folder / "about.json", key)
-        _fill(source, store, names, views, shard)
-    slots = torch.tensor([store.slots[name] for name in names], dtype=torch.int64)
-    source.attach(store.records(), slots.view(len(images), views))
-    if source.feeder and backbone.trained_blocks and shard[0] == 0:
-        _say_once(str(source.feeder))
+    source = (TokenSource if views == "live" else _Cached)(backbone, pixels, device, precision)
+    if precision != "float32" and source._frozen.dtype == torch.float32 and shard[0] == 0:
+        _say_once(f"{backbone.spec.architecture} has no {precision} pass here, so it uses float32.")
+    if isinstance(source, _Cached):
+        source.attach(*_open_store(source, int(views), storage, shard, Path(root or cache_root())))
+        if source.feeder and backbone.trained_blocks and shard[0] == 0:
+            _say_once(str(source.feeder))
     return source

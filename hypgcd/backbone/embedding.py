@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['embed_images']
 
-# %% ../../nbs/internals/3_backbone/45_embedding.ipynb #4accdb86
+# %% ../../nbs/internals/3_backbone/45_embedding.ipynb #52a2c7b6
 from typing import Literal
 
 from torch import Tensor
@@ -14,9 +14,8 @@ from .cache import open_tokens
 from .network import Backbone
 from .views import Transform
 from ..data.collection import Images
-from ..devices import frozen_device, pick_device
 
-# %% ../../nbs/internals/3_backbone/45_embedding.ipynb #7e50351b
+# %% ../../nbs/internals/3_backbone/45_embedding.ipynb #35f3b8ed
 def embed_images(
     backbone: Backbone,
     images: Images,
@@ -31,14 +30,8 @@ def embed_images(
     `fit` is that of `Transform`, and `precision` that of `open_tokens`. If several `processes` fill
     one cache at a time, each locks a smaller part of it.
     """
+    transform, shard = Transform(backbone.image_size, fit), (0, processes)
     tokens = open_tokens(
-        backbone,
-        images,
-        Transform(backbone.image_size, fit),
-        views=1,
-        device=pick_device(device),
-        precision=precision,
-        shard=(0, processes),
-        frozen_device=frozen_device(device),
+        backbone, images, transform, 1, device=device, precision=precision, shard=shard
     )
     return tokens.embed().cpu()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Prefetcher', 'Feeder']
 
-# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #2e1d6622
+# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #a8c89fb1
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -19,9 +19,9 @@ from torch import Tensor
 
 from .frozen import Request
 from ..devices import send
-from ..threads import background_map
+from ..threads import parallel_map
 
-# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #b26c7f58
+# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #70ca16a8
 _Result = TypeVar("_Result")
 
 
@@ -35,7 +35,7 @@ class Prefetcher(Generic[_Result]):
     def expecting(self, requests: Sequence[Request]) -> Iterator[None]:
         """Announce the requests that the block will make, in their order."""
         self._expected = deque(requests)
-        self._coming = background_map(self._load, requests)
+        self._coming = parallel_map(self._load, requests, workers=1)
         with closing(self._coming):
             try:
                 yield

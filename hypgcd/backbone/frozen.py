@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Request', 'frozen_type', 'load_crops', 'FrozenPass']
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #70cec2e0
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #6f0c4f0f
 import copy
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -20,10 +20,9 @@ from .int8 import Int8Blocks, suits_int8
 from .network import Backbone
 from .views import Views
 from ..devices import send
-from ..linear import working_in, working_type
-from ..threads import background_map, parallel_map
+from ..threads import parallel_map
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #5487ab4a
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #0d97e6c9
 def _early_blocks(backbone: Backbone) -> list[nn.Module]:
     """Return the frozen blocks before the last; that one computes one token, in float32."""
     if type(backbone.model) is not VisionTransformer:
@@ -36,20 +35,21 @@ def _is_plain(backbone: Backbone) -> bool:
     return bool(blocks) and all(map(suits_int8, blocks))
 
 
-def _has_amx() -> bool:
-    """Tell whether the processor has AMX, and oneDNN has not been held to older instructions."""
-    present = getattr(torch.cpu, "_is_amx_tile_supported", bool)()
+def _cpu_has(feature: str) -> bool:
+    """Tell whether the processor has `amx_tile` or `avx512_bf16`, and oneDNN may use bfloat16."""
+    present = getattr(torch.cpu, f"_is_{feature}_supported", bool)()
     return bool(present and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def frozen_type(backbone: Backbone, precision: str, device: torch.device) -> torch.dtype:
     """Return the type in which `device` multiplies in this backbone's frozen blocks."""
-    dtype = working_type(precision, device)
-    if dtype != torch.int8:
-        return dtype
-    if not _is_plain(backbone):
-        return torch.float32
-    return torch.bfloat16 if _has_amx() else dtype
+    if precision != "float32" and device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.get_device_capability(device)[0] >= 8 else torch.float16
+    if precision == "reduced" and device.type == "cpu":
+        return torch.bfloat16 if _cpu_has("avx512_bf16") or _cpu_has("amx_tile") else torch.float32
+    if precision == "int8" and device.type == "cpu" and _is_plain(backbone):
+        return torch.bfloat16 if _cpu_has("amx_tile") else torch.int8
+    return torch.float32
 
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #76518d8c
 class _Packed(nn.Module):
@@ -72,7 +72,7 @@ def _bfloat16_blocks(blocks: list[nn.Module], shape: torch.Size) -> nn.Module:
                 setattr(parent, name, _Packed(layer, shape[0] * shape[1]))
     return copies
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #734f7e95
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #a87de07d
 _Result = TypeVar("_Result")
 Request = tuple[Tensor, Tensor]  # rows of images, and a view number for each
 # The most pixels in a batch, and the most views. Apple's GPU shares a laptop's memory.
@@ -106,10 +106,10 @@ def _without_tf32() -> Iterator[None]:
 
 def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
     if dtype != torch.float32:
-        return working_in(dtype, device)
+        return torch.autocast(device.type, dtype)
     return _without_tf32() if device.type == "cuda" else nullcontext()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #238eb7c3
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #500abb97
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 
@@ -120,8 +120,6 @@ class FrozenPass:
         pixels, most = _BATCH["int8" if dtype == torch.int8 else device.type]
         self.batch = max(1, min(pixels // backbone.image_size**2, most))
         converts = device.type == "cpu" and _is_plain(backbone)
-        if converts and dtype == torch.bfloat16:  # oneDNN may be held to older instructions
-            converts = torch.ops.mkldnn._is_mkldnn_bf16_supported()
         self._convert = _CONVERTERS.get(dtype) if converts else None
         self._blocks: Callable[[Tensor], Tensor] | None = None
         self._building = threading.Lock()
@@ -139,7 +137,7 @@ class FrozenPass:
         if self.device.type == "cpu":
             pixels = pixels[torch.arange(self.batch) % n]
         if self._convert:
-            with working_in(torch.float32, self.device):
+            with torch.autocast("cpu", enabled=False):
                 return backbone.frozen(pixels, self._early)[:n]
         with _arithmetic(self.dtype, self.device):
             return backbone.frozen(pixels.to(self.device))[:n].float().to(self._home)
@@ -164,9 +162,9 @@ class FrozenPass:
             if short := -n % self.batch * (self.device.type != "cpu"):  # a CPU pads in `_forward`
                 crops = crops[torch.arange(n + short) % n]
             pixels = views.normalise(send(crops, self.device))
-            with working_in(torch.float32, self._home):
+            with torch.autocast(self._home.type, enabled=False):
                 return finish(self(pixels)[:n])
 
         if self.device.type == "cpu":
             return parallel_map(lambda request: compute(load(request)), requests)
-        return (compute(crops) for crops in background_map(load, requests))
+        return (compute(crops) for crops in parallel_map(load, requests, workers=1))

@@ -54,7 +54,7 @@ def plan_cut(model: Any, image_size: int, trained_blocks: int) -> Cut:
     fast = trained_blocks == 1 and _reads_class_token(model)
     return Cut(trained_blocks, "standardised" if fast else "raw", shape)
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #b1ab64ec
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #953f14bb
 def _blocks(backbone: "Backbone", x: Tensor, start: int, stop: int) -> Tensor:
     model, rope = backbone.model, None
     if isinstance(model, Eva):  # its blocks take rotary positions, the same for every image
@@ -79,41 +79,10 @@ def _finish(backbone: "Backbone", x: Tensor, start: int, sample: Tensor | None =
     seen = x if sample is None else x.take_along_dim(send(sample, x.device)[..., None], 1)
     return backbone.last_block(x[:, 0], partial(attend, standardised=backbone.standardise(seen)))
 
-
-def _frozen(
-    backbone: "Backbone", pixels: Tensor, early: Callable[[Tensor], Tensor] | None
-) -> Tensor:
-    model = backbone.model
-    if not isinstance(model, VisionTransformer | Eva):
-        out: Tensor = model.forward_head(model.forward_features(pixels), pre_logits=True)
-        return out
-    x = model._pos_embed(model.patch_embed(pixels))
-    x = model.norm_pre(x[0] if isinstance(x, tuple) else x)
-    stop = len(model.blocks) - max(backbone.trained_blocks, 1)
-    tokens = early(x) if early else _blocks(backbone, x, 0, stop)
-    return tokens if backbone.trained_blocks else _finish(backbone, tokens, stop)
-
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #48d4466d
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #a0426866
 class _Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)
-
-
-def _prepare(model: Any, trained_blocks: int) -> None:
-    for module in model.modules():
-        if type(module) is nn.Linear:
-            module.__class__ = _Linear
-    if trained_blocks:
-        model.blocks[-trained_blocks:].requires_grad_(True)
-
-
-def _frozen_state(model: Any, trained_blocks: int) -> State:
-    after: tuple[str, ...] = ()
-    if trained_blocks:
-        depth = len(model.blocks)
-        later = [f"blocks.{i}." for i in range(depth - trained_blocks, depth)]
-        after = (*later, "norm.", "fc_norm.", "attn_pool.")
-    return {key: value for key, value in model.state_dict().items() if not key.startswith(after)}
 
 
 def _digest(description: object, state: Mapping[str, Tensor]) -> str:
@@ -123,7 +92,7 @@ def _digest(description: object, state: Mapping[str, Tensor]) -> str:
         digest.update(state[name].detach().cpu().flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #d04ddfdc
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #c55b1ef4
 class Backbone(nn.Module):
     """A timm `model` whose last `trained_blocks` blocks train; always in evaluation mode."""
 
@@ -138,7 +107,11 @@ class Backbone(nn.Module):
         self.fingerprint = _digest(spec, state)
         # Saved in place of the resampled table, so that the file serves at any image size.
         self._positions = {key: state[key] for key in ("pos_embed",) if key in state}
-        _prepare(self.model, self.trained_blocks)
+        for module in self.model.modules():
+            if type(module) is nn.Linear:
+                module.__class__ = _Linear
+        if self.trained_blocks:
+            self.model.blocks[-trained_blocks:].requires_grad_(True)
         self.eval()
 
     def train(self, mode: bool = True) -> Self:
@@ -158,7 +131,15 @@ class Backbone(nn.Module):
 
         `early` stands in for the frozen blocks, except for the model's last block.
         """
-        return _frozen(self, pixels, early)
+        model = self.model
+        if not isinstance(model, VisionTransformer | Eva):
+            out: Tensor = model.forward_head(model.forward_features(pixels), pre_logits=True)
+            return out
+        x = model._pos_embed(model.patch_embed(pixels))
+        x = model.norm_pre(x[0] if isinstance(x, tuple) else x)
+        stop = len(model.blocks) - max(self.trained_blocks, 1)
+        tokens = early(x) if early else _blocks(self, x, 0, stop)
+        return tokens if self.trained_blocks else _finish(self, tokens, stop)
 
     def tail(self, tokens: Tensor, sample: Tensor | None = None) -> Tensor:
         """Return the `(n, dim)` features for the output of `frozen`.
@@ -175,7 +156,11 @@ class Backbone(nn.Module):
 
     def frozen_fingerprint(self) -> str:
         """Hash all that `frozen` computes with, as it stands now, and nothing else."""
-        state = _frozen_state(self.model, self.trained_blocks)
+        tail: tuple[str, ...] = ()
+        if self.trained_blocks:
+            trained = range(len(self.model.blocks))[-self.trained_blocks :]
+            tail = (*(f"blocks.{i}." for i in trained), "norm.", "fc_norm.", "attn_pool.")
+        state = {k: v for k, v in self.model.state_dict().items() if not k.startswith(tail)}
         return _digest((self.spec, self.image_size, tuple(self.cut)), state)
 
     def save(self, path: str | Path) -> None:

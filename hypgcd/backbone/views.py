@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Transform', 'Views']
 
-# %% ../../nbs/internals/3_backbone/05_views.ipynb #5e729ef7
+# %% ../../nbs/internals/3_backbone/05_views.ipynb #a7d46201
 import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,12 +17,11 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..basics import UserError
 from ..data.collection import Images
 from ..devices import send
 from ..threads import n_workers
 
-# %% ../../nbs/internals/3_backbone/05_views.ipynb #2dfcd73c
+# %% ../../nbs/internals/3_backbone/05_views.ipynb #07106f7d
 _KEPT = 0.875  # the share of a side that a window covers, as in the recipe
 _FLIP_CHANCE = 0.5
 _REDUCING_GAP = 3.0  # Pillow averages down to 3 times the size first, which barely changes a pixel
@@ -41,12 +40,6 @@ class Transform:
     size: int
     fit: Literal["crop", "whole"] = "crop"
     flip: bool = True
-
-    def __post_init__(self) -> None:
-        if self.size < 1:
-            raise UserError(f"image_size must be positive, not {self.size}.")
-        if self.fit not in ("crop", "whole"):
-            raise UserError(f"fit must be 'crop' or 'whole', not {self.fit!r}.")
 
     @property
     def short_side(self) -> int:

@@ -32,7 +32,7 @@ from hypgcd.backbone.hub import (
 )
 from ..basics import UserError, atomic
 
-# %% ../../nbs/internals/3_backbone/15_weights.ipynb #fca2538d
+# %% ../../nbs/internals/3_backbone/15_weights.ipynb #1bade1c7
 _DINOV2 = {384: "small", 768: "base", 1024: "large", 1536: "giant"}  # by width
 _DINOV2_PATCHES = 37**2  # it was trained on 518 pixels, in patches of 14
 _OPTIONS = {"patch_size", "embed_dim", "depth", "num_heads", "init_values", "reg_tokens", "qk_norm"}
@@ -50,8 +50,6 @@ class Spec:
 
     def build(self, image_size: int, device: str = "meta") -> Any:
         """Return the model without a classifier; on the `meta` device it holds no numbers."""
-        if image_size < 1:
-            raise UserError(f"image_size must be positive, not {image_size}.")
         options = {"num_classes": 0, **self.options}
         options.pop("antialias", None)
         if "norm_eps" in options:
@@ -79,7 +77,7 @@ def patch_size(model: Any) -> int:
     size = getattr(getattr(model, "patch_embed", None), "patch_size", 1)
     return int(size if isinstance(size, int) else size[0])
 
-# %% ../../nbs/internals/3_backbone/15_weights.ipynb #8493fd45
+# %% ../../nbs/internals/3_backbone/15_weights.ipynb #3d2fe3c8
 _SLIP = 0.9  # difflib's similarity: about one wrong letter in ten
 
 
@@ -109,11 +107,7 @@ def _corrections(architecture: str, notes: tuple[str, ...]) -> dict[str, Any]:
         return {"act_layer": "quick_gelu"}
     return {}
 
-
-def _of_transformers(architecture: str, options: dict[str, Any], preprocessor: Path) -> Spec:
-    return Spec(architecture, *normalisation(preprocessor), options)
-
-# %% ../../nbs/internals/3_backbone/15_weights.ipynb #8bebf8c9
+# %% ../../nbs/internals/3_backbone/15_weights.ipynb #25b2e090
 def _look_up_repository(name: str) -> Spec:
     """Return the architecture of a plain ViT or a SigLIP on Hugging Face."""
     try:
@@ -128,7 +122,7 @@ def _look_up_repository(name: str) -> Spec:
             "facebook's DINOv2 models. "
             "Give any other model by its name in timm."
         )
-    return _of_transformers(*found, fetch(name, "preprocessor_config.json"))
+    return Spec(found[0], *normalisation(fetch(name, "preprocessor_config.json")), found[1])
 
 
 def _look_up(name: str) -> tuple[Spec, str | None]:
@@ -195,7 +189,7 @@ def _read(path: Path) -> tuple[State, str | None]:
             f"({type(error).__name__}). Copy or download it again."
         ) from error
 
-# %% ../../nbs/internals/3_backbone/15_weights.ipynb #1628152b
+# %% ../../nbs/internals/3_backbone/15_weights.ipynb #da371f1f
 def _recognise(path: Path, state: State, description: str | None) -> Spec:
     if description is not None:
         try:
@@ -219,7 +213,7 @@ def _recognise(path: Path, state: State, description: str | None) -> Spec:
         return _look_up(f"facebook/dinov2-{'with-registers-' * registers}{_DINOV2[shape[2]]}")[0]
     config = path.with_name("config.json")
     if path.name in WEIGHT_FILES and config.is_file() and (found := architecture_of(config)):
-        return _of_transformers(*found, path.with_name("preprocessor_config.json"))
+        return Spec(found[0], *normalisation(path.with_name("preprocessor_config.json")), found[1])
     raise UserError(
         f"The tensors in {path} do not tell which architecture they belong to. "
         f"Name it too: backbone=TIMM_NAME backbone_weights={path}"

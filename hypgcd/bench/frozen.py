@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['photographs', 'against_peers', 'token_cache', 'under_load']
 
-# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #290170f9
+# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #12affe93
 import contextlib
 import io
 import os
@@ -34,10 +34,10 @@ from .harness import Row, median_seconds
 from .peers import Peer, plain_timm, runtimes
 from ..data.collection import Images
 from ..data.folders import usable
-from ..devices import frozen_device, pick_device, usable_cores
+from ..devices import frozen_device, usable_cores
 from ..threads import n_workers, parallel_map
 
-# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #bea9f270
+# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #c49c1abf
 def photographs(folder: Path, n: int, size: tuple[int, int]) -> list[Path]:
     """Write n different JPEGs of coloured clouds, with enough grain to be a camera's size."""
     rng = np.random.default_rng(0)
@@ -65,16 +65,14 @@ class _FirstRun:
             contextlib.redirect_stdout(io.StringIO()),
         ):
             images, transform = usable(files)[0], Transform(self.backbone.image_size, "whole")
-            where, apart = pick_device(self.device), frozen_device(self.device)
             self.features = (
                 open_tokens(
                     self.backbone,
                     images,
                     transform,
                     views,
-                    device=where,
+                    device=self.device,
                     precision="int8",
-                    frozen_device=apart,
                 )
                 .embed()
                 .cpu()

@@ -55,7 +55,7 @@ def _seconds(program: Callable[[], object]) -> float:
     with contextlib.redirect_stdout(io.StringIO()):
         return median_seconds(program, repeats=1, warm_up=False)[0]
 
-# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #40465edf
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #b186b101
 @dataclass
 class _StepBenchmark:
     config: Config
@@ -72,13 +72,13 @@ class _StepBenchmark:
         self.rows, self.views = torch.arange(n).repeat(2), torch.arange(2 * n) // n
         self.y = torch.where(torch.arange(n) % 2 == 0, torch.arange(n) // 2 % 8, -1).to(device)
         transform = Transform(self.config.image_size)
-        live = open_tokens(self.ours.backbone, self.images, transform, "live", device=device)
+        live = open_tokens(self.ours.backbone, self.images, transform, "live", device=str(device))
         self.peer.pixels = live.pixels(self.rows, self.views)
 
     def tokens(self, rows: Tensor) -> TokenSource:
         images, transform = self.images.take(rows.tolist()), Transform(self.config.image_size)
         backbone, device = self.ours.backbone, self.y.device
-        return open_tokens(backbone, images, transform, 2, device=device, root=self.folder)
+        return open_tokens(backbone, images, transform, 2, device=str(device), root=self.folder)
 
     def step(self, name: str, target: float) -> Row:
         """Time whole steps with all four losses; the first of each side must give the same loss."""

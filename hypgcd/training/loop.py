@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['History', 'Observer', 'seeded', 'train_step', 'Diverged', 'train']
 
-# %% ../../nbs/internals/4_training/35_loop.ipynb #97183922
+# %% ../../nbs/internals/4_training/35_loop.ipynb #1c99993c
 import hashlib
 import json
 import time
@@ -23,6 +23,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from ..basics import UserError, atomic, clock, writing
+from ..devices import keep_freed_memory
 from ..geometry import Hyperbolic
 from .method import Batch, Data, Method
 from hypgcd.training.optimisation import (
@@ -189,7 +190,7 @@ def _tensorboard(
             log(line)
         yield log
 
-# %% ../../nbs/internals/4_training/35_loop.ipynb #54cbfc77
+# %% ../../nbs/internals/4_training/35_loop.ipynb #8bbe4324
 Observer = Callable[[Method, Data, int], dict[str, float]]
 
 
@@ -211,6 +212,7 @@ def train(method: Method, data: Data, ranks: Ranks, observe: Observer | None = N
             method.begin(data)
         if not method.trains:
             return history
+    keep_freed_memory()
     saved, due = len(history), time.perf_counter()
     events = data.folder.parent / "tensorboard" if config.tensorboard and ranks.rank == 0 else None
     with _tensorboard(events, history) as log:

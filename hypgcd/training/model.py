@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT', 'pretrained', 'effective', 'tokens_for', 'headline', 'Model', 'load_model', 'Fitted', 'fit']
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #8052b0bc
+# %% ../../nbs/internals/4_training/40_model.ipynb #da247b31
 import hashlib
 import json
 import time
@@ -26,7 +26,7 @@ from ..backbone.views import Transform
 from ..backbone.weights import find, is_path, write
 from ..basics import UserError, atomic, write_json
 from ..data.collection import Images
-from ..devices import frozen_device, pick_device
+from ..devices import pick_device
 from ..plugins import find_part, load_plugin
 from .loop import History, Observer, seeded, train
 from .method import Data, Method, method_class
@@ -34,7 +34,7 @@ from .parameters import Config, validate
 from .predictors import Predictor
 from .ranks import Ranks
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #5ced8d62
+# %% ../../nbs/internals/4_training/40_model.ipynb #f3a8a6a6
 FORMAT = 1  # of a saved model; a folder of any other format is refused
 
 
@@ -63,11 +63,10 @@ def tokens_for(
         images,
         Transform(config.image_size, config.image_fit, config.flip),
         views,
-        device=device,
+        device=config.device,
         precision=config.frozen_precision,
         storage=config.cache_storage,
         shard=(ranks.rank, ranks.world),
-        frozen_device=frozen_device(config.device),
     )
 
 
