@@ -17,9 +17,7 @@ from hypgcd.data.benchmarks import (
     read_aircraft,
     read_cars,
     read_cifar10,
-    read_cifar10_files,
     read_cifar100,
-    read_cifar100_files,
     read_cub,
     read_imagenet100,
     read_trees,
@@ -135,17 +133,17 @@ def test_cifar_files_get_the_class_numbers_of_the_batches():
     coarse = [4, 1, 14, 8, 0, 6, 7, 7, 18, 3]
     with tempfile.TemporaryDirectory() as folder:
         plant(folder, *(f"{part}/{c}/{c}.png" for part in ("train", "test") for c in range(100)))
-        hundred = read_cifar100_files(Path(folder))
+        hundred = read_cifar100(Path(folder))
         assert listed(hundred.train) == listed(hundred.test) == [(str(c), c) for c in range(100)]
         assert hundred.class_names[:10] == first.split() and hundred.class_names[80] == "squirrel"
         assert hundred.taxonomy["superclass"][:10] == [str(label) for label in coarse]
         assert len(hundred.notes) == 1 and "another draw" in hundred.notes[0]
         plant(folder, "test/7/lossy.jpg")
-        assert "not PNG" in read_cifar100_files(Path(folder)).notes[1]
+        assert "not PNG" in read_cifar100(Path(folder)).notes[1]
         with pytest.raises(ValueError, match="train/10 is not one of its 10 classes"):
-            read_cifar10_files(Path(folder))
+            read_cifar10(Path(folder))
         Path(folder, "train/1").rename(Path(folder, "train/Aquarium fish"))
-        assert listed(read_cifar100_files(Path(folder)).train) == listed(hundred.train)
+        assert listed(read_cifar100(Path(folder)).train) == listed(hundred.train)
         Path(folder, "train/0").rename(Path(folder, "elsewhere"))
         with pytest.raises(ValueError, match="no folder for the class apple"):
-            read_cifar100_files(Path(folder))
+            read_cifar100(Path(folder))

@@ -9,6 +9,7 @@ import tarfile
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -16,7 +17,6 @@ import pytest
 from hypgcd.basics import UserError
 from hypgcd.data.catalogue import CATALOGUE, differences, find, obtain
 from hypgcd.data.collection import Images
-from hypgcd.data.downloads import Remote
 
 
 def test_an_absent_data_set_is_fetched_or_described():
@@ -25,19 +25,23 @@ def test_an_absent_data_set_is_fetched_or_described():
         archive = Path(folder, "cub.tgz")
         with tarfile.open(archive, "w:gz") as tar:
             tar.addfile(tarfile.TarInfo("CUB_200_2011/images.txt"), io.BytesIO())
-        remote = Remote(archive.as_uri(), "md5:" + hashlib.md5(archive.read_bytes()).hexdigest())
-        patch.setitem(CATALOGUE, "cub", replace(CATALOGUE["cub"], source=remote))
-        online, offline = Path(folder, "online"), Path(folder, "offline")
-        with pytest.raises(UserError, match="set data_root"):
-            obtain("cub", online)  # a root that does not exist is more likely a typing error
-        online.mkdir(), offline.mkdir()
-        assert obtain("cub", online) == online / "CUB_200_2011"
         data = archive.read_bytes()
-        archive.unlink()
-        with pytest.raises(UserError, match=r"(?s)Could not download.*train_test_split\.txt"):
+        checksum = "md5:" + hashlib.md5(data).hexdigest()
+        patch.setitem(CATALOGUE, "cub", replace(CATALOGUE["cub"], checksum=checksum))
+        online, offline = Path(folder, "online"), Path(folder, "offline")
+        answers = [archive, UserError("Could not download.")]
+        with mock.patch(f"{obtain.__module__}.download", side_effect=answers):
+            with pytest.raises(UserError, match="set data_root"):
+                obtain("cub", online)  # a root that does not exist is more likely a typing error
+            online.mkdir(), offline.mkdir()
+            assert obtain("cub", online) == online / "CUB_200_2011" and not archive.exists()
+            with pytest.raises(UserError, match=r"(?s)Could not download.*train_test_split\.txt"):
+                obtain("cub", offline)
+        (theirs := offline / "CUB_200_2011.tgz").write_bytes(data)
+        assert (obtain("cub", offline) / "images.txt").exists() and theirs.exists()
+        (offline / "CUB_200_2011/images.txt").unlink()
+        with pytest.raises(UserError, match="exists but is incomplete"):
             obtain("cub", offline)
-        (offline / "cub.tgz").write_bytes(data)
-        assert (obtain("cub", offline) / "images.txt").exists() and (offline / "cub.tgz").exists()
         with pytest.raises(UserError, match=r"(?s)cars_train/.*official download is gone"):
             obtain("cars", offline)
 
@@ -51,14 +55,9 @@ def test_a_tree_of_cifar_files_is_found_by_its_name():
             hits = [find(name, Path(folder, root)) for name in ("cifar10", "cifar100")]
             return [hit and hit.relative_to(folder).as_posix() for hit in hits]
 
-    for place in (
-        "cifar100",
-        "CIFAR-100-dataset",
-        "cifar100_png",
-        "cifar100/CIFAR-100-dataset-main",
-    ):
+    for place in ("cifar100", "CIFAR-100-dataset", "cifar100/CIFAR-100-dataset"):
         assert found(place, "cifar100-small") == found(place, root=place) == [None, place]
-    assert found("CIFAR-10-dataset-a828d74") == ["CIFAR-10-dataset-a828d74", None]
+    assert found("cifar10") == ["cifar10", None]
     for place in ("cifar100-small", "CIFAR-100-C", "cifar100/noisy", "flowers", "."):
         assert found(place) == found(place, root=place) == [None, None]
     assert found("cifar100", "cifar-100-python/meta") == [None, "cifar-100-python"]

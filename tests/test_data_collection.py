@@ -12,6 +12,7 @@ import tempfile
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -30,10 +31,11 @@ from hypgcd.data.collection import (
     Images,
     _Memory,
     _without_scan,
+    check_files,
     content_keys,
-    why_unreadable,
+    series_depths,
 )
-from hypgcd.labels import WHOLE, Box
+from hypgcd.labels.sheets import WHOLE, Box
 
 
 def scene():
@@ -46,6 +48,12 @@ def round_trip(image, path, **options):
     pillow_heif.register_heif_opener()
     image.save(path, **options)
     return np.asarray(Images.from_files([path]).open(0), dtype=int)
+
+
+def why_unreadable(path, key=None):
+    key = key or content_keys([path])[0]
+    with mock.patch("pathlib.Path.read_bytes", side_effect=OSError):  # so nothing is remembered
+        return check_files({key: path})[1].get(key)
 
 
 def oriented(tag):
@@ -248,24 +256,24 @@ def test_threads_wait_for_memory():
 
 
 def test_a_dark_frame_takes_the_depth_of_its_series():
+    frames = [("day", top, 4095) for top in (3000, 3500, 4000, 2000, 700, 200)]
+    frames += [("day", 1023, 1023), ("day", 9000, 16383)]
+    frames += [("second camera", top, 1023) for top in (1023, 800, 200)]
+    frames += [("night", top, 4095) for top in (700, 600, 900, 200, 1100)] + [("night", 1023, 1023)]
     rng = np.random.default_rng(0)
-    whites = [4095] * 6 + [1023, 16383]
-    tops = [3000, 3500, 4000, 2000, 700, 200, 1023, 9000]
-    frames = [rng.integers(top + 1, size=(40, 40), dtype=np.uint16) for top in tops]
+    values = [rng.integers(top + 1, size=(40, 40), dtype=np.uint16) for _, top, _ in frames]
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, HYPGCD_CACHE=folder):
         paths = [Path(folder, f"{i}.tif") for i in range(len(frames))]
-        for path, frame in zip(paths, frames, strict=True):
+        for path, frame in zip(paths, values, strict=True):
             Image.fromarray(frame).save(path)
         alone = Images.from_files(paths)
-        together = alone.in_series()
-        for i, (frame, white) in enumerate(zip(frames, whites, strict=True)):
+        checks, _ = check_files(dict(zip(alone.keys, paths, strict=True)))
+        folders = {key: frame[0] for key, frame in zip(alone.keys, frames, strict=True)}
+        together = replace(alone, depths=series_depths(checks, folders))
+        for i, (_, top, white) in enumerate(frames):
             grey = np.asarray(together.take([i]).open(0))[..., 0]
-            assert np.abs(grey - frame * (255 / white)).max() < 0.51
-            assert (together.pixel_keys[i] != alone.pixel_keys[i]) == (i in (4, 5))
-        Path(folder, "other").mkdir()
-        paths[4] = paths[4].rename(Path(folder, "other/4.tif"))
-        grey = np.asarray(Images.from_files(paths).in_series().open(4))[..., 0]
-        assert np.abs(grey - frames[4] * (255 / 1023)).max() < 0.51
+            assert np.abs(grey - values[i] * (255 / white)).max() < 0.51
+            assert (together.pixel_keys[i] != alone.pixel_keys[i]) == (4 * top < white)
 
 
 def test_a_crop_is_upright_sharp_and_has_its_own_key():

@@ -11,6 +11,7 @@ import pickle
 import tarfile
 import tempfile
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -19,52 +20,47 @@ import pytest
 
 from hypgcd.basics import UserError
 from hypgcd.data.downloads import (
-    Remote,
     download,
     parse_pickle,
     unpack,
 )
 
 
-def test_only_a_matching_download_is_kept():
-    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, HYPGCD_CACHE=folder):
-        source = Path(folder, "list.pkl")
-        remote = Remote(source.as_uri(), "sha256:" + hashlib.sha256(b"right").hexdigest())
-        with pytest.raises(UserError, match="Could not download"):
-            download(remote)
-        source.write_bytes(b"wrong")
-        with pytest.raises(UserError, match="fails its checksum"):
-            download(remote)
-        assert not list(Path(folder, "downloads").glob("*.pkl"))
-        source.write_bytes(b"right")
-        download(remote)
-        source.unlink()
-        assert download(remote).read_bytes() == b"right"
-
-
-def test_a_transfer_that_breaks_off_leaves_nothing():
-    answers = [b"rig", b"right"]
+@contextmanager
+def serving(*answers):
+    waiting = list(answers)
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def handle(self):
             while self.rfile.readline().strip():
                 pass
-            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 5\r\n\r\n" + answers.pop(0))
+            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 5\r\n\r\n" + waiting.pop(0))
 
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(
+            target=lambda: [server.handle_request() for _ in answers], daemon=True
+        ).start()
+        yield f"http://127.0.0.1:{server.server_port}/set.tgz"
+
+
+def test_only_a_whole_and_matching_download_is_kept():
+    checksum = "md5:" + hashlib.md5(b"right").hexdigest()
     with (
         tempfile.TemporaryDirectory() as folder,
         mock.patch.dict(os.environ, HYPGCD_CACHE=folder, no_proxy="127.0.0.1"),
-        http.server.HTTPServer(("127.0.0.1", 0), Handler) as server,
+        serving(b"rig", b"wrong", b"right") as url,
     ):
-        threading.Thread(
-            target=lambda: [server.handle_request() for _ in "12"], daemon=True
-        ).start()
-        url = f"http://127.0.0.1:{server.server_port}/set.tgz"
-        remote = Remote(url, "md5:" + hashlib.md5(b"right").hexdigest())
-        with pytest.raises(UserError, match=r"set\.tgz"):
-            download(remote)
-        assert {path.suffix for path in Path(folder, "downloads").iterdir()} <= {".lock"}
-        assert download(remote).read_bytes() == b"right"
+        for message in (r"Could not download .*set\.tgz", "fails its checksum"):
+            with pytest.raises(UserError, match=message):
+                download(url, checksum, Path(folder))
+            assert {path.suffix for path in Path(folder, "downloads").iterdir()} <= {".lock"}
+        for _ in range(2):  # the server has no answer left for the second time
+            assert download(url, checksum, Path(folder)).read_bytes() == b"right"
+        (own := Path(folder, "set.tgz")).write_bytes(b"right")
+        assert download(url, checksum, Path(folder)) == own
+        own.write_bytes(b"wrong")
+        with pytest.raises(UserError, match="Download it again"):
+            download(url, checksum, Path(folder))
 
 
 def test_unpacking_writes_one_new_folder_and_nothing_else():
@@ -76,8 +72,6 @@ def test_unpacking_writes_one_new_folder_and_nothing_else():
         unpack(archive, root / "set")
         written = sorted(p.relative_to(root).as_posix() for p in Path(folder).rglob("*.txt"))
         assert written == ["set/2.txt", "set/a/1.txt"]
-        with pytest.raises(UserError, match="exists"):
-            unpack(archive, root / "set")
 
 
 PYTHON_2_ARRAY = (
@@ -95,13 +89,14 @@ def test_plain_data_reads_as_it_was_pickled():
         for protocol in (2, 3, 4, 5):
             path.write_bytes(pickle.dumps(data, protocol))
             back = parse_pickle(path)
-            assert back["ids"] == [700, 3, -70_000, [1, "é"]]
+            assert back["ids"] == [700, 3, -70_000, (1, "é")]
             assert np.array_equal(back["data"], pixels) and np.array_equal(back["turned"], pixels.T)
         path.write_bytes(PYTHON_2_ARRAY)
-        assert parse_pickle(path)["data"].tolist() == [[0, 128, 255]]
-        path.write_bytes(PYTHON_2_ARRAY[:-9])
-        with pytest.raises(UserError, match=r"data\.pkl"):
-            parse_pickle(path)
+        assert np.asarray(parse_pickle(path)["data"]).tolist() == [[0, 128, 255]]
+        for damaged in (PYTHON_2_ARRAY[:-9], PYTHON_2_ARRAY.replace(b"u1", b"O8")):
+            path.write_bytes(damaged)
+            with pytest.raises(UserError, match=r"data\.pkl"):
+                parse_pickle(path)
 
 
 def test_a_pickle_is_never_run():

@@ -20,7 +20,10 @@ from hypgcd.cli import main
 from hypgcd.data.datasets import load_dataset
 from hypgcd.data.folders import find_images, relative_name
 from hypgcd.data.pixels import Reading
-from hypgcd.labels import LabelOptions, label_files, read_labels
+from hypgcd.labels.reading import label_files, read_labels
+from hypgcd.labels.sheets import LabelOptions
+from hypgcd.training.recipes import resolve
+from hypgcd.training.runs import load_problem
 
 CLASSES = ["Lutra lutra", "Lutra lutra", "Ardea", None]
 FLAT = [f"DSC {n}.jpg" for n in (11, 12, 13, 14)]
@@ -265,10 +268,12 @@ def test_a_name_that_two_deployments_share_labels_no_loose_photo(tmp_path):
     assert found.labels == [None, "Great Tit"] and "in a folder 'Weir'" in found.left_out[0]
 
 
-def test_a_sequences_label_counts_once_and_yields_to_a_frames_own(tmp_path):
+def test_a_sequences_label_goes_to_its_first_frame_and_yields_to_a_frames_own(tmp_path):
     frames = [f"{n}.jpg" for n in range(4)]
     coco = {
-        "images": [{"id": n, "file_name": f"{n}.jpg", "seq_id": "ab"[n // 2]} for n in range(4)],
+        "images": [
+            {"id": n, "file_name": f"{n}.jpg", "seq_id": "ab"[n // 2]} for n in (1, 3, 0, 2)
+        ],
         "categories": [{"id": 0, "name": "empty"}, {"id": 1, "name": "Great Tit"}],
         "annotations": [
             *(
@@ -290,11 +295,45 @@ def test_a_sequences_label_counts_once_and_yields_to_a_frames_own(tmp_path):
     make(tmp_path, frames, files)
     for name in files:
         found, _ = read(tmp_path, name)
-        assert found.labels == ["Great Tit"] * 3 + ["empty" if name == "coco.json" else "Great Tit"]
-        assert found.groups == list("aabb") and "whole sequence" in found.notes[-1]
+        last = "empty" if name == "coco.json" else None
+        assert found.labels == ["Great Tit", None, "Great Tit", last]
+        assert found.groups == list("aabb") and "first frame only" in found.notes[-1]
+        assert found.shared == dict.fromkeys(frames[: 3 if last else 4], "Great Tit")
+    data = load_dataset(tmp_path / "images.csv")
+    assert sorted(data.train.names) == [str(tmp_path / name) for name in frames[::2]]
+    blank = files["sequences.csv"].replace(f"b,{TIT}", "b,Ana,4,,,,,,Blank")
+    make(tmp_path, [], {"sequences.csv": blank})
+    assert read(tmp_path, "images.csv")[0].labels == ["Great Tit", None, "Blank", "Blank"]
+
+
+def test_training_labels_or_hides_a_burst_whole(tmp_path):
+    coco = {
+        "images": [{"id": n, "file_name": f"{n}.jpg", "seq_id": "ab"[n // 2]} for n in range(4)],
+        "categories": [{"id": 1, "name": "Great Tit"}],
+        "annotations": [{"image_id": n, "category_id": 1} for n in range(4)],
+    }
+    make(tmp_path, [f"{n}.jpg" for n in range(4)], {"coco.json": json.dumps(coco)})
     for seed in range(4):  # no frame is scored whose sibling was given
-        data = load_dataset(tmp_path / "images.csv", split_seed=seed)
+        data = load_dataset(tmp_path / "coco.json", split_seed=seed)
         assert sorted(np.array(data.train.groups)[data.y >= 0]) in (["a", "a"], ["b", "b"])
+
+
+def test_training_chooses_columns_and_spellings_as_discover_does(tmp_path):
+    rows = [f"{n}.png,{3 - n}.png,fly,{name}" for n, name in enumerate(["AA", "Aa", "NA", "?"])]
+    make(tmp_path, [f"{n}.png" for n in range(4)], {"s.csv": lines("old,new,class,species", *rows)})
+    with pytest.raises(UserError, match=r"--path-column .* as a key"):
+        load_dataset(tmp_path / "s.csv")
+    keys = {"path_column": 2, "label_column": "species", "exact_labels": True, "no_label": ["?"]}
+    data = load_problem(resolve("gcd-lorentz", dataset=str(tmp_path / "s.csv"), **keys))
+    names = [*data.class_names, None]
+    truth = {path[-5]: names[c] for path, c in zip(data.train.names, data.truth, strict=True)}
+    assert truth == {"3": "AA", "2": "Aa", "1": "NA", "0": None}
+    assert (
+        load_dataset(
+            tmp_path / "s.csv", known_classes=["Aa"], **keys | {"path_column": "new"}
+        ).class_names[0]
+        == "Aa"
+    )
 
 
 def test_label_studio_gives_the_same_in_every_form(tmp_path):
@@ -359,7 +398,10 @@ def test_what_holds_no_labels_is_refused_with_the_cause(tmp_path):
         ({"a.json": {"predictions": [{"filepath": "a.jpg"}]}}, "SpeciesNet"),
         ({"a.csv": "classification_id,annotations,subject_ids\n1,[],9"}, "Zooniverse.*Aggregate"),
         ({"a.xml": "<annotations><track/></annotations>"}, "CVAT for images"),
-        ({"a.xml": "<annotation><filename>a.jpg</filename></annotation>"}, "it is not COCO"),
+        (
+            {"a.xml": "<annotation><filename>a.jpg</filename></annotation>"},
+            "none of Camtrap DP, COCO",
+        ),
         ({"a.csv": ECOTAXA.replace("predicted", "seen")}, "the status 'seen'"),
         ({"a.xml": "<annotations>"}, "not valid XML"),
         ({"a.json": {"images": [], "categories": [{"id": 1}]}}, "lacks 'name'"),
@@ -487,7 +529,7 @@ def test_a_12_bit_picture_embeds_like_its_copy_whatever_the_cache_held(tmp_path,
     keys = {"backbone": tiny_backbone(tmp_path / "vit.safetensors"), "image_size": 14}
     with (  # as in release 0.1.0
         mock.patch("hypgcd.data.pixels._depth", return_value=Reading(False, 16)),
-        mock.patch("hypgcd.data.collection._readings", return_value={}),
+        mock.patch("hypgcd.data.collection.write_notes"),
     ):
         before = embed(folder, out=tmp_path / "before.npz", **keys)["X"]
     after = embed(folder, out=tmp_path / "after.npz", **keys)["X"]

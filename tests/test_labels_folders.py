@@ -8,7 +8,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from hypgcd.labels.folders import keywords_of, labels_from_folders
+from hypgcd.labels.folders import class_folders, keywords_of
+
+
+def labels_from_folders(names, notes, level=None, stations=False):
+    return [way[0] if way else "" for way in class_folders(names, notes, level, stations)]
 
 
 def test_folder_names_become_labels():

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from hypgcd.basics import UserError
-from hypgcd.labels import LabelOptions, read_labels
-from hypgcd.labels.sheets import Entry
+from hypgcd.labels.reading import read_labels
+from hypgcd.labels.sheets import Entry, LabelOptions
 
 
 def sheet_of(text, **options):
@@ -87,7 +87,8 @@ def test_predictions_are_never_taken_for_labels():
     sheet = sheet_of(text)
     assert labels_of(text) == ["fox", "", "owl", "hare", "", "", "owl", "", "owl"]
     assert list(sheet.extra) == ["object_annotation_category"]
-    assert len(sheet.notes) == 1 and "row 9, where 'stoat'" in sheet.notes[0]
+    assert len(sheet.notes) == 1 and "equals 'predicted'" in sheet.notes[0]
+    assert sheet.notes[0].endswith(": 3.")
     for column in ("predicted", "source"):
         with pytest.raises(UserError, match=f"without the column '{column}'"):
             sheet_of(text.replace(column, "other"))

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from hypgcd.basics import UserError
-from hypgcd.labels import LabelOptions, label_rows, read_row_labels
+from hypgcd.labels.reading import label_rows, read_row_labels
+from hypgcd.labels.sheets import LabelOptions
 
 
 def labels_by_row(text, **options):

@@ -32,5 +32,5 @@ def test_faults_are_reported_and_the_rest_stays_aligned():
     found = untidy_survey()
     assert found.labels == ["Chevêche", "Chevêche", None, None, None] and found.n_rows == 2
     assert found.extra == {"Site": ["wood", "field", "marsh", "", "dune"]}
-    for words in ("folder: row 5", "(rows 6, 7)", "skipped: row 9", "missing: row 10", "merged"):
+    for words in ("folder: row 5", "(row 6, 7)", "skipped: row 9", "missing: row 10", "merged"):
         assert words in " ".join(found.notes)

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['Part', 'Listing', 'read_cub', 'read_aircraft', 'read_cars', 'read_trees', 'read_birds', 'read_imagenet100',
-           'read_cifar10', 'read_cifar100', 'read_cifar10_files', 'read_cifar100_files']
+           'read_cifar10', 'read_cifar100']
 
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #21d02ced
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #96f03b8f
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,18 +16,23 @@ import numpy as np
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
+from ..basics import UserError
 from .collection import Images
 from .downloads import parse_pickle
 from ..labels.folders import is_system_name
 from ..labels.names import SUFFIXES
 
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #ebed3a58
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #2609a414
 @dataclass(frozen=True)
 class Part:
     """Images in canonical order, and the class number of each."""
 
     images: Images
     classes: list[int]
+
+    def __post_init__(self) -> None:
+        if len(self.images) != len(self.classes):
+            raise UserError(f"{len(self.images)} images were given {len(self.classes)} classes.")
 
 
 @dataclass(frozen=True)
@@ -126,33 +132,30 @@ def read_cars(folder: Path, with_test: bool = True) -> Listing:
             test = _cars(*needed)
     return Listing(train, test, names, taxonomy, notes)
 
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #c90ba811
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #a86dae6e
 _IMAGENET_CLASSES, _DRAWN_CLASSES, _IMAGENET_SEED = 1000, 100, 0  # as in the authors' code
 
 
-def _visible(folder: Path) -> list[str]:
-    return sorted(path.name for path in folder.iterdir() if not is_system_name(path.name))
+def _visible(folder: Path) -> list[Path]:
+    return sorted((p for p in folder.iterdir() if not is_system_name(p.name)), key=lambda p: p.name)
 
 
 def _class_folders(folder: Path) -> list[str]:
-    return [name for name in _visible(folder) if (folder / name).is_dir()]
+    return [path.name for path in _visible(folder) if path.is_dir()]
 
 
 def _tree(folder: Path, names: Sequence[str]) -> Part:
     present = set(_class_folders(folder))
-    rows = [
-        (folder / name / file, number)
-        for number, name in enumerate(names)
-        if name in present
-        for file in _visible(folder / name)
-        if Path(file).suffix.lower() in SUFFIXES
-    ]
+    rows = []
+    for number, name in enumerate(names):
+        files = _visible(folder / name) if name in present else []
+        rows += [(file, number) for file in files if file.suffix.lower() in SUFFIXES]
     if not rows:
         raise ValueError(f"{folder.name}/ has no images in class folders")
     return _part(rows)
 
 
-def read_trees(folder: Path, train: str, test: str) -> Listing:
+def read_trees(folder: Path, train: str = "train", test: str = "test") -> Listing:
     """Read two class-per-folder trees, such as Herbarium19's."""
     names = _class_folders(folder / train)
     return Listing(_tree(folder / train, names), _tree(folder / test, names), names)
@@ -176,38 +179,7 @@ def read_imagenet100(folder: Path) -> Listing:
         raise ValueError(f"train/ has {len(names)} class folders, and the draw needs all 1,000")
     return Listing(_tree(folder / "train", names), _tree(folder / "val", names), names, {}, notes)
 
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #cd4c707a
-_CIFAR_PLANES = (3, 32, 32)  # colours, rows, columns
-_CIFAR10_BATCHES = [f"data_batch_{i}" for i in "12345"]
-
-
-def _batches(paths: Sequence[Path], key: str) -> tuple[Part, dict[int, str]]:
-    batches = [parse_pickle(path) for path in paths]
-    planes = np.concatenate([batch["data"] for batch in batches]).reshape(-1, *_CIFAR_PLANES)
-    classes = [int(label) for batch in batches for label in batch[key]]
-    if len(classes) != len(planes):
-        raise ValueError(f"{len(planes):,} images have {len(classes):,} labels")
-    coarse = [str(label) for batch in batches for label in batch.get("coarse_labels", [])]
-    part = Part(Images.from_arrays(planes.transpose(0, 2, 3, 1)), classes)
-    return part, dict(zip(classes, coarse, strict=False))
-
-
-def read_cifar10(folder: Path) -> Listing:
-    """Read `cifar-10-batches-py/`."""
-    train, _ = _batches([folder / name for name in _CIFAR10_BATCHES], "labels")
-    test, _ = _batches([folder / "test_batch"], "labels")
-    return Listing(train, test, parse_pickle(folder / "batches.meta")["label_names"])
-
-
-def read_cifar100(folder: Path) -> Listing:
-    """Read `cifar-100-python/`, with its superclasses as the taxonomy."""
-    train, coarse = _batches([folder / "train"], "fine_labels")
-    test, _ = _batches([folder / "test"], "fine_labels")
-    names = parse_pickle(folder / "meta")["fine_label_names"]
-    taxonomy = {"superclass": [coarse.get(i, "") for i in range(len(names))]} if coarse else {}
-    return Listing(train, test, names, taxonomy)
-
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #fcb07256
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #541c2454
 _CIFAR10_CLASSES = "airplane automobile bird cat deer dog frog horse ship truck"
 _CIFAR100_SUPERCLASSES = (  # in the order of the batches' coarse labels
     "beaver dolphin otter seal whale",
@@ -231,18 +203,19 @@ _CIFAR100_SUPERCLASSES = (  # in the order of the batches' coarse labels
     "bicycle bus motorcycle pickup_truck train",
     "lawn_mower rocket streetcar tank tractor",
 )
+_SUPERCLASS = {name: str(i) for i, row in enumerate(_CIFAR100_SUPERCLASSES) for name in row.split()}
 _ANOTHER_DRAW = (
     "Read from image files, which do not keep the order of CIFAR's batches: the known classes are "
     "the benchmark's, but the labelled half is another draw than the literature's."
 )
 _NOT_PNG = "Not the benchmark: some of this copy's images are not PNG, so their pixels may differ."
 
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #95c6c843
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #f5402db8
 def _cifar_part(folder: Path, names: Sequence[str]) -> Part:
+    numbered = {str(number): name for number, name in enumerate(names)}
     homes = {}
     for home in _class_folders(folder):
-        numbered = home.isdecimal() and int(home) < len(names)
-        name = names[int(home)] if numbered else home.casefold().replace(" ", "_")
+        name = numbered.get(home.lstrip("0") or "0", home.casefold().replace(" ", "_"))
         if name not in names or name in homes:
             raise ValueError(f"{folder.name}/{home} is not one of its {len(names)} classes")
         homes[name] = home
@@ -259,15 +232,31 @@ def _cifar_files(folder: Path, names: list[str], taxonomy: dict[str, list[str]])
     lossless = all(file.lower().endswith(".png") for file in files)
     return Listing(train, test, names, taxonomy, [_ANOTHER_DRAW] + [_NOT_PNG] * (not lossless))
 
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #86416769
+def _batches(folder: Path, files: Sequence[str], key: str) -> Part:
+    batches = [parse_pickle(folder / file) for file in files]
+    planes = np.concatenate([batch["data"] for batch in batches]).reshape(-1, 3, 32, 32)
+    classes = [int(label) for batch in batches for label in np.asarray(batch[key])]
+    return Part(Images.from_arrays(planes.transpose(0, 2, 3, 1)), classes)
 
-def read_cifar10_files(folder: Path) -> Listing:
-    """Read CIFAR-10 from `train/CLASS/` and `test/CLASS/`."""
-    return _cifar_files(folder, _CIFAR10_CLASSES.split(), {})
+
+def read_cifar10(folder: Path) -> Listing:
+    """Read `cifar-10-batches-py/`, or `train/CLASS/` and `test/CLASS/`."""
+    if not (folder / "data_batch_1").exists():
+        return _cifar_files(folder, _CIFAR10_CLASSES.split(), {})
+    train = _batches(folder, [f"data_batch_{i}" for i in "12345"], "labels")
+    names = list(map(os.fsdecode, parse_pickle(folder / "batches.meta")["label_names"]))
+    return Listing(train, _batches(folder, ["test_batch"], "labels"), names)
 
 
-def read_cifar100_files(folder: Path) -> Listing:
-    """Read CIFAR-100 from `train/CLASS/` and `test/CLASS/`, with its superclasses."""
-    groups = enumerate(_CIFAR100_SUPERCLASSES)
-    coarse = {name: str(number) for number, group in groups for name in group.split()}
-    names = sorted(coarse)
-    return _cifar_files(folder, names, {"superclass": [coarse[name] for name in names]})
+def read_cifar100(folder: Path) -> Listing:
+    """Read `cifar-100-python/`, or `train/CLASS/` and `test/CLASS/`, with the superclasses."""
+    if not (folder / "meta").exists():
+        names = sorted(_SUPERCLASS)
+        return _cifar_files(folder, names, {"superclass": [_SUPERCLASS[name] for name in names]})
+    train, test = (_batches(folder, [part], "fine_labels") for part in ("train", "test"))
+    names = list(map(os.fsdecode, parse_pickle(folder / "meta")["fine_label_names"]))
+    coarse = np.asarray(parse_pickle(folder / "train").get("coarse_labels", []), str)
+    groups = dict(zip(train.classes, coarse.tolist(), strict=False))
+    taxonomy = {"superclass": [groups.get(i, "") for i in range(len(names))]} if groups else {}
+    return Listing(train, test, names, taxonomy)

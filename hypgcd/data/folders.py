@@ -5,32 +5,22 @@
 # %% auto #0
 __all__ = ['relative_name', 'find_images', 'usable']
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #b89a0b5b
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #facc76e2
 import os
 import stat
-import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import PIL
-
-from ..basics import UserError, cache_root, progress_bar
-from hypgcd.data.collection import (
-    KINDS,
-    Images,
-    content_keys,
-    read_notes,
-    why_unreadable,
-    write_notes,
-)
+from ..basics import UserError
+from .collection import KINDS, Images, check_files, content_keys, series_depths
 from ..labels.folders import is_system_name
 from ..labels.names import RAW_SUFFIXES, SUFFIXES
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #a8562145
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #7cc79b2c
 _LABEL_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".xml", ".xmp"})
 _OUR_NAMES = frozenset({"predictions.csv", "report.html", "model"})
+_OUR_ARRAYS = ("embeddings.npy", "embeddings.npz", "embeddings.safetensors")
 
 
 def _hidden(entry: os.DirEntry[str]) -> bool:
@@ -44,11 +34,9 @@ def _entries(folder: Path) -> tuple[list[os.DirEntry[str]], bool]:
     """List what is visible and not written by us, and tell whether we wrote here."""
     with os.scandir(folder) as scan:
         entries = sorted((entry for entry in scan if not _hidden(entry)), key=lambda e: e.name)
-    if _OUR_NAMES <= {entry.name for entry in entries}:
-        return [
-            e for e in entries if e.name not in _OUR_NAMES and not e.name.startswith("embeddings.")
-        ], True
-    return entries, False
+    if not _OUR_NAMES <= {entry.name for entry in entries}:
+        return entries, False
+    return [e for e in entries if e.name not in (*_OUR_NAMES, *_OUR_ARRAYS)], True
 
 
 def _identity(path: Path) -> tuple[int, int] | Path:
@@ -108,53 +96,17 @@ def find_images(
                 skipped.append((path, f"it is not named as a {KINDS} image"))
     return files, skipped
 
-# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #6cdf658c
-_BLOCK = 64  # files handed to the threads at once; an interruption waits for no more than these
-_SAVE_EVERY = 20.0  # seconds of checking that a killed process can lose
-_MOST_THREADS = 8  # more would only wait for the disk, or for memory
-
-
+# %% ../../nbs/internals/2_data/40_photo_folders.ipynb #19dd6115
 def usable(paths: Sequence[Path], by_folder: bool = True) -> tuple[Images, dict[int, str]]:
     """Return the files that decode, in order, and for each other position the reason.
 
     `by_folder` says whether different folders may hold different cameras' pictures.
     """
-    keys = content_keys(paths)
-    store = cache_root() / "decodes" / f"pillow-{PIL.__version__}"
-    passed = {key for shard in store.glob("?.json") for key in read_notes(shard)}
-    reasons = {i: "it cannot be opened" for i, key in enumerate(keys) if key is None}
-    unseen = [(i, key) for i, key in enumerate(keys) if key is not None and key not in passed]
-    learnt: dict[str, dict[str, int]] = defaultdict(dict)
-
-    def save() -> None:
-        while learnt:
-            digit, news = learnt.popitem()
-            write_notes(store / f"{digit}.json", read_notes(store / f"{digit}.json") | news)
-
-    from hypgcd.devices import usable_cores  # imports PyTorch, which listing a data set can spare
-
-    saved = time.monotonic()
-    workers = min(_MOST_THREADS, usable_cores())
-    with (
-        ThreadPoolExecutor(workers) as pool,
-        progress_bar(len(unseen), "Checking images") as progress,
-    ):
-        try:
-            for start in range(0, len(unseen), _BLOCK):
-                block = unseen[start : start + _BLOCK]
-                verdicts = pool.map(lambda file: why_unreadable(paths[file[0]], file[1]), block)
-                for (i, key), reason in zip(block, verdicts, strict=True):
-                    if reason is None:
-                        learnt[key[0]][key] = 1
-                    else:
-                        reasons[i] = reason
-                    progress.update()
-                if time.monotonic() - saved > _SAVE_EVERY:
-                    save()
-                    saved = time.monotonic()
-        finally:
-            save()
-    good = [i for i in range(len(paths)) if i not in reasons]
-    files = tuple(paths[i].absolute() for i in good)
-    images = Images(files, tuple(str(keys[i]) for i in good), tuple(map(str, files)))
-    return images.in_series(by_folder), reasons
+    keys = tuple(key or "" for key in content_keys(paths))
+    files = tuple(path.absolute() for path in paths)
+    by_key = {key: file for key, file in sorted(zip(keys, files, strict=True)) if key}
+    checks, why = check_files(by_key)
+    folders = {key: file.parent for key, file in by_key.items() if by_folder}
+    images = Images(files, keys, tuple(map(str, files)), series_depths(checks, folders))
+    reasons = {i: why.get(k, "it cannot be opened") for i, k in enumerate(keys) if k not in checks}
+    return images.take(i for i in range(len(keys)) if i not in reasons), reasons

@@ -19,7 +19,7 @@ from ..basics import progress_bar
 from .collection import Images, open_header, quietly
 from ..labels.names import RAW_SUFFIXES
 
-# %% ../../nbs/internals/2_data/07_shots.ipynb #bf426754
+# %% ../../nbs/internals/2_data/07_shots.ipynb #7cb0d9e2
 _Tags = dict[int, Any]
 
 
@@ -42,10 +42,8 @@ def _exiv2_tags(path: Path) -> _Tags:
     image = exiv2.ImageFactory.open(str(path))
     with suppress(exiv2.Exiv2Error):  # the tags that came before any damage are kept
         image.readMetadata()
-    standard = (
-        tag for tag in image.exifData() if tag.groupName() in ("Image", "Photo", "PanasonicRaw")
-    )
-    return {tag.tag(): tag.toString() for tag in standard}
+    groups = ("Image", "Photo", "PanasonicRaw")
+    return {tag.tag(): tag.toString() for tag in image.exifData() if tag.groupName() in groups}
 
 # %% ../../nbs/internals/2_data/07_shots.ipynb #72f5a8e3
 _RECONYX = {  # how the block begins; where its time lies, in which fields; where its serial lies

@@ -11,11 +11,11 @@ from hypgcd.labels.names import (
     some,
     tidy,
 )
-from hypgcd.labels.plain import GROUP_HEADINGS, PREDICTION_COLUMNS, own_columns, plain_columns
+from hypgcd.labels.plain import GROUP_HEADINGS, PREDICTION_COLUMNS, own_columns
 from hypgcd.labels.positions import ROW_COLUMN, array_labels
 from hypgcd.labels.reading import Labels, label_files, label_rows, read_labels, read_row_labels
 from hypgcd.labels.sheets import WHOLE, Box, LabelOptions, Sheet
-from hypgcd.labels.tables import Columns, read_table, write_table
+from hypgcd.labels.tables import Columns, plain_columns, read_table, write_table
 
 __all__ = [
     "GROUP_HEADINGS",

@@ -5,161 +5,132 @@
 # %% auto #0
 __all__ = ['coco_annotations', 'coco', 'cvat', 'fiftyone', 'ecotaxa', 'label_studio']
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #ab1042c9
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #988700b0
 import os
 import re
 import urllib.parse
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from .names import heading
-from .plain import LABEL_HEADINGS, described, find_paths, only_choice, other_columns
-from .sheets import Entry, File, Sheet, as_table, as_text, names_in
-from .tables import Columns
+from .plain import find_paths, only_choice, use_columns
+from .sheets import Entry, File, as_table, as_text, names_in
+from .tables import LABEL_HEADINGS, Columns
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #f53e8bf6
-def coco_annotations(document: Any) -> list[list[dict[str, Any]]]:
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #ef049e4a
+def coco_annotations(file: File) -> list[list[dict[str, Any]]]:
     """Return the annotations of each of a COCO file's images."""
-    ids = [as_text(image["id"]) for image in document["images"]]
+    ids = [as_text(image["id"]) for image in file.document["images"]]
     if repeated := [name for name, count in Counter(ids).items() if count > 1]:
         raise ValueError(f"several images have the id {repeated[0]}")
     by_image = defaultdict(list)
-    for annotation in document.get("annotations") or []:
+    for annotation in file.document.get("annotations") or []:
         by_image[as_text(annotation["image_id"])].append(annotation)
-    return [by_image[name] for name in ids]
+    found = [by_image.pop(name, []) for name in ids]
+    file.passed_over["of images that the file does not list"] += sum(map(len, by_image.values()))
+    return found
 
 
-def coco(file: File) -> Sheet | None:
+def coco(file: File) -> Iterator[Entry]:
     """Read COCO's JSON."""
-    if not file.has("images", "categories"):
-        return None
     column = file.options.label_column or "name"
     classes = {as_text(c["id"]): as_text(c[column]) for c in file.document["categories"]}
     images = as_table(file.document["images"])
     files = images.asked_for(file.options.path_column or "file_name")
+    file.sheet.how += f", with paths in '{images.names[files]}' and the categories' '{column}'"
+    passed = images.headed(["location", "datetime"])
+    file.sheet.extra = {images.names[i]: images.cells[i] for i in passed}
     groups = images.column("seq_id")
-    annotations = coco_annotations(file.document)
-    entries = []
-    scored = 0
-    for i, found in enumerate(annotations):
-        given = [a for a in found if a.get("score") in (None, 1)]
-        scored += len(found) - len(given)
+    for i, found in enumerate(coco_annotations(file)):
+        scored = (annotation.get("score") not in (None, 1) for annotation in found)
+        given = file.without(found, scored, "a detector's annotations, with a score")
         own = [a for a in given if not a.get("sequence_level_annotation")]
         categories = [as_text(a["category_id"]) for a in own or given]
         if unlisted := set(categories) - classes.keys():
             raise ValueError(f"an annotation has the category {min(unlisted)}, which is not listed")
         names = [classes[category] for category in categories]
-        entries.append(Entry(i + 1, images.cells[files][i], names, groups[i], of_group=not own))
-    file.pass_over(scored, "a detector's annotations, with a score")
-    lost = len(file.document.get("annotations") or []) - sum(map(len, annotations))
-    file.pass_over(lost, "of images that the file does not list")
-    how = f"COCO, with paths in '{images.names[files]}' and labels in the categories' '{column}'"
-    return Sheet(entries, how, {name: images.column(name) for name in ("location", "datetime")})
+        yield Entry(i + 1, images.cells[files][i], names, groups[i], "frame" if own else "sequence")
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #7ee55fc5
-def cvat(file: File) -> Sheet | None:
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #2b220a19
+def cvat(file: File) -> Iterator[Entry]:
     """Read CVAT's XML for images."""
-    if getattr(file.document, "tag", None) != "annotations":
-        return None
     if file.document.find("image") is None:
         raise ValueError("it lists no images. In CVAT, export the format 'CVAT for images'")
-    asked = file.options.label_column
-    entries = []
-    guesses = 0
     for number, image in enumerate(file.document.findall("image"), 1):
         marks = image.findall("*[@label]")
-        given = [mark for mark in marks if mark.get("source") != "auto"]
-        guesses += len(marks) - len(given)
-        if asked:
+        automatic = (mark.get("source") == "auto" for mark in marks)
+        given = file.without(marks, automatic, "a model's annotations, with the source 'auto'")
+        if asked := file.options.label_column:
             attributes = [a for mark in given for a in mark.findall("attribute")]
             names = [a.text or "" for a in attributes if a.get("name") == asked]
         else:
             tags = [mark for mark in given if mark.tag == "tag"]
             names = [mark.get("label") for mark in tags or given]
-        entries.append(Entry(number, image.attrib["name"], names, place=image.get("subset", "")))
-    file.pass_over(guesses, "a model's annotations, with the source 'auto'")
-    return Sheet(entries, "CVAT's XML" + (f", with labels in '{asked}'" if asked else ""))
+        yield Entry(number, image.attrib["name"], names, place=image.get("subset", ""))
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #1f694442
-def fiftyone(file: File) -> Sheet | None:
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #495884a2
+def fiftyone(file: File) -> Iterator[Entry]:
     """Read FiftyOne's `labels.json` of classifications or detections."""
-    if not (file.has("labels") and isinstance(file.document["labels"], dict)):
-        return None
     classes = dict(enumerate(file.document.get("classes") or []))
-    beside = (file.path.parent / "data").is_dir()
-    entries = []
-    guesses = 0
+    beside = file.sheet.source.with_name("data").is_dir()
     for number, (name, target) in enumerate(file.document["labels"].items(), 1):
         items = target if isinstance(target, list) else [target]
         objects = [item if isinstance(item, dict) else {"label": item} for item in items]
-        given = [
-            o.get("label", o.get("target")) for o in objects if o.get("confidence") in (None, 1)
-        ]
-        guesses += len(objects) - len(given)
-        names = names_in([classes[x] if classes and isinstance(x, int) else x for x in given])
-        path = f"data/{name}" if beside and not os.path.isabs(name) else name
-        entries.append(Entry(number, path, names))
-    file.pass_over(guesses, "a model's predictions, with a confidence")
-    return Sheet(entries, "FiftyOne's labels.json")
+        scored = (item.get("confidence") not in (None, 1) for item in objects)
+        given = file.without(objects, scored, "a model's predictions, with a confidence")
+        targets = [item.get("label", item.get("target")) for item in given]
+        names = names_in([classes[x] if classes and isinstance(x, int) else x for x in targets])
+        yield Entry(number, f"data/{name}" if beside and not os.path.isabs(name) else name, names)
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #48775b00
-_STATUSES = {"", *"validated v predicted p dubious d unclassified none n na t".split()}
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #27f2ac59
+_STATUSES = {"", *"validated v predicted p dubious d unclassified none n na".split()}
 
 
-def ecotaxa(file: File) -> Sheet | None:
+def ecotaxa(file: File) -> Iterable[Entry]:
     """Read the validated rows of EcoTaxa's export."""
-    if not (table := file.table("object_annotation_category")):
-        return None
-    named = "img_file_name" if table.headed(["img_file_name"]) else "object_id"
+    table = file.table
+    if "[t]" in table.column("object_annotation_category")[:1]:
+        table = Columns(table.names, [cells[1:] for cells in table.cells], table.numbers[1:])
+    named = "img_file_name" if file.has("img_file_name") else "object_id"
     files = table.asked_for(file.options.path_column or named)
     column = table.asked_for(file.options.label_column or "object_annotation_category")
+    use_columns(file, table, files, [column])
+    names = table.cells[column]
     statuses = list(map(heading, table.column("object_annotation_status")))
-    if not table.headed(["object_annotation_status"]):
-        statuses = ["validated"] * len(statuses)
-        file.notes.append(
-            "There is no 'object_annotation_status', so every row counts as validated."
-        )
     if odd := set(statuses) - _STATUSES:
         raise ValueError(f"a row has the status '{min(odd)}', which is none of EcoTaxa's")
+    if file.has("object_annotation_status"):
+        doubtful = (status not in ("validated", "v") for status in statuses)
+        names = file.blanked(names, doubtful, "not validated")
+    else:
+        file.notes.append("With no 'object_annotation_status', every row counts as validated.")
     objects = table.column("object_id")
     groups = objects if len(set(objects)) < len(objects) else [""] * len(objects)
-    entries = []
-    guesses = 0
-    for i, (path, name) in enumerate(zip(table.cells[files], table.cells[column], strict=True)):
-        if path.strip() == "[t]":
-            path = name = ""
-        validated = statuses[i] in ("validated", "v")
-        guesses += bool(name.strip() and not validated)
-        entries.append(Entry(table.numbers[i], path, [name] if validated else [], groups[i]))
-    file.pass_over(guesses, "not validated")
-    how = described("an EcoTaxa export", table, files, [column])
-    return Sheet(entries, how, other_columns(table, {files, column}))
+    return map(Entry, table.numbers, table.cells[files], ([name] for name in names), groups)
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #34dbe600
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #0580d4cd
 _BOOKKEEPING = (
     *("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time"),
     *("agreement", "was_cancelled"),
 )
 
 
-def _tasks_as_table(file: File, tasks: list[dict[str, Any]]) -> tuple[Columns, set[str]]:
+def _tasks_as_table(file: File) -> tuple[Columns, set[str]]:
     """Also return the names of the form's questions."""
     records, numbers, questions = [], [], set[str]()
-    for number, task in enumerate(tasks, 1):
-        for annotation in task.get("annotations") or task.get("completions") or [{}]:
+    for number, task in enumerate(file.document, 1):
+        file.passed_over["a model's predictions"] += len(task.get("predictions") or [])
+        for annotation in task.get("annotations") or [{}]:
             answers: dict[str, list[str]] = defaultdict(list)
             for region in annotation.get("result") or []:
                 if names := names_in(region.get("value")):
                     answers[region["from_name"]] += names
             questions |= answers.keys()
-            records.append(
-                task["data"] | answers | {"was_cancelled": annotation.get("was_cancelled")}
-            )
+            cancelled = {"was_cancelled": annotation.get("was_cancelled")}
+            records.append(task["data"] | answers | cancelled)
             numbers.append(number)
-    file.pass_over(
-        sum(len(task.get("predictions") or []) for task in tasks), "a model's predictions"
-    )
     if not questions:
         raise ValueError("no task of this Label Studio project has a class that a person chose")
     return as_table(records, numbers), questions
@@ -172,30 +143,20 @@ def _local_path(address: str) -> str:
         return urllib.parse.unquote(urllib.parse.urlsplit(address).path)
     return address
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #b6bc14ed
-def label_studio(file: File) -> Sheet | None:
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #311f9b2c
+def label_studio(file: File) -> Iterable[Entry]:
     """Read Label Studio's JSON, JSON-MIN or CSV."""
-    tasks = file.document if isinstance(file.document, list) else [file.document]
-    if tasks and all(isinstance(t, dict) and isinstance(t.get("data"), dict) for t in tasks):
-        table, questions = _tasks_as_table(file, tasks)
-    elif found := file.table("annotation_id", "annotator"):
-        table, questions = found, set(found.names)
-    else:
-        return None
+    nested = file.document and file.has("data annotations")
+    table, questions = _tasks_as_table(file) if nested else (file.table, set(file.table.names))
     local = replace(table, cells=[list(map(_local_path, cells)) for cells in table.cells])
     files = find_paths(local, file.options.path_column)
     used = {files, *table.headed(_BOOKKEEPING)}
-    if file.options.label_column:
-        column = table.asked_for(file.options.label_column)
-    else:
-        choice = [i for i, name in enumerate(table.names) if i not in used and name in questions]
-        choice = [i for i in choice if any(map(names_in, table.cells[i]))]
-        usual = [i for i in table.headed(["choice", *LABEL_HEADINGS]) if i in choice]
-        column = only_choice(table, usual or choice)
-    skipped = [cell.lower() == "true" for cell in table.column("was_cancelled")]
-    file.pass_over(sum(skipped), "cancelled annotations")
-    answers = zip(table.cells[column], skipped, strict=True)
-    labels = [[] if skip else names_in(cell) for cell, skip in answers]
-    entries = list(map(Entry, table.numbers, local.cells[files], labels))
-    how = described("a Label Studio export", table, files, [column])
-    return Sheet(entries, how, other_columns(table, {column, *used}))
+    choice = [i for i, name in enumerate(table.names) if i not in used and name in questions]
+    choice = [i for i in choice if any(map(names_in, table.cells[i]))]
+    usual = [i for i in table.headed(["choice", *LABEL_HEADINGS]) if i in choice]
+    asked = file.options.label_column
+    column = table.asked_for(asked) if asked else only_choice(table, usual or choice)
+    use_columns(file, table, files, [column], *used)
+    skipped = (cell.lower() == "true" for cell in table.column("was_cancelled"))
+    answers = file.blanked(table.cells[column], skipped, "cancelled annotations")
+    return map(Entry, table.numbers, local.cells[files], map(names_in, answers))

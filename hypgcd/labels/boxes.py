@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['read_boxes']
 
-# %% ../../nbs/internals/2_labels/70_boxes.ipynb #33369500
-from collections.abc import Sequence
+# %% ../../nbs/internals/2_labels/70_boxes.ipynb #93f65f3d
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..basics import UserError
 from .annotation_tools import coco_annotations
 from .matching import rows_by_file
+from .names import EMPTY, label_key
 from .reading import DEFAULTS, from_top, read_with
-from .sheets import WHOLE, Box, Entry, File, Sheet, as_text
+from .sheets import WHOLE, Box, Entry, File, as_text
 
 # %% ../../nbs/internals/2_labels/70_boxes.ipynb #794dd550
 _THRESHOLD = 0.2
@@ -41,49 +42,38 @@ def _detected(image: dict[str, Any], threshold: float) -> Box | None:
     real = [d for d in detections if d.get("label") != "whole_image_classification"]
     return _best([(d["conf"], d["bbox"]) for d in real], threshold)
 
-# %% ../../nbs/internals/2_labels/70_boxes.ipynb #8d00ec01
-def _annotated(
-    image: dict[str, Any], annotations: list[dict[str, Any]], empty: set[str]
-) -> Box | None:
+# %% ../../nbs/internals/2_labels/70_boxes.ipynb #3313ea4f
+def _annotated(image: dict[str, Any], annotations: list[dict[str, Any]]) -> Box | None:
     scored = []
-    annotations = [a for a in annotations if as_text(a.get("category_id")) not in empty]
     for annotation in annotations:
         fractions = annotation.get("bbox_relative")
-        if annotation.get("bbox"):
+        if pixels := annotation.get("bbox"):
             sides = [image["width"], image["height"]] * 2
             if not all(sides):
                 raise ValueError(f"the image {image['file_name']} has no width or height")
-            fractions = [
-                value / side for value, side in zip(annotation["bbox"], sides, strict=True)
-            ]
+            fractions = [value / side for value, side in zip(pixels, sides, strict=True)]
         if fractions:
             score = annotation.get("score")
             scored.append((1 if score is None else score, fractions))
     return WHOLE if annotations and not scored else _best(scored, _THRESHOLD)
 
-# %% ../../nbs/internals/2_labels/70_boxes.ipynb #d2adae55
-def _boxes(file: File) -> Sheet:
+# %% ../../nbs/internals/2_labels/70_boxes.ipynb #606e460d
+def _boxes(file: File) -> Iterator[Entry]:
     document = file.document
-    if file.has("images", "categories"):
-        empty = {
-            as_text(c["id"]) for c in document["categories"] if c["name"] in ("empty", "blank")
-        }
-        annotated = zip(document["images"], coco_annotations(document), strict=True)
-        found = [(image["file_name"], _annotated(image, own, empty)) for image, own in annotated]
-    elif file.has("images"):
+    if file.has('"images" "categories"'):
+        empty = {as_text(c["id"]) for c in document["categories"] if label_key(c["name"]) in EMPTY}
+        for i, own in enumerate(coco_annotations(file)):
+            image = document["images"][i]
+            seen = [a for a in own if as_text(a.get("category_id")) not in empty]
+            yield Entry(i + 1, str(image["file_name"]), box=_annotated(image, seen))
+    elif file.has('"images"') or file.has('"predictions"'):
         detector = document.get("info", {}).get("detector_metadata", {})
         threshold = detector.get("typical_detection_threshold", _THRESHOLD)
-        found = [(image["file"], _detected(image, threshold)) for image in document["images"]]
-    elif file.has("predictions"):
-        found = [
-            (image["filepath"], _detected(image, _THRESHOLD)) for image in document["predictions"]
-        ]
+        for i, image in enumerate(document.get("images") or document["predictions"]):
+            path = image.get("filepath") or image["file"]
+            yield Entry(i + 1, str(path), box=_detected(image, threshold))
     else:
         raise ValueError("boxes must come as the JSON of MegaDetector, SpeciesNet or COCO")
-    if all(box in (None, WHOLE) for _, box in found):
-        raise ValueError("it holds no box that is confident enough and smaller than its picture")
-    entries = [Entry(number, str(path), box=box) for number, (path, box) in enumerate(found, 1)]
-    return Sheet(entries, "boxes")
 
 
 def read_boxes(
@@ -94,6 +84,8 @@ def read_boxes(
     An empty frame gets None, and a photo of which the file says nothing gets `WHOLE`.
     """
     sheet = from_top(read_with(_boxes, path, DEFAULTS), folder)
+    if all(entry.box in (None, WHOLE) for entry in sheet.entries):
+        raise UserError(f"{path} holds no box that is confident and smaller than its picture.")
     rows, left_out = rows_by_file(sheet, names, folder)
     if not rows:
         raise UserError(f"No image of {path} is in {folder}. {' '.join(left_out)}")

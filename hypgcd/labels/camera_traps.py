@@ -5,43 +5,58 @@
 # %% auto #0
 __all__ = ['camtrap_dp', 'wildlife_insights', 'megadetector', 'zooniverse']
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #d0001311
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #4cd192a0
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
-from typing import Any
+from functools import cache
+from typing import Any, NoReturn
 
 from .names import heading, some
-from .plain import find_paths, other_columns
-from .sheets import MISSING, Entry, File, Sheet, as_text
+from .plain import find_paths, use_columns
+from .sheets import MISSING, Entry, File, LabelOptions, as_text
 from .tables import Columns
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #d55c0215
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #82a06559
 def _filled(table: Columns, *headings: str) -> list[str]:
     return ["" if cell in MISSING else cell for cell in table.column(*headings)]
 
 
-def _table_of_set(file: File, name: str, *marks: str) -> Columns:
-    """Return this file's table if it has these headings, or else the table `name` of its set."""
-    if table := file.table(*marks):
-        return table
-    renamed = re.sub("observations|media|images|sequences", name, file.path.name)
-    paths = [file.path.with_name(renamed), file.path.with_name(f"{name}.csv")]
-    if file.has("resources"):
-        listed = [r["path"] for r in file.document["resources"] if r["name"] == name]
-        paths = [file.path.parent / path for path in listed] or paths
-    found: list[Path] = [path for path in paths if path != file.path and path.is_file()]
-    if not found:
-        raise ValueError(f"it is one of a set of tables, and {paths[-1]} is missing")
-    other = File(found[0], file.options)
-    file.notes += other.notes
-    if table := other.table(*marks):
-        return table
-    raise ValueError(f"{found[0]} lacks one of the columns {some(marks)}")
+def _rows_by(table: Columns, *headings: str) -> defaultdict[str, list[int]]:
+    rows = defaultdict(list)
+    for row, cell in enumerate(_filled(table, *headings)):
+        if cell:
+            rows[cell].append(row)
+    return rows
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #f66f8194
+
+def _table_of_set(file: File, name: str, marks: str) -> Columns:
+    """Return this file's table if it has these marks, or else the table `name` beside it."""
+    if not file.has(marks):
+        given = file.sheet.source
+        path = given.with_name(re.sub("observations|media|images|sequences", name, given.name))
+        if path == given or not path.is_file():
+            path = given.with_name(f"{name}.csv")
+        if not path.is_file():
+            raise ValueError(f"it is one of a set of tables, and {path} is missing")
+        if not (file := File(path, LabelOptions())).has(marks):
+            raise ValueError(f"{path} lacks one of the columns {some(marks.split())}")
+    return file.table
+
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #491a6408
+def _finest(file: File, names: list[str], lineages: list[tuple[str, ...]]) -> list[str]:
+    pairs = {(name, lineage) for name, lineage in zip(names, lineages, strict=True) if name}
+    above = {lineage[:depth] for _, lineage in pairs for depth in range(1, len(lineage))}
+    coarse = {name for name, lineage in pairs if lineage in above}
+    what = f"not identified far enough ({some(sorted(coarse))})"
+    return file.blanked(names, (name in coarse for name in names), what)
+
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #b63c7a44
+_EVENT = ("eventID", "sequenceID")
+
+
 def _moment(text: str) -> float:
     try:
         return datetime.fromisoformat(text).timestamp()
@@ -49,193 +64,130 @@ def _moment(text: str) -> float:
         raise ValueError(f"the time '{text}' is not written as 2024-05-31T04:10:00Z") from None
 
 
-def _observed_files(seen: Columns, media: Columns) -> list[list[int]]:
-    """Return, for each observation, the rows of `media` that it covers."""
-    by_id = {name: [i] for i, name in enumerate(media.column("mediaID"))}
-    by_event = defaultdict(list)
-    for i, event in enumerate(_filled(media, "eventID", "sequenceID")):
-        by_event[event].append(i)
-    by_place = defaultdict(list)
-    ids = _filled(seen, "mediaID")
-    if not all(ids):
-        taken = zip(media.column("deploymentID"), _filled(media, "timestamp"), strict=True)
-        for moment, i, place in sorted((_moment(t), i, p) for i, (p, t) in enumerate(taken) if t):
-            by_place[place].append((moment, i))
+def _observed_files(seen: Columns, media: Columns) -> Iterator[list[int]]:
+    """Yield, for each observation, the rows of `media` that it covers."""
+    by_id = _rows_by(media, "mediaID")
+    by_event = _rows_by(media, *_EVENT)
+    by_place = _rows_by(media, "deploymentID")
+    times = _filled(media, "timestamp")
+    shots_at = cache(lambda at: sorted((_moment(times[i]), i) for i in by_place[at] if times[i]))
+    keys = [_filled(seen, name) for name in ("mediaID", "deploymentID", "eventStart", "eventEnd")]
+    for event, name, place, start, end in zip(_filled(seen, *_EVENT), *keys, strict=True):
+        if name or by_event[event] or not (start and end):
+            yield by_id[name] if name else by_event[event]
+        else:
+            first = bisect_left(shots_at(place), (_moment(start), 0))
+            last = bisect_right(shots_at(place), (_moment(end), len(times)))
+            yield [i for _, i in shots_at(place)[first:last]]
 
-    def covered(name: str, event: str, place: str, start: str, end: str) -> list[int]:
-        if name:
-            return by_id.get(name, [])
-        if event and event in by_event:
-            return by_event[event]
-        if not (place and start and end):
-            return []
-        shots = by_place[place]
-        first = bisect_left(shots, (_moment(start), 0))
-        last = bisect_right(shots, (_moment(end), len(media.numbers)))
-        return [i for _, i in shots[first:last]]
-
-    spans = [_filled(seen, name) for name in ("deploymentID", "eventStart", "eventEnd")]
-    return list(map(covered, ids, _filled(seen, "eventID", "sequenceID"), *spans))
-
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #4841e727
-def _observed_names(file: File, seen: Columns, column: str) -> list[str]:
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #8ebdf4b2
+def _observed_names(file: File, seen: Columns) -> list[str]:
     """Return the label that a person gave in each observation, or an empty one."""
-    names = _filled(seen, column)
-    kinds = seen.column("observationType")
-    guessed = [method.lower() == "machine" for method in seen.column("classificationMethod")]
-    file.pass_over(sum(guessed), "a machine's observations")
-    rows = list(zip(names, kinds, guessed, strict=True))
-    file.pass_over(rows.count(("", "animal", False)), f"animals with no {column}")
-    if file.options.label_column:
-        return ["" if guess else name for name, _, guess in rows]
-    fallbacks = {kind: kind for kind in ("blank", "human", "vehicle")}
-    names = ["" if guess else name or fallbacks.get(kind, "") for name, kind, guess in rows]
-    genera = {name.split()[0] for name in set(names) if " " in name} & set(names)
-    file.pass_over(sum(name in genera for name in names), f"only a genus ({some(sorted(genera))})")
-    return ["" if name in genera else name for name in names]
-
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #1fb9d3e8
-def camtrap_dp(file: File) -> Sheet | None:
-    """Read a Camtrap DP package from its observations, its media or its `datapackage.json`."""
-    marks = ("observationID", "observationType")
-    is_media = file.table("mediaID", "filePath", "fileMediatype")
-    if not (is_media or file.has("resources") or file.table(*marks)):
-        return None
-    seen = _table_of_set(file, "observations", *marks)
-    media = _table_of_set(file, "media", "mediaID", "filePath")
     asked = file.options.label_column
     column = seen.names[seen.asked_for(asked)] if asked else "scientificName"
-    names = _observed_names(file, seen, column)
+    file.sheet.how += f", with paths in the table of media and labels in '{column}'"
+    kinds = {} if asked else {kind: kind for kind in ("blank", "human", "vehicle")}
+    rows = zip(_filled(seen, column), seen.column("observationType"), strict=True)
+    names = [name or kinds.get(kind, "") for name, kind in rows]
+    guessed = (method.lower() == "machine" for method in seen.column("classificationMethod"))
+    names = file.blanked(names, guessed, "a machine's observations")
+    return names if asked else _finest(file, names, [tuple(n.split(maxsplit=1)) for n in names])
+
+
+def camtrap_dp(file: File) -> Iterator[Entry]:
+    """Read a Camtrap DP package from its observations, its media or its `datapackage.json`."""
+    seen = _table_of_set(file, "observations", "observationID observationType")
+    media = _table_of_set(file, "media", "mediaID filePath")
+    names = _observed_names(file, seen)
     of_file = _filled(seen, "mediaID")
-    events = _filled(seen, "eventID", "sequenceID")
-    groups = _filled(media, "eventID", "sequenceID")
+    events = _filled(seen, *_EVENT)
+    groups = _filled(media, *_EVENT)
     own, shared = defaultdict[int, list[str]](list), defaultdict[int, list[str]](list)
-    lost = 0
     for row, covered in enumerate(_observed_files(seen, media)):
-        lost += bool(names[row] and not covered)
+        file.passed_over["of no file in the table of media"] += bool(names[row] and not covered)
         event = events[row] or ("" if of_file[row] else f"event-{seen.numbers[row]}")
         for i in covered:
             groups[i] = groups[i] or event
-            if names[row]:
-                (own if of_file[row] else shared)[i].append(names[row])
-    file.pass_over(lost, "observations of no file in the table of media")
+            (own if of_file[row] else shared)[i] += filter(None, [names[row]])
+    places = media.column("deploymentID")
+    extra = {"deploymentID": places, "timestamp": media.column("timestamp")}
+    file.sheet.extra = {name: cells for name, cells in extra.items() if any(cells)}
     paths = media.cells[media.asked_for(file.options.path_column or "filePath")]
-    extra = {name: media.column(name) for name in ("deploymentID", "timestamp")}
-    entries = []
     for i, (path, name) in enumerate(zip(paths, _filled(media, "fileName"), strict=True)):
-        entry = Entry(media.numbers[i], path, own[i] or shared[i], groups[i], of_group=not own[i])
+        entry = Entry(media.numbers[i], path, own[i], groups[i])
+        if not own[i]:
+            entry = entry._replace(labels=shared[i], scope="event")
         if name and "://" in path:
-            entry = entry._replace(path=name, place=extra["deploymentID"][i], address=path)
-        entries.append(entry)
-    how = f"a Camtrap DP package, with paths in the table of media and labels in '{column}'"
-    return Sheet(entries, how, extra)
+            entry = entry._replace(path=name, place=places[i], address=path)
+        yield entry
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #8cd827cd
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #c8dd8438
 _RANKS = ("class", "order", "family", "genus", "species")
 _UNIDENTIFIED = frozenset({"animal", "unknown", "unknownspecies", "nocvresult"})
 
 
 def _identifications(file: File, table: Columns, column: int) -> list[str]:
     """Return the label that a person gave in each row, or an empty one."""
-    guessed = [heading(who) == "computervision" for who in table.column("identified_by")]
-    file.pass_over(sum(guessed), "identified by computer vision")
-    names = ["" if guess else n for n, guess in zip(table.cells[column], guessed, strict=True)]
+    guessed = (heading(who) == "computervision" for who in table.column("identified_by"))
+    names = file.blanked(table.cells[column], guessed, "identified by computer vision")
     if file.options.label_column:
         return names
-    ranks = [_filled(table, rank) for rank in _RANKS]
-    lineages = [tuple(filter(None, cells)) for cells in zip(*ranks, strict=True)]
-    given = {lineage for lineage, name in zip(lineages, names, strict=True) if name}
-    above = {lineage[:depth] for lineage in given for depth in range(1, len(lineage))}
-    coarse = {name for name, lineage in zip(names, lineages, strict=True) if lineage in above}
-    coarse = coarse - {""} | {name for name in set(names) if heading(name) in _UNIDENTIFIED}
-    count = sum(name in coarse for name in names)
-    file.pass_over(count, f"not identified far enough ({some(sorted(coarse))})")
-    return ["" if name in coarse else name for name in names]
+    names = file.blanked(names, (heading(n) in _UNIDENTIFIED for n in names), "not identified")
+    ranks = zip(*(_filled(table, rank) for rank in _RANKS), strict=True)
+    return _finest(file, names, [tuple(filter(None, cells)) for cells in ranks])
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #b8535cad
-def wildlife_insights(file: File) -> Sheet | None:
+
+def wildlife_insights(file: File) -> Iterator[Entry]:
     """Read a download from Wildlife Insights, from its table of images or of sequences."""
-    marks = ("wi_taxon_id", "identified_by")
-    frames = file.table("deployment_id", "sequence_id", "image_id", "location")
-    if not (file.table(*marks) or frames):
-        return None
-    images = seen = file.table(*marks) or _table_of_set(file, "sequences", *marks)
+    images = seen = _table_of_set(file, "sequences", "wi_taxon_id identified_by")
     if not seen.headed(["filename", "location", "image_id"]):
-        images = _table_of_set(file, "images", "sequence_id", "image_id")
+        images = _table_of_set(file, "images", "sequence_id image_id")
     files = find_paths(images, file.options.path_column)
     column = seen.asked_for(file.options.label_column or "common_name")
     names = _identifications(file, seen, column)
-    sequences = _filled(images, "sequence_id")
-    if images is seen:
-        labels = [[name] for name in names]
-    else:
-        by_sequence = defaultdict(list)
-        for sequence, name in zip(seen.column("sequence_id"), names, strict=True):
-            by_sequence[sequence].append(name)
-        labels = [by_sequence[sequence] if sequence else [] for sequence in sequences]
+    use_columns(file, images, files, [column] if images is seen else [])
+    file.sheet.how += "" if images is seen else f"'{seen.names[column]}' of the sequences"
+    of_sequence = _rows_by(seen, "sequence_id")
     places = images.column("deployment_id")
     addresses = images.column("location")
-    entries = [
-        Entry(
-            number,
-            path,
-            labels[i],
-            sequences[i],
-            of_group=bool(sequences[i]),
-            place=places[i],
-            address=addresses[i],
-        )
-        for i, (number, path) in enumerate(zip(images.numbers, images.cells[files], strict=True))
-    ]
-    columns = f"paths in '{images.names[files]}' and labels in '{seen.names[column]}'"
-    how = f"a Wildlife Insights export, with {columns}"
-    return Sheet(
-        entries, how, other_columns(images, {files, column} if images is seen else {files})
-    )
+    for i, sequence in enumerate(_filled(images, "sequence_id")):
+        labels = [names[row] for row in ([i] if images is seen else of_sequence[sequence])]
+        entry = Entry(images.numbers[i], images.cells[files][i], labels, sequence)
+        entry = entry._replace(scope="sequence") if sequence else entry
+        yield entry._replace(place=places[i], address=addresses[i])
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #71c61ddd
-def _checked_names(document: Any, image: dict[str, Any]) -> list[str]:
-    detections = image.get("detections") or []
-    names = []
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #e3b935ce
+def _checked_names(document: Any, detections: list[dict[str, Any]]) -> Iterator[str]:
     for detection in [d for d in detections if float(d["conf"]) >= 1] or detections:
         if guesses := detection.get("classifications"):
             best, _ = max(guesses, key=lambda pair: float(pair[1]))
-            names.append(document["classification_categories"][as_text(best)])
+            yield as_text(document["classification_categories"][as_text(best)])
         else:
-            names.append(document["detection_categories"][as_text(detection["category"])])
-    return list(map(as_text, names))
+            yield as_text(document["detection_categories"][as_text(detection["category"])])
 
 
-def megadetector(file: File) -> Sheet | None:
+def megadetector(file: File) -> Iterator[Entry]:
     """Read the images of MegaDetector's JSON that a person has checked."""
-    if not (file.has("images", "detection_categories") or file.has("predictions")):
-        return None
     images = file.document.get("images", [])
-    checked = sum(image.get("manually_checked") is True for image in images)
-    if not checked:
+    if not any(image.get("manually_checked") is True for image in images):
         raise ValueError(
             "it is the output of MegaDetector or SpeciesNet, and no image is marked "
             "'manually_checked', so it holds only guesses. To use its boxes, give it to --boxes"
         )
-    file.pass_over(len(images) - checked, "guesses for images that nobody checked")
     classes = {*file.document["detection_categories"].values()} - {"animal", "person", "vehicle"}
     has_species = bool(classes or file.document.get("classification_categories"))
-    entries = []
     for number, image in enumerate(images, 1):
-        names = (
-            _checked_names(file.document, image) if image.get("manually_checked") is True else []
-        )
-        names = [name for name in names if not (has_species and name == "animal")]
-        entries.append(Entry(number, as_text(image["file"]), names))
-    unnamed = checked - sum(bool(entry.labels) for entry in entries)
-    file.pass_over(unnamed, "checked images with no box that names a class")
-    return Sheet(entries, "MegaDetector's JSON, with labels from the images that were checked")
+        checked = image.get("manually_checked") is True
+        file.passed_over["guesses for images that nobody checked"] += not checked
+        detections = image.get("detections") if checked else None
+        names = list(_checked_names(file.document, detections or []))
+        vague = (has_species and name == "animal" for name in names)
+        yield Entry(number, as_text(image["file"]), file.without(names, vague, "only 'animal'"))
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #7a3a5fa1
-def zooniverse(file: File) -> None:
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #958d3a34
+def zooniverse(file: File) -> NoReturn:
     """Refuse Zooniverse's export of classifications."""
-    if file.table("classification_id", "annotations", "subject_ids"):
-        raise ValueError(
-            "it is Zooniverse's export of classifications, with a row for each volunteer. "
-            "Aggregate the votes first, and give a table with one path and label for each image"
-        )
+    raise ValueError(
+        "it is Zooniverse's export of classifications, with a row for each volunteer. "
+        "Aggregate the votes first, and give a table with one path and label for each image"
+    )

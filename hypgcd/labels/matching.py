@@ -5,20 +5,21 @@
 # %% auto #0
 __all__ = ['match_paths', 'rows_by_file']
 
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #d1c8fcf9
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #b5ceed6f
 import filecmp
 import os
 import re
 import urllib.parse
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from .names import names_an_image, some, tidy
-from .sheets import Sheet
+from .sheets import Entry, Sheet
 
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #7804cffe
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #b987fbfb
 _Parts = tuple[str, ...]
 
 
@@ -35,29 +36,39 @@ def _split(text: str) -> _Parts:
     return tuple(parts)
 
 
-def _fold(parts: _Parts) -> _Parts:
+def _fold(parts: Iterable[str]) -> _Parts:
     return tuple(tidy(part).casefold() for part in parts)
+
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #9f6b31b7
+_UPLOAD = re.compile(r"(?:\bupload/(?:\d+/)?|(?:^|[/\\])(?!\d{8}))[0-9a-f]{8}-([^/\\]+)$")
+_Fit = tuple[list[int], _Parts]  # the files that fit, and the leading parts that had to be dropped
+
+
+def _as_uploaded(name: str) -> str:
+    return re.sub(r"[^-\w.]", "", tidy(name.replace(" ", "_"))).casefold()
 
 
 class _Index:
     """Files by every suffix of their folded paths, with and without the extension."""
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Mapping[int, str]) -> None:
         self.ending: dict[_Parts, list[int]] = defaultdict(list)
         self.whole: dict[_Parts, list[int]] = defaultdict(list)
+        self.uploaded: dict[str, list[int]] = defaultdict(list)
         self.folders: set[_Parts] = set()
-        self.exact = {tuple(name.split("/")): i for i, name in enumerate(names)}
+        self.exact = {tuple(name.split("/")): i for i, name in names.items()}
         for parts, i in self.exact.items():
             *way, file = _fold(parts)
             stem = os.path.splitext(file)[0]
             self.folders.add(tuple(way))
+            self.uploaded[_as_uploaded(parts[-1])].append(i)
             for last in {file} if names_an_image(stem) else {file, stem}:
                 self.whole[(*way, last)].append(i)
                 for start in range(len(way) + 1):
                     self.ending[(*way[start:], last)].append(i)
 
-    def look_up(self, written: _Parts) -> tuple[list[int], _Parts]:
-        """Return the files that fit, and the leading parts that had to be dropped."""
+    def look_up(self, text: str) -> _Fit:
+        written = _split(text)
         parts, cut = _fold(written), 0
         found = self.whole.get(parts) or self.ending.get(parts, [])
         while not found and cut + 1 < len(parts) and parts[cut:-1] not in self.folders:
@@ -65,28 +76,51 @@ class _Index:
             found = self.whole.get(parts[cut:], [])
         if found and written[cut:] in self.exact:  # of names that differ only in case
             found = [self.exact[written[cut:]]]
+        if not found and (upload := _UPLOAD.search(text)):
+            return self.uploaded.get(_as_uploaded(upload[1]), []), ()
         return found, parts[:cut]
 
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #3d3b9f21
-_UPLOAD = re.compile(r"(?:\bupload/(?:\d+/)?|(?:^|[/\\])(?!\d{8}))[0-9a-f]{8}-([^/\\]+)$")
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #695ad466
+def _fits(entries: Sequence[Entry], names: Sequence[str], top: str) -> Iterable[_Fit]:
+    exact = {name: i for i, name in enumerate(names)}
+    places = set(_fold({entry.place for entry in entries})) - {""}
+    files_at: dict[str | None, dict[int, str]] = defaultdict(dict, {None: dict(enumerate(names))})
+    for i, name in enumerate(names if places else []):
+        for place in places.intersection(_fold([top, *name.split("/")[:-1]])) or [""]:
+            files_at[place][i] = name
+    index = cache(lambda place: _Index(files_at[place]))  # None is everywhere, and "" is no place
+    for entry in entries:
+        if not entry.place and entry.path in exact:
+            yield [exact[entry.path]], ()
+            continue
+        fit = index(_fold([entry.place])[0] or None).look_up(entry.path)
+        loose = entry.path if entry.place and not fit[0] else ""
+        stored = entry.address.rpartition("/")[2]
+        renamed = "" if stored == entry.path else stored
+        for where, text in [(None, entry.address), ("", loose), (None, renamed)]:
+            if text and len(fit[0]) != 1 and (other := index(where).look_up(text))[0]:
+                fit = other
+        yield fit
 
-
-def _as_uploaded(name: str) -> str:
-    return re.sub(r"[^-\w.]", "", tidy(name.replace(" ", "_"))).casefold()
-
-
-def _uploads(written: Sequence[str], names: Sequence[str]) -> dict[str, list[int]]:
-    wanted = {text: _as_uploaded(found[1]) for text in written if (found := _UPLOAD.search(text))}
-    files = defaultdict(list)
-    for i, name in enumerate(names if wanted else []):
-        files[_as_uploaded(name.rpartition("/")[2])].append(i)
-    return {text: files[name] for text, name in wanted.items()}
-
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #2dc2296b
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #d09dd9e7
 def _is_another_file(written: Path, matched: Path) -> bool:
     with suppress(OSError, ValueError):
         return not written.samefile(matched) and not filecmp.cmp(written, matched, shallow=False)
     return False
+
+
+def _match(entries: list[Entry], names: Sequence[str], folder: Path, home: Path) -> list[list[int]]:
+    ours = _fold([folder.resolve().name])
+    fits = list(_fits(entries, names, *ours))
+    parents = {dropped[:-1] for found, dropped in fits if found and dropped[-1:] == ours}
+    matches = []
+    for entry, (found, dropped) in zip(entries, fits, strict=True):
+        if dropped and len(found) == 1:
+            sibling = dropped[:-1] in parents and dropped[-1:] != ours
+            there = home / entry.path.strip().replace("\\", "/")
+            found = [] if sibling or _is_another_file(there, folder / names[found[0]]) else found
+        matches.append(found)
+    return matches
 
 
 def match_paths(
@@ -97,68 +131,16 @@ def match_paths(
     `names` are the files' paths under `folder`, with forward slashes. The result holds
     positions in `names`.
     """
-    exact = {name: i for i, name in enumerate(names)}
-    loose = {text: parts for text in written if text not in exact and (parts := _split(text))}
-    index = _Index(names if loose else [])
-    fits = {text: index.look_up(parts) for text, parts in loose.items()}
-    uploads = _uploads(written, names)
-    ours = _fold((folder.resolve().name,))
-    parents = {dropped[:-1] for found, dropped in fits.values() if found and dropped[-1:] == ours}
+    return _match([Entry(0, text) for text in written], names, folder, sheet_folder)
 
-    def match(text: str) -> list[int]:
-        if text in exact:
-            return [exact[text]]
-        found, dropped = fits.get(text, ([], ()))
-        if dropped and len(found) == 1:
-            sibling = dropped[:-1] in parents and dropped[-1:] != ours
-            there = sheet_folder / text.strip().replace("\\", "/")
-            if sibling or _is_another_file(there, folder / names[found[0]]):
-                return []
-        return found or uploads.get(text, [])
-
-    return [match(text) for text in written]
-
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #51ce3406
-def _match_entries(sheet: Sheet, names: Sequence[str], folder: Path) -> list[list[int]]:
-    home = sheet.source if sheet.source.is_dir() else sheet.source.parent
-    entries = sheet.entries
-    found: list[list[int]] = [[] for _ in entries]
-
-    def seek(written: dict[int, str], files: Sequence[int]) -> None:
-        """Look among `files` for those entries that have no single file yet."""
-        rows = [row for row, text in written.items() if text and len(found[row]) != 1]
-        among = [names[i] for i in files] if rows else []
-        texts = [written[row] for row in rows]
-        fits = dict(zip(texts, match_paths(texts, among, folder, home), strict=True))
-        for row in rows:
-            found[row] = [files[i] for i in fits[written[row]][:2]] or found[row]
-
-    paths_at: dict[str, dict[int, str]] = defaultdict(dict)
-    for row, entry in enumerate(entries):
-        paths_at[tidy(entry.place).casefold()][row] = entry.path
-    everywhere = range(len(names))
-    seek(paths_at.pop("", {}), everywhere)
-    files_at = defaultdict(list)
-    ours = folder.resolve().name
-    for i, name in enumerate(names if paths_at else []):
-        for place in paths_at.keys() & _fold((ours, *name.split("/")[:-1])) or [""]:
-            files_at[place].append(i)
-    for place, paths in paths_at.items():
-        seek(paths, files_at[place])
-    addresses = {row: entry.address for row, entry in enumerate(entries) if entry.address}
-    seek(addresses, everywhere)
-    seek({row: e.path for row, e in enumerate(entries) if e.place and not found[row]}, files_at[""])
-    last_parts = {row: address.rpartition("/")[2] for row, address in addresses.items()}
-    seek({row: last for row, last in last_parts.items() if last != entries[row].path}, everywhere)
-    return found
-
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #9ca29ede
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #7401f44f
 def rows_by_file(
     sheet: Sheet, names: Sequence[str], folder: Path, skipped: Sequence[str] = ()
 ) -> tuple[dict[int, list[int]], list[str]]:
     """Return the positions of the entries for each of `names`, and notes on those left out."""
     every = [*names, *skipped]
-    matches = _match_entries(sheet, every, folder)
+    home = sheet.source if sheet.source.is_dir() else sheet.source.parent
+    matches = _match(sheet.entries, every, folder, home)
     places = defaultdict(set)
     for entry, found in zip(sheet.entries, matches, strict=True):
         if len(found) == 1:

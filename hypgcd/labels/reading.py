@@ -6,81 +6,63 @@
 __all__ = ['DEFAULTS', 'read_with', 'find_exports', 'from_top', 'read_labels', 'read_row_labels', 'Labels', 'label_files',
            'label_rows']
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #35a47f35
-import json
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #072ba6e5
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from xml.etree import ElementTree
 
 from ..basics import UserError
 from .annotation_tools import coco, cvat, ecotaxa, fiftyone, label_studio
 from .camera_traps import camtrap_dp, megadetector, wildlife_insights, zooniverse
-from .folders import keywords_of, labels_from_folders
+from .folders import class_folders, keywords_of
 from .matching import rows_by_file
-from .names import merge_labels, plain_label, rows_named, some
+from .names import EMPTY, label_key, merge_labels, plain_label, some
 from .plain import own_columns, plain_table
-from .positions import row_sheet
+from .positions import row_entries
 from .sheets import MISSING, Entry, File, LabelOptions, Sheet
+from .tables import faults_as
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #b57254e0
-_READERS: tuple[Callable[[File], Sheet | None], ...] = (
-    *(camtrap_dp, coco, cvat, fiftyone, megadetector),
-    *(ecotaxa, wildlife_insights, zooniverse, label_studio),
-)
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #e2214e17
+DEFAULTS = LabelOptions()
+_Reader = Callable[[File], Iterable[Entry]]
+_FORMATS: list[tuple[str, str, _Reader]] = [
+    ("observationID observationType", "Camtrap DP", camtrap_dp),
+    ("mediaID filePath fileMediatype", "Camtrap DP", camtrap_dp),
+    ('"resources"', "Camtrap DP", camtrap_dp),
+    ('"images" "categories"', "COCO", coco),
+    ("<annotations>", "CVAT for images", cvat),
+    ('"labels"', "FiftyOne's labels.json", fiftyone),
+    ('"images" "detection_categories"', "MegaDetector's JSON", megadetector),
+    ('"predictions"', "MegaDetector's JSON", megadetector),
+    ("object_annotation_category", "EcoTaxa", ecotaxa),
+    ("wi_taxon_id identified_by", "Wildlife Insights", wildlife_insights),
+    ("deployment_id sequence_id image_id location", "Wildlife Insights", wildlife_insights),
+    ("classification_id annotations subject_ids", "Zooniverse", zooniverse),
+    ("annotation_id annotator", "Label Studio", label_studio),
+    ("data annotations", "Label Studio", label_studio),
+]
 
 
-def _any_format(file: File) -> Sheet:
-    ours = file.table("source", "predicted") or file.table("is_new") or file.table("source", "path")
-    for reader in () if ours and own_columns(ours) else _READERS:
-        if sheet := reader(file):
-            return sheet
-    if file.document is not None and not file.records:
-        raise ValueError(
-            "it is not COCO, CVAT for images, FiftyOne's labels.json, Label Studio, Camtrap DP, "
-            "MegaDetector's JSON or a list of records. Export one of those, or a CSV table"
-        )
+def _any_format(file: File) -> Iterable[Entry]:
+    for marks, name, reader in [] if own_columns(file.table) else _FORMATS:
+        if file.has(marks):
+            file.sheet.how = name
+            return reader(file)
+    if not file.table.names:
+        formats = ", ".join(dict.fromkeys(name for _, name, _ in _FORMATS))
+        raise ValueError(f"it is no table or list of records, and none of {formats}")
     return plain_table(file)
 
 
-def _cause(error: Exception) -> str:
-    match error:
-        case OSError():
-            return str(error.strerror)
-        case json.JSONDecodeError():
-            return f"it is not valid JSON ({error})"
-        case ElementTree.ParseError():
-            return f"it is not valid XML ({error})"
-        case ValueError():
-            return str(error)
-        case KeyError():
-            return f"an entry lacks {error}"
-        case RecursionError():
-            return "it is nested too deeply"
-    return f"an entry has a value of the wrong type ({error})"
-
-
-def read_with(
-    reader: Callable[[File], Sheet], path: Path, options: LabelOptions, keep_empty: bool = False
-) -> Sheet:
+def read_with(reader: _Reader, path: Path, options: LabelOptions) -> Sheet:
     """Read a file with one reader; a fault of the file raises `UserError`."""
-    try:
-        file = File(path, options, keep_empty)
-        sheet = reader(file)
-    except (
-        OSError,
-        ValueError,
-        SyntaxError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ) as error:
-        raise UserError(f"Cannot use {path}: {_cause(error)}.") from error
-    extra = {name: cells for name, cells in sheet.extra.items() if sheet.typed or any(cells)}
-    classes = sheet.classes | file.quoted
-    return replace(sheet, extra=extra, notes=file.notes, classes=classes, source=path)
+    with faults_as(f"Cannot use {path}"):
+        file = File(path, options)
+        file.sheet.entries = list(reader(file))
+    for what, count in (+file.passed_over).items():
+        file.notes.append(f"Not taken as labels, since they are {what}: {count:,}.")
+    return file.sheet
 
 # %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #08101323
 _EXPORT_NAMES = (
@@ -107,10 +89,7 @@ def from_top(sheet: Sheet, top: Path | None) -> Sheet:
     entries = [e._replace(path=e.path and f"{way}/{e.path.strip()}") for e in sheet.entries]
     return replace(sheet, entries=entries)
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #8998f148
-DEFAULTS = LabelOptions()
-
-
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #7eb46674
 def read_labels(path: Path, options: LabelOptions = DEFAULTS, photos: Path | None = None) -> Sheet:
     """Read a plain table, a tool's export, or all the exports in a folder.
 
@@ -119,9 +98,7 @@ def read_labels(path: Path, options: LabelOptions = DEFAULTS, photos: Path | Non
     if not path.is_dir():
         return from_top(read_with(_any_format, path, options), photos)
     if not (files := find_exports(path)):
-        raise UserError(
-            f"{path} holds none of {some(_EXPORT_NAMES)}. Give --labels the file itself."
-        )
+        raise UserError(f"{path} holds none of {some(_EXPORT_NAMES)}. Give --labels the file.")
     sheets = [read_labels(file, options, photos or path) for file in files]
     formats = "; ".join(dict.fromkeys(sheet.how for sheet in sheets))
     columns = dict.fromkeys(column for sheet in sheets for column in sheet.extra)
@@ -137,58 +114,55 @@ def read_labels(path: Path, options: LabelOptions = DEFAULTS, photos: Path | Non
 
 def read_row_labels(path: Path, n: int, options: LabelOptions = DEFAULTS) -> Sheet:
     """Read the labels of `n` embeddings that have no names."""
-    return read_with(lambda file: row_sheet(file, n), path, options, keep_empty=True)
+    return read_with(lambda file: row_entries(file, n), path, options)
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #e55b50cf
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #964dbdf4
 _PROBED = 2_000  # photos, evenly spread, in which keywords are sought for that note
 
 
-def _own_sheet(names: Sequence[str], folder: Path, options: LabelOptions) -> Sheet:
+def _keyword_sheet(names: Sequence[str], folder: Path, parent: str) -> Sheet:
+    entries = [Entry(0, name, keywords_of(folder / name, parent)) for name in names]
+    if not any(entry.labels for entry in entries):
+        under = f" under '{parent}'" if parent else ""
+        raise UserError(f"No photo in {folder} has an XMP keyword{under}. Check --keywords.")
+    sheet = Sheet(entries, "the photos' XMP keywords", classes=MISSING)
+    if any(entry.labels[1:] for entry in entries):
+        sheet.notes.append("To take only the keywords under one parent, write --keywords PARENT.")
+    return sheet
+
+
+def _folder_sheet(names: Sequence[str], folder: Path, level: int | None) -> Sheet:
     notes: list[str] = []
-    if options.keywords:
-        parent = options.keywords if isinstance(options.keywords, str) else ""
-        labels = [keywords_of(folder / name, parent) for name in names]
-        if not any(labels):
-            under = f" under '{parent}'" if parent else ""
-            raise UserError(f"No photo in {folder} has an XMP keyword{under}. Check --keywords.")
-        if any(found[1:] for found in labels):
-            notes.append("To take only the keywords under one parent, write --keywords PARENT.")
-        entries = list(map(Entry, range(len(names)), names, labels))
-        return Sheet(entries, "the photos' XMP keywords", {}, notes, MISSING)
-    classes = labels_from_folders(names, notes, options.label_level, stations=True)
+    ways = class_folders(names, notes, level, stations=True)
+    if level and not any(ways):
+        raise UserError(f"--label-level is {level}, but no image lies that many folders deep.")
     if notes:
-        notes.append(
-            "To say which folder is the class, add --label-level: 1 for the outermost, 2 for the "
-            "next, -1 for the innermost."
-        )
-    if options.label_level != 0:
+        notes.append("--label-level names the class's folder: 1 is outermost, and -1 innermost.")
+    if level != 0:
         if unread := [file.relative_to(folder).as_posix() for file in find_exports(folder)]:
             notes.append(f"Not read: {some(unread)}. For the labels there, add --labels {folder}")
         probes = names[:: len(names) // _PROBED + 1]
-        if words := sorted({word for name in probes for word in keywords_of(folder / name)}):
-            notes.append(
-                f"The photos have keywords: {some(words)}. To take them as labels, add --keywords."
-            )
-    entries = [Entry(row, name, [classes[row]]) for row, name in enumerate(names)]
-    example = next((f"'{e.labels[0]}' for {e.path}" for e in entries if e.labels[0]), "")
+        if words := some(sorted({word for name in probes for word in keywords_of(folder / name)})):
+            notes.append(f"The photos have keywords: {words}. --keywords takes them as labels.")
+    entries = [Entry(0, name, way[:1]) for name, way in zip(names, ways, strict=True)]
+    example = next((f"'{e.labels[0]}' for {e.path}" for e in entries if e.labels), "")
     return Sheet(entries, example and f"folders' names, such as {example}", {}, notes, MISSING)
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #d04f9e49
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #d6a39e67
 def _class_names(sheet: Sheet, options: LabelOptions, notes: list[str]) -> dict[str, str | None]:
     """Return the class, or None, for each name in a sheet."""
     written = [name for entry in sheet.entries for name in entry.labels]
     names = [plain_label(name.strip()) or "" for name in written] if options.numeric else written
     no_label = [options.no_label] if isinstance(options.no_label, str) else list(options.no_label)
     missing = MISSING.intersection(map(str.strip, names)) - sheet.classes - set(no_label)
-    if options.exact_labels:
-        missing = frozenset()
+    missing = frozenset() if options.exact_labels else missing
     classes = merge_labels(names, notes, [*no_label, *missing], options.exact_labels)
     if missing:
         notes.append(f"If {some(sorted(missing))} is a class, add --exact-labels.")
     return dict(zip(written, classes, strict=True))
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #dd1eef7c
-@dataclass(frozen=True)
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #b0eb53f0
+@dataclass
 class Labels:
     """What is known of each image, and what the user should know of how it was read."""
 
@@ -199,49 +173,52 @@ class Labels:
     notes: list[str]
     how: str
     n_rows: int  # that were taken as labels
-    shared: frozenset[str] = frozenset()  # the images whose label is only their sequence's
+    shared: dict[str, str] = field(default_factory=dict)  # by path, a label of the whole group
     left_out: Sequence[str] = ()  # those of the notes that are on rows without a file
 
 
 def _joined(
     sheet: Sheet, rows: Mapping[int, list[int]], names: Sequence[str], options: LabelOptions
 ) -> Labels:
-    notes = list(sheet.notes)
-    classes = _class_names(sheet, options, notes)
-    labels: list[str | None] = [None] * len(names)
-    groups, paths = [""] * len(names), [""] * len(names)
-    extra = {column: [""] * len(names) for column in sheet.extra}
+    n = len(names)
+    extra = {column: [""] * n for column in sheet.extra}
+    found = Labels([None] * n, [""] * n, [""] * n, extra, list(sheet.notes), sheet.how, 0)
+    classes = _class_names(sheet, options, found.notes)
     conflicts = []
-    shared = set()
-    n_rows = 0
-    for file, own in rows.items():
+    placed = set()  # the sequences whose label has gone to a frame
+    for file, own in sorted(rows.items(), key=lambda item: sheet.entries[item[1][0]].path):
         entries = [sheet.entries[row] for row in own]
-        labelled = [entry for entry in entries if any(map(classes.get, entry.labels))]
-        labelled = [entry for entry in labelled if not entry.of_group] or labelled
-        given = sorted({name for e in labelled for name in map(classes.get, e.labels) if name})
-        if len(given) == 1:
-            labels[file] = given[0]
-            n_rows += len(labelled)
-            if labelled[0].of_group:
-                shared.add(names[file])
-        elif given:
-            numbers = rows_named(sorted({entry.number for entry in labelled}))
-            where = "" if sheet.source == Path() else f" ({numbers})"
-            conflicts.append(f"{names[file]} is {' or '.join(map(repr, given))}{where}")
-        groups[file] = max(entry.group for entry in entries)
-        paths[file] = entries[0].path
+        group = found.groups[file] = max(entry.group for entry in entries)
+        found.paths[file] = entries[0].path
         for column, cells in sheet.extra.items():
             extra[column][file] = "; ".join(dict.fromkeys(cells[row] for row in own if cells[row]))
+        labelled = [entry for entry in entries if any(map(classes.get, entry.labels))]
+        labelled = [entry for entry in labelled if entry.scope == "frame"] or labelled
+        given = sorted({name for e in labelled for name in map(classes.get, e.labels) if name})
+        if len(given) > 1:
+            numbers = some(sorted({entry.number for entry in labelled} - {0}))
+            where = f" (row {numbers})" if numbers else ""
+            conflicts.append(f"{names[file]} is {' or '.join(map(repr, given))}{where}")
+        elif given:
+            label, scope = given[0], labelled[0].scope
+            if scope != "frame":
+                found.shared[names[file]] = label
+            if scope != "sequence" or (group, label) not in placed:
+                found.labels[file] = label
+                found.n_rows += len(labelled)
+            if scope == "sequence" and group and label_key(label) not in EMPTY:
+                placed.add((group, label))
     if conflicts:
-        notes.append(f"Images left unlabelled because their labels conflict: {some(conflicts)}.")
-    if shared:
-        notes.append(
-            f"Frames whose label was given to their whole sequence: {len(shared):,}. Each sequence "
-            "counts once. Some of its frames may be empty, and --boxes sets those aside."
+        found.notes.append(f"Left unlabelled because their labels conflict: {some(conflicts)}.")
+    if found.shared:
+        taken = "Each label went to the first frame only" if placed else "Some may be empty"
+        found.notes.append(
+            f"Frames whose label was given to their whole sequence: {len(found.shared):,}. {taken}"
+            "; with --boxes, a label goes to the frames that have a box."
         )
-    return Labels(labels, groups, paths, extra, notes, sheet.how, n_rows, frozenset(shared))
+    return found
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #2a6c210a
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #9777af6a
 def label_files(
     names: Sequence[str],
     folder: Path,
@@ -258,8 +235,12 @@ def label_files(
     if not sheet:
         if options.path_column or options.label_column:
             raise UserError("A column was named but no sheet. Give the sheet with --labels.")
-        own = {file: [file] for file in range(len(names))}
-        return _joined(_own_sheet(names, folder, options), own, names, options)
+        if options.keywords:
+            parent = options.keywords if isinstance(options.keywords, str) else ""
+            sheet = _keyword_sheet(names, folder, parent)
+        else:
+            sheet = _folder_sheet(names, folder, options.label_level)
+        return _joined(sheet, {file: [file] for file in range(len(names))}, names, options)
     rows, left_out = rows_by_file(sheet, names, folder, skipped)
     if not rows:
         raise UserError(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['load_problem', 'given_k', 'Identity', 'identify', 'local_identities']
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #a103a2cc
+# %% ../../nbs/internals/4_training/45_identity.ipynb #4d496a75
 import ast
 import hashlib
 import json
@@ -26,10 +26,10 @@ from ..backbone.network import load_backbone
 from ..backbone.weights import _look_up, is_path
 from ..basics import UserError
 from ..data.collection import content_keys
-from ..data.datasets import Dataset, load_dataset, missing_data
+from ..data.datasets import LABEL_KEYS, Dataset, load_dataset, missing_data
 from .parameters import Config
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #be168844
+# %% ../../nbs/internals/4_training/45_identity.ipynb #17a7942c
 _IMAGES_A_CLASS, _FEWEST_CLASSES = 6, 10
 
 
@@ -75,6 +75,7 @@ def _first_images(data: Dataset, n: int | None) -> Dataset:
 def _data_keys(config: Config) -> dict[str, Any]:
     """Return the arguments of `load_dataset`."""
     names = ["data_root", "known_classes", "labelled_fraction", "split_seed", "class_depth"]
+    names += LABEL_KEYS
     names += [key for p in config.parts if p.kind == "dataset" for key in p.keys.model_fields]
     return {"name": config.dataset} | {name: getattr(config, name) for name in names}
 

@@ -27,7 +27,7 @@ from pydantic import (
 from ..basics import UserError
 from ..plugins import PARTS, Keys, Part, key
 
-# %% ../../nbs/reference/20_keys.ipynb #0d5dd99d
+# %% ../../nbs/reference/20_keys.ipynb #2c9ff881
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -65,6 +65,10 @@ class RunKeys(Keys):
     )
     split_seed: _Seed = key(0, "Seeds the draw of those images; 0 is the literature's.")
     class_depth: PositiveInt = key(1, "In a tree, the depth of the classes; above is a taxonomy.")
+    path_column: str | None = key(None, "In a table, the heading or number of the paths' column.")
+    label_column: str | None = key(None, "The same for the labels' column.")
+    no_label: list[str] | str = key([], "Names in a table or a tree that mean no label.")
+    exact_labels: bool = key(False, "Merge no spellings, and read no word such as NA as missing.")
     max_images: _TwoOrMore | None = key(
         None, "Use at most so many images of each split; if few, from fewer classes."
     )
