@@ -183,12 +183,12 @@ def _add_photos(command: _Command) -> None:
     predict.add_argument("--plugin", action="append", metavar="FILE.py", help=own)
     predict.add_argument("--device", default="auto", help=_DEVICES)
 
-# %% ../nbs/reference/30_commands.ipynb #5730b2d3
+# %% ../nbs/reference/30_commands.ipynb #4990597a
 def _add_review(command: _Command) -> None:
     action = "hypgcd.app.server:serve"
     review = command(action, "review", "Look through a result in the browser, and correct it.")
     review.add_argument("result", metavar="RESULT", help="the folder that discover wrote")
-    review.add_argument("--port", type=int, metavar="N", help="default: one for each RESULT")
+    review.add_argument("--port", type=int, default=0, metavar="N", help="default: a free one")
     review.add_argument("--photos", metavar="DIR", help="the folder of photos, if it has moved")
     quiet = "only print the address"
     review.add_argument("--no-browser", dest="browser", action="store_false", help=quiet)

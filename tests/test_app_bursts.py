@@ -5,16 +5,17 @@
 
 from contextlib import redirect_stdout
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from hypgcd.app.bursts import GAP, observations, with_groups
-from hypgcd.app.collection import Collection
+from hypgcd.app.bursts import (
+    GAP,
+    from_clock,
+    from_column,
+    with_groups,
+)
 from hypgcd.basics import UserError
-from hypgcd.data.collection import Images
-from hypgcd.labels import Labels
 
 
 def found_together(
@@ -27,12 +28,12 @@ def found_together(
     shots = [
         f"{(start + timedelta(seconds=s)).isoformat()} {camera}".strip() for s, _, camera in frames
     ]
-    keys, names = tuple(f"{i:012x}" for i in range(n)), list(map(str, range(n)))
+    keys, labels = [f"{i:012x}" for i in range(n)], [*labels, *[None] * n][:n]
     columns = {name: [*cells, *[""] * n][:n] for name, cells in dict(extra).items()}
-    given = Labels([*labels, *[None] * n][:n], [""] * n, names, columns, [], "", 0)
-    rows = Collection("", None, Images((Path(),) * n, keys, keys), names, given, [])
     with redirect_stdout(None):
-        groups, taken = observations(rows, shots + [""] * 60, lambda: X, column, gap)
+        groups, taken = from_column(columns, [""] * n, labels, column)
+        if gap:
+            groups = from_clock(groups, labels, shots + [""] * 60, keys, lambda: X, gap)
     sets = (np.flatnonzero(np.array(groups) == g).tolist() for g in set(groups) - {""})
     return sorted(sets), with_groups(columns, groups, taken)
 

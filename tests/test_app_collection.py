@@ -9,7 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hypgcd.app.collection import read_folder, read_rows
+from hypgcd.app.collection import (
+    NO_LABELS,
+    read_folder,
+    read_rows,
+)
 from hypgcd.basics import UserError
 from hypgcd.labels import LabelOptions
 
@@ -45,4 +49,4 @@ def test_a_folder_with_nothing_to_work_on_says_why():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "a.heic").touch()
         with pytest.raises(UserError, match=r"no usable .* Skipped: a\.heic"):
-            read_folder(Path(folder))
+            read_folder(Path(folder), None, NO_LABELS)

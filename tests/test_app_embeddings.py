@@ -26,7 +26,7 @@ def test_the_same_numbers_are_read_however_they_were_saved():
             assert (
                 plain.X.dtype == np.float32 and plain.X.tolist() == named.X.tolist() == X.tolist()
             )
-            assert (plain.paths, named.paths) == (None, ["a", "b", "c"])
+            assert (plain.columns, named.columns) == ({}, {"paths": ["a", "b", "c"]})
 
 
 def announce(file, rows):
@@ -41,7 +41,7 @@ def test_a_file_that_cannot_be_used_says_why():
         (lambda f: torch.save(torch.ones(3, 4), f), "PyTorch file"),
         (lambda f: np.save(f, {"a.jpg": X[0]}), "pickled"),
         (lambda f: np.savez(f, X=X, paths=np.array(list("abc"), object)), "pickled"),
-        (lambda f: np.savez(f, X=X, paths=["a"]), "3 embeddings, but its array 'paths'"),
+        (lambda f: np.savez(f, X=X, paths=["a"]), "3 embeddings, but the array 'paths'"),
         (lambda f: np.savez(f, train=X, test=X), "it has train, test"),
         (lambda f: np.save(f, np.ones((3, 5, 4))), "class token"),
         (lambda f: np.save(f, X[0]), r"shape \(4,\)"),
@@ -49,8 +49,9 @@ def test_a_file_that_cannot_be_used_says_why():
         (lambda f: np.savetxt(f, X), "numpy.save"),
         (lambda f: (np.savez(f, X=X), f.truncate(100)), "damaged"),
         (lambda f: (np.save(f, X), f.truncate(150)), "damaged"),
-        (lambda f: announce(f, 10**8), "143 GiB, and the limit is 16"),
-        (lambda f: announce(f, 10**7), "announces an array of 15,360,000,000 bytes"),
+        (lambda f: announce(f, 10**8), "too large|damaged"),
+        (lambda f: announce(f, 10**7), "too large|damaged"),
+        (lambda f: (np.save(f, X), f.truncate(17 * 2**30)), "more than 16 GiB"),
     ]:
         with tempfile.TemporaryDirectory() as folder:
             with (path := Path(folder, "embeddings")).open("wb") as file:

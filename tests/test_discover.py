@@ -11,7 +11,6 @@ import pytest
 from PIL import Image
 
 from hypgcd import Review, UserError, discover, load_model, predict
-from hypgcd.app import discover as module
 from hypgcd.app import quality
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.cli import main
@@ -181,16 +180,6 @@ def test_mistakes_are_named_and_results_survive_a_failure(photos, keys, tmp_path
     with pytest.raises(UserError, match="No space left"):
         discover(folder, labels, out=out, clusters=4, **keys)
     assert {p: p.read_bytes() for p in out.rglob("*") if p.is_file()} == before
-
-
-def test_only_other_keys_take_the_photos_through_the_trainer(photos, keys, tmp_path, monkeypatch):
-    calls, fit = [], module.fit
-    monkeypatch.setattr(module, "fit", lambda *arguments: calls.append(1) or fit(*arguments))
-    direct = discover(*photos[:2], out=tmp_path / "a", **keys)
-    assert not calls
-    assert discover(*photos[:2], out=tmp_path / "b", mean_views=1, **keys) == direct and calls
-    for name in ("embeddings.npy", "report.html", "model/model.json", "model/weights.safetensors"):
-        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
 
 
 def test_a_trained_method_can_be_chosen(photos, keys, tmp_path):

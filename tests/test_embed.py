@@ -115,7 +115,7 @@ def test_tasks_one_at_a_time_requeued_and_resubmitted(photos, keys, tmp_path, mo
     assert run(task(2, 0, 6, 2), image_size=21)[0] is None
     for number in (6, 0, 4):
         arrays, printed = run(task(number, 0, 6, 2))
-        assert arrays is None and not out.exists() and "other files or settings" in printed
+        assert arrays is None and not out.exists() and "same files and settings" in printed
         assert "Caching 30 views" in printed or "Caching 31 views" in printed
     assert "Caching" not in run(task(4, 0, 6, 2))[1]
     assert "Caching 31 views" in run(task(2, 2, 2))[1]  # the lost task, submitted alone

@@ -335,11 +335,12 @@ def test_an_export_takes_a_retagged_photo_and_no_other_picture(review, home):
 
 def test_the_next_export_removes_what_a_killed_one_left(review, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(os, "getpid", lambda: 999_999_999)  # a process that has gone
         patch.setattr(shutil, "rmtree", lambda *_, **__: None)  # a kill tidies nothing
-        patch.setattr(Path, "rename", mock.Mock(side_effect=KeyboardInterrupt))
+        patch.setattr(shutil, "copy2", mock.Mock(side_effect=KeyboardInterrupt))
         review.export("folders")
     exports = review.folder / "review-exports"
-    assert [path.name for path in exports.iterdir()] == ["folders-1.hypgcd-incomplete"]
+    assert len(list(exports.iterdir())) == 1 and not (exports / "folders-1").exists()
     review.export("table")
     assert [path.name for path in exports.iterdir()] == ["table-1"]
 
@@ -553,15 +554,13 @@ def test_the_server_answers_only_its_own_page(review):
 def test_a_change_brings_the_listing_as_it_is_afterwards(review, stacked):
     gone, asked = row(review, "1-20"), {"group": "green", "stacked": stacked, "stop": 99}
     body = {"rows": [gone], "name": JUNK, "album": review.state()["album"], "stacks": asked}
-    answer = make_app(review, "s3cret").test_client().post("/s3cret/api/label", json=body).data
-    n, stacks = np.frombuffer(answer, np.int32, 2)
-    rows, heights = np.split(np.frombuffer(answer, np.int32, n + stacks, 8), [n])
-    told = json.loads(answer[8 + 4 * (n + stacks) :])
+    told = make_app(review, "s3cret").test_client().post("/s3cret/api/label", json=body).json
+    rows, heights = np.array(told["listing"]["rows"]), np.array(told["listing"]["sizes"] or [])
     afresh = Review(review.folder)
     assert sorted(rows) == sorted(afresh.photos("green")) and gone not in rows
     assert sorted(heights) == ([1] * 20 + [3] if stacked else [])
     firsts = rows[heights.cumsum() - heights] if stacked else rows
-    assert told["photos"] == afresh.describe(firsts.tolist())
+    assert told["listing"]["photos"] == afresh.describe(firsts.tolist())
     assert told["state"]["undo"] == told["result"] == "Marked 1 photo as junk"
 
 

@@ -5,27 +5,27 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #3ce1b4d0
+# %% ../../nbs/internals/5_app/56_discover.ipynb #11ce2b7f
 import io
+import math
 import shlex
 import shutil
-import tempfile
 from collections import Counter
-from collections.abc import Iterable, Set
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from sklearn.preprocessing import normalize
+from torch import Tensor
 
-from .bursts import GAP, observations, with_groups
+from .bursts import GAP, from_clock, from_column, with_groups
 from hypgcd.app.collection import (
     NO_LABELS,
     Collection,
     crop,
-    digest,
     is_folder,
     read_folder,
     read_rows,
@@ -33,18 +33,19 @@ from hypgcd.app.collection import (
 )
 from .edits import our_table
 from .embed import frozen_backbone, frozen_features, photo_config
-from .embedding_model import RUN_KEYS, Groups, embeddings_config, model_for
-from .embeddings import FEATURE_KEYS
+from .embeddings import Floats
 from .fitting import Answer, next_fit, training_labels
 from .given import dropped, earlier_corrections, notes_on, unfitted
 from .identity import identify
 from .label_state import BULK, GIVEN, GUESS, LabelState
-from .pictures import way_to
+from .model_files import Files, files_of, recipe_of, with_estimator, without_backbone
+from .pictures import digest, way_to
 from .quality import ADJUSTED, Quality, about_k, about_quality, audited, retrained
 from .result import EXPORTS, WRITTEN, Result, is_result, summary_of
-from .store import Floats, given_to
+from .store import given_to
 from .table import TABLE, further_columns
-from ..basics import UserError, escape_unprintable, writing
+from ..basics import UserError, escape_unprintable
+from ..data.collection import Images
 from ..devices import announce, describe_device
 from ..labels import ROW_COLUMN, LabelOptions, heading
 from ..methods.discovery import Discovered, Discovery
@@ -52,104 +53,104 @@ from ..training.model import Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #86cf785e
-@dataclass(frozen=True)
-class _Trained:
-    model: Model | Groups
-    features: torch.Tensor
-    labels: torch.Tensor
-    quality: Quality
-    at_bound: bool
-    about: str
+# %% ../../nbs/internals/5_app/56_discover.ipynb #53c916e3
+_WEIGHTS = {"backbone", "backbone_weights"}
+_RUN_KEYS = {"seed", "device", "method", "fine_tune"}  # they leave frozen features alone
+_Keys = dict[str, object]
 
 
-def _about_method(config: Config, epochs: int = 0) -> str:
-    trained = f"trained for {epochs} epochs" if epochs else "not trained"
-    backbone = f"{config.record()['backbone']} at {config.image_size} px"
-    return f"Method: {config.method} on {backbone}, {trained}."
+def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _Keys) -> Config:
+    """Return the parameters for a file of embeddings, which was made as `about` says."""
+    asked = photo_config(clusters, dict(keys))
+    if asked.method != "discovery" or asked.fine_tune:
+        what = "fine_tune" if asked.method == "discovery" else f"method={asked.method}"
+        raise UserError(
+            f"{what} trains the backbone, so it needs the photos' pixels, and {file} holds only "
+            "embeddings. Give the folder of photos, or leave that key out."
+        )
+    made = about.get("parameters", {})
+    for key in sorted(keys.keys() - _RUN_KEYS):
+        if key not in made:
+            raise UserError(f"{key} has no use on the embeddings of {file}; seed and device do.")
+        if key not in _WEIGHTS and getattr(asked, key) != made[key]:
+            raise UserError(f"{file} was made with {key}={made[key]}. Embed again to change that.")
+    ways = about.get("weights_files", {})
+    files = {key: (file.resolve().parent / way).resolve() for key, way in ways.items()}
+    return photo_config(clusters, made | files | dict(keys))
 
-
+# %% ../../nbs/internals/5_app/56_discover.ipynb #eaf5bc32
 def _features(config: Config, rows: Collection) -> Floats:
-    if rows.embeddings:
-        return rows.embeddings.X
-    return frozen_features(config, frozen_backbone(config), rows.images)
+    return rows.embeddings.X if rows.embeddings else frozen_features(config, rows.images)
 
 
-def _through_trainer(
-    config: Config, rows: Collection, y: torch.Tensor, known: list[str], k: int | None, out: Path
-) -> _Trained:
-    images = rows.images
+def _model_for(
+    predictor: Discovered, known: list[str], config: Config, about: dict[str, Any], keys: _Keys
+) -> Files:
+    """Return the model of a file of embeddings. A backbone that the `keys` name must be found."""
+    try:
+        if about:
+            backbone = frozen_backbone(config)
+            if backbone.fingerprint != about["fingerprint"]:
+                raise UserError(f"{config.backbone} has other weights than made these embeddings.")
+            k = config.n_clusters if isinstance(config.n_clusters, int) else None
+            return files_of(Model(Discovery(config, backbone, len(known), k), predictor, known))
+    except UserError as error:
+        if keys.keys() & _WEIGHTS:
+            raise
+        print(
+            "The saved model will label embeddings but not photos, for want of the backbone: "
+            f"{error} To include it, name its file with backbone= or backbone_weights=."
+        )
+    return with_estimator(without_backbone(recipe_of(about)), predictor.fitted, known)
+
+
+class _Outcome(NamedTuple):
+    X: Floats
+    answer: Answer
+    model: Files
+    quality: Quality
+    about_k: str
+    training: str = "not trained."
+
+
+def _on_embeddings(
+    config: Config, rows: Collection, y: Tensor, known: list[str], k: int | None, keys: _Keys
+) -> _Outcome:
+    X, predictor = _features(config, rows), Discovered.of(config, rows.images.groups)
+    predictor.fit(torch.from_numpy(X), y, k)
+    found, model = predictor.fitted, _model_for(predictor, known, config, rows.about, keys)
+    estimate = about_k(found.n_clusters_, bool(known), found.k_at_bound_, found.k_range_)
+    return _Outcome(X, Answer.of(found, X), model, audited(predictor, X, y), estimate)
+
+
+def _on_photos(
+    config: Config, images: Images, y: Tensor, known: list[str], k: int | None, out: Path
+) -> _Outcome:
     inputs = repr((config.record(), images.pixel_keys, images.groups, y.tolist()))
     scratch = out / ".scratch" / digest(inputs.encode())[:16]
     fitted = fit(config, images, y, known, k, scratch)
-    model = fitted.model
-    if isinstance(model.predictor, Discovered) and not fitted.history:
-        quality = audited(model.predictor, fitted.features, y)
+    model, X, epochs = fitted.model, fitted.features.cpu().numpy(), len(fitted.history)
+    if ours := isinstance(model.predictor, Discovered) and model.predictor:
+        answer = Answer.of(ours.fitted, X)
     else:
-        quality = retrained(fitted, images, y, scratch / "held-out")
-    about = " ".join([_about_method(config, len(fitted.history)), *model.method.notes()])
-    return _Trained(
-        model, fitted.features, fitted.labels, quality, bool(fitted.clusters["at_bound"]), about
-    )
+        scores = model.predictor.probabilities(fitted.features).detach().cpu().numpy()
+        answer = Answer.of_scores(scores, fitted.labels.cpu().numpy())
+    quality = audited(ours, X, y) if ours and not epochs else retrained(fitted, images, y, scratch)
+    plausible = ours.fitted.k_range_ if ours else ()
+    estimate = about_k(len(model.names), bool(known), fitted.clusters["at_bound"], plausible)
+    notes = [f"trained for {epochs} epochs." if epochs else "not trained.", *model.method.notes()]
+    return _Outcome(X, answer, files_of(model), quality, estimate, " ".join(notes))
 
-
-def _on_frozen(
-    config: Config, rows: Collection, y: torch.Tensor, known: list[str], k: int | None, insist: bool
-) -> _Trained:
-    """Fit the estimator. With `insist`, a file's backbone must be found, to go into the model."""
-    predictor = Discovered.of(config, rows.images.groups)
-    about = _about_method(config)
-    most = len(known) + int((y < 0).sum())
-    if k is not None and not len(known) <= k <= most:  # say so before the slow part
-        raise UserError(
-            f"{k} clusters cannot be formed: with {len(known)} known classes, these images "
-            f"allow from {len(known)} to {most}. Change --clusters, or set it to auto."
-        )
-    if rows.embeddings:
-        X = rows.embeddings.X
-        model = model_for(predictor, known, config, rows.embeddings.about, insist)
-        if rows.foreign:
-            about = f"Method: discovery on embeddings of {X.shape[1]:,} features, not trained."
-    else:
-        backbone = frozen_backbone(config)
-        X = frozen_features(config, backbone, rows.images)
-        model = Model(Discovery(config, backbone, len(known), k), predictor, known)
-    features = torch.from_numpy(X)
-    labels = predictor.fit(features, y, k)
-    return _Trained(
-        model, features, labels, audited(predictor, features, y), predictor.info["at_bound"], about
-    )
-
-
-def _answer(trained: _Trained) -> Answer:
-    predictor = trained.model.predictor
-    if isinstance(predictor, Discovered):
-        return Answer.of(predictor.fitted, trained.features.cpu().numpy())
-    with torch.no_grad():
-        scores = predictor.probabilities(trained.features).cpu().numpy()
-    labels = trained.labels.cpu().numpy()
-    confidence = scores[np.arange(len(labels)), labels]
-    return Answer(scores, labels, confidence, normalize(trained.features.cpu().numpy()))
-
-
-def _files(model: Model | Groups, X: Floats) -> dict[str, bytes]:
-    np.save(array := io.BytesIO(), X)
-    with writing("the model to a temporary folder"), tempfile.TemporaryDirectory() as folder:
-        model.save(Path(folder, "model"))
-        files = {file.name: file.read_bytes() for file in sorted(Path(folder, "model").iterdir())}
-    return files | {"embeddings.npy": array.getvalue()}
-
-# %% ../../nbs/internals/5_app/56_discover.ipynb #831c3612
+# %% ../../nbs/internals/5_app/56_discover.ipynb #75441c92
 def _labels_now(
     result: Result, rows: Collection, config: Config, sheet: str, no_label: list[str]
 ) -> LabelState:
     """Recognise the rows, say what is known of them, and return their labels before the fit."""
-    before = result.read() if result.has_fit() else None
+    before = result.last()
     with result.store.transaction():
         known = result.store.photos()
-    last = before.fit if before else None
-    ids, photos = identify(rows, known, last, lambda: _features(config, rows))
-    start, respellings = unfitted(rows, ids, photos, before, sheet, no_label)
+    seen = identify(rows, known, before.fit if before else None, lambda: _features(config, rows))
+    start, respellings = unfitted(rows, seen, before, sheet, no_label)
     if before:
         now = LabelState(start, before.steps)
         corrections = earlier_corrections(before, now) if before.fit.mixed else None
@@ -159,116 +160,97 @@ def _labels_now(
     state = LabelState(start, result.store.steps)
     rows.given.notes.extend(notes_on(state, known))
 
-    tell_skipped(len(ids), rows.skipped)
+    tell_skipped(len(rows.paths), rows.skipped)
     for note in result.notices + rows.given.notes:
         print(note)
     if rows.given.how:
         print(f"Took {rows.given.n_rows:,} rows as labels. They were read from {rows.given.how}.")
     counts = Counter(state.names[group] for group in state.label[state.status != GUESS])
     each = [f"{name}: {count:,}" for name, count in sorted(counts.items())]
-    print("Images by class:", "; ".join([*each, f"no label: {len(ids) - counts.total():,}."]))
+    print(
+        "Images by class:", "; ".join([*each, f"no label: {len(rows.paths) - counts.total():,}."])
+    )
     return state
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #39a3e2e4
-def _by_content(rows: Collection, state: LabelState) -> tuple[Collection, list[int]]:
-    """Return the rows in that order, with their present labels and columns; and the order."""
+# %% ../../nbs/internals/5_app/56_discover.ipynb #5e87a2cd
+def _observed(
+    rows: Collection, state: LabelState, config: Config, column: str | None, gap: float
+) -> tuple[Collection, LabelState]:
+    """Return the rows and their labels, with each photo's observation."""
+    if not 0 <= gap < math.inf:
+        raise UserError(f"--burst-gap is {gap}. Give a number of seconds, or 0 for no bursts.")
     fit = state.fit
-    labels = np.where(state.status == GUESS, "", np.array(state.ids, object)[state.label])
+    labels = [None if state.status[i] == GUESS else state.ids[g] for i, g in enumerate(state.label)]
     events = [entry.event for entry in given_to(fit.given, fit.ids, fit.paths)]
-    given = replace(rows.given, labels=[label or None for label in labels], groups=events)
-    rows = replace(rows, given=replace(given, extra=further_columns(state)))
-    order = list(range(len(labels)))
-    if not rows.numbers:
-        order.sort(key=lambda row: (rows.images.keys[row], labels[row]))
-    return rows.take(order), order
-
-
-def _fit(
-    result: Result,
-    rows: Collection,
-    state: LabelState,
-    config: Config,
-    keys: Set[str],
-    column: str | None,
-    gap: float,
-) -> None:
-    ordered, order = _by_content(rows, state)
-    shots = [state.fit.shots[row] for row in order]
-    groups, taken = observations(ordered, shots, lambda: _features(config, ordered), column, gap)
-    if any(groups):
-        ordered = replace(ordered, images=replace(ordered.images, groups=tuple(groups)))
-    known, y = training_labels(state)
-    k = config.n_clusters if isinstance(config.n_clusters, int) else None
-    given = state.fit.given_classes
-    if adjusted := k is not None and len(set(given[given >= 0])) <= k < len(known):
-        k = len(known)  # the same command must still work after a split
-    problem = config, ordered, torch.from_numpy(y[order]), [state.names[g] for g in known], k
-    trains = config.method != "discovery" or config.fine_tune or keys - RUN_KEYS - {*FEATURE_KEYS}
-    if trains and not rows.embeddings:
-        trained = _through_trainer(*problem, result.folder)
-    else:
-        trained = _on_frozen(*problem, insist=bool(keys & {"backbone", "backbone_weights"}))
-
-    back = np.argsort(order)
-    answer, quality = _answer(trained).take(back), trained.quality
-    doubted = {order[row]: state.ids[known[other]] for row, other in quality.suspects.items()}
-    columns = with_groups(state.fit.columns, [groups[row] for row in back], taken)
+    groups, taken = from_column(further_columns(state), events, labels, column)
+    if sizes := Counter(filter(None, groups)):
+        where = f"in the column '{taken}'" if taken else "by the labelling tool"
+        print(f"Observations named {where}: {len(sizes):,}, with {sizes.total():,} photos.")
+    if gap and not all(groups):
+        features = partial(_features, config, rows)
+        groups = from_clock(groups, labels, fit.shots, rows.images.keys, features, gap)
+    columns = with_groups(fit.columns, groups, taken)
     if rows.numbers:
         columns[ROW_COLUMN] = list(map(str, rows.numbers))
-    estimator = getattr(trained.model.predictor, "fitted", None)
-    n_groups = answer.scores.shape[1]
+    images = replace(rows.images, groups=tuple(groups) if any(groups) else ())
+    return replace(rows, images=images), LabelState(replace(fit, columns=columns), state.steps)
+
+
+def _fit(result: Result, rows: Collection, state: LabelState, config: Config, keys: _Keys) -> None:
+    known, y = training_labels(state)
+    k = config.n_clusters if isinstance(config.n_clusters, int) else None
+    if adjusted := k is not None and len({*state.fit.given_classes} - {-1}) <= k < len(known):
+        k = len(known)  # the same command must still work after a split
+    most = len(known) + int((y < 0).sum())
+    if k is not None and not len(known) <= k <= most:
+        raise UserError(
+            f"{k} clusters cannot be formed: with {len(known)} known classes, these images "
+            f"allow from {len(known)} to {most}. Change --clusters, or set it to auto."
+        )
+    order = np.lexsort([y, np.array(rows.images.keys)])
+    rows, back = rows.take(order.tolist()), np.argsort(order)
+    problem = torch.from_numpy(y[order]), [state.names[group] for group in known], k
+    if rows.embeddings:
+        found = _on_embeddings(config, rows, *problem, keys)
+    else:
+        found = _on_photos(config, rows.images, *problem, result.folder)
+    backbone = f"{config.record()['backbone']} at {config.image_size} px"
+    features = f"embeddings of {found.X.shape[1]:,} features" if rows.foreign else backbone
+    quality, asked = found.quality, ADJUSTED if adjusted else "You asked for {} groups in all."
+    accuracy = {"known": quality.known, "new": quality.new}
+    held_out = {name: None if math.isnan(share) else share for name, share in accuracy.items()}
     summary = {
         "folder": rows.name,
-        "held_out": {"known": quality.known, "new": quality.new, "labels": quality.hidden},
-        "about_k": about_k(n_groups, k is None, trained.at_bound, bool(known), estimator),
-        "about_method": trained.about,
-        "about_quality": about_quality(
-            quality, flattered=bool((state.status[y >= 0] <= BULK).any())
-        ),
+        "held_out": held_out | {"labels": quality.hidden},
+        "about_k": asked.format(k) if k else found.about_k,
+        "about_method": f"Method: {config.method} on {features}, {found.training}",
+        "about_quality": about_quality(quality, bool((state.status[y >= 0] <= BULK).any())),
         "device": describe_device(config.device),
     }
-    if adjusted:
-        summary["about_k"] = ADJUSTED.format(n_groups)
-    files = _files(trained.model, trained.features.cpu().numpy()[back])
-    changes = {"columns": columns, "notes": rows.given.notes, "files": files, "summary": summary}
-    result.switch(lambda used: next_fit(state, answer, doubted, used, **changes), rows.place)
+    np.save(array := io.BytesIO(), found.X[back])
+    files = found.model | {"embeddings.npy": array.getvalue()}
+    suspects = [(order[i], state.number[state.ids[known[other]]]) for i, other in quality.suspects]
+    scores, labels, confidence, suggested = found.answer
+    answer = Answer(scores[back], labels[back], confidence[back], order[suggested])
+    changes = {"notes": rows.given.notes, "files": files, "summary": summary, "suspects": suspects}
+    result.switch(lambda used: next_fit(state, answer, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #1be1dfa5
-def _open_result(out: Path) -> Result:
-    for name in () if is_result(out) else (*WRITTEN, "metrics.json"):
-        if name != TABLE and (out / name).exists():
-            raise UserError(
-                f"{out} already holds a '{name}' that is not ours. Choose another --out."
-            )
-    return Result(out)
-
-
-def _is_edited_copy(result: Result, table: Path | None, options: LabelOptions) -> bool:
-    if not (table and table.is_file() and result.has_fit()):
-        return False
-    if table.resolve() == (result.folder / TABLE).resolve() and not our_table(table):
+# %% ../../nbs/internals/5_app/56_discover.ipynb #d361715d
+def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOptions) -> bool:
+    ours = table.is_file() and our_table(table)
+    if not ours and table.resolve() == (out / TABLE).resolve():
         raise UserError(
             f"{table} has lost the columns that tell your labels from the model's guesses. Leave "
             "out --labels, or give a sheet of your own labels under another name."
         )
-    founded_it = result.read().fit.sheet == way_to(table, result.folder) != TABLE
-    return (
-        not founded_it
-        and heading(options.label_column or "label") == "label"
-        and bool(our_table(table))
-    )
+    founded_it = last.fit.sheet == way_to(table, out) != TABLE
+    return bool(ours) and not founded_it and heading(options.label_column or "label") == "label"
 
 
-def _labelled_paths(result: Result, shared: frozenset[str]) -> set[str]:
+def _labelled_paths(state: LabelState | None, shared: frozenset[str]) -> list[str]:
     """Return the labelled photos of a result, but of those in `shared` only the reviewed ones."""
-    if not result.has_fit():
-        return set()
-    state = result.read()
-    return {
-        path
-        for path, status in zip(state.fit.paths, state.status, strict=True)
-        if status != GUESS and (status != GIVEN or path not in shared)
-    }
+    rows = zip(state.fit.paths, state.status, strict=True) if state else ()
+    return [path for path, how in rows if how != GUESS and (how != GIVEN or path not in shared)]
 
 
 def discover(
@@ -321,34 +303,35 @@ def discover(
     table, folder, box_file = (Path(p).expanduser() if p else None for p in (labels, photos, boxes))
     no_label = [no_label] if isinstance(no_label, str) else list(no_label)
     options = LabelOptions(path_column, label_column, label_level, no_label, exact_labels, keywords)
-    result = _open_result(out)
-    copy = table if _is_edited_copy(result, table, options) else None
+    for name in () if is_result(out) else (*WRITTEN, "metrics.json"):
+        if name != TABLE and (out / name).exists():
+            raise UserError(f"{out} holds a '{name}' that is not ours. Choose another --out.")
+    last = (result := Result(out)).last()
+    copy = table if last and table and _is_edited_copy(last, table, out, options) else None
     asks_for_others = table or path_column or label_column or label_level is not None or keywords
-    if copy or (not asks_for_others and result.has_fit() and result.read().fit.sheet):
+    if copy or (last and last.fit.sheet and not asks_for_others):
         table, options = None, NO_LABELS
     if not is_folder(source):
         rows = read_rows(source, table, options, folder, group_column)
-        config = embeddings_config(
-            source, rows.embeddings.about if rows.embeddings else {}, clusters, keys
-        )
+        config = _config_for(source, rows.about, clusters, keys)
     elif folder:
         raise UserError(f"--photos goes with a file of embeddings, but {source} is a folder.")
     else:
         rows = read_folder(source, table, options, [out, out / EXPORTS])
     announce(config.device)
     with claim(out):
-        if result.has_fit():
+        if result.last():
             result.take_edits(no_label=no_label)
             if fresh:
                 result.start_afresh()
             if copy:
                 result.take_edits(copy, no_label)
         if box_file:
-            rows = crop(rows, box_file, _labelled_paths(result, rows.given.shared))
+            rows = crop(rows, box_file, _labelled_paths(result.last(), rows.given.shared))
         state = _labels_now(result, rows, config, way_to(table, out) if table else "", no_label)
         told = len(result.notices)
-        _fit(result, rows, state, config, keys.keys(), group_column, burst_gap)
-        result.write_files(whole=True)
+        _fit(result, *_observed(rows, state, config, group_column, burst_gap), config, keys)
+        result.write_files()
         shutil.rmtree(out / ".scratch", ignore_errors=True)
     summary = summary_of(result.read())
     for notice in result.notices[told:]:  # of a table that was saved meanwhile

@@ -5,31 +5,21 @@
 # %% auto #0
 __all__ = ['converted', 'our_table', 'read_edits']
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #64850d2d
+# %% ../../nbs/internals/5_app/42_edits.ipynb #11e709d8
 import calendar
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .decisions import anchor, class_name, count_photos, give_name
-from hypgcd.app.label_state import (
-    BULK,
-    CHECKED,
-    GIVEN,
-    GUESS,
-    SINGLY,
-    LabelState,
-    is_unnamed,
-    name_key,
-)
-from .store import JUNK, Decision, Step
-from .table import ID_COLUMN, LAST_COLUMNS, TABLE, Export
+from .label_state import CHECKED, LABELLING, LabelState, is_unnamed, name_key
+from .store import JUNK, Decision, Export, Step
+from .table import ID_COLUMN, LAST_COLUMNS, TABLE, export_of
 from ..basics import UserError
 from hypgcd.labels import (
     PREDICTION_COLUMNS,
@@ -80,8 +70,9 @@ def converted(written: str, saved: str) -> bool:
         return bool(x) and x == y
     return Counter(x) <= Counter(y) or Counter(y) <= Counter(x)
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #d0776773
+# %% ../../nbs/internals/5_app/42_edits.ipynb #4cb9e17e
 _NOT_NOTES = set(map(heading, [*PREDICTION_COLUMNS, *LAST_COLUMNS, ROW_COLUMN]))
+_Load = Callable[[str], Export | None]
 
 
 class _Row(NamedTuple):
@@ -94,14 +85,17 @@ class _Row(NamedTuple):
     predicted: str
     given: bool
 
+    @classmethod
+    def of(cls, at: int, export: Export, row: int) -> "_Row":
+        label, predicted, source = (export.cells[c][row] for c in ("label", "predicted", "source"))
+        return cls(at, export, row, label, predicted, source == "given")
+
 
 def our_table(file: Path) -> Columns | None:
     """Return a file's columns, if it is one of our tables and its guesses can be told apart."""
     with suppress(ValueError):
         table = plain_columns(read_table(file)[0])
-        marked = table.headed([ID_COLUMN]) and re.fullmatch(
-            r"r\d+-\d+", max(table.column(ID_COLUMN))
-        )
+        marked = re.fullmatch(r"r\d+-\d+", max(table.column(ID_COLUMN), default=""))
         own = own_columns(table).keys()
         if table.headed(["label"]) and (marked or own >= {"source", "predicted"}):
             return table
@@ -109,67 +103,59 @@ def our_table(file: Path) -> Columns | None:
 
 
 def _by_path(table: Columns, places: list[int], export: Export, folder: Path) -> dict[int, int]:
-    column = ROW_COLUMN if ROW_COLUMN in export.columns else "path"
+    column = ROW_COLUMN if ROW_COLUMN in export.cells else "path"
     written = table.column(column)
-    names = export.columns.get(ROW_COLUMN, export.paths)
-    matches = match_paths([written[at] for at in places], names, folder, folder)
+    matches = match_paths([written[at] for at in places], export.cells[column], folder, folder)
     return {at: found[0] for at, found in zip(places, matches, strict=True) if len(found) == 1}
 
 
 def _labels_had(state: LabelState) -> dict[str, set[str]]:
     held = [(entry.photo, entry.target) for entry in state.fit.given]
     for d in (d for step in state.standing for d in step.decisions):
-        held += [(photo, d.target) for photo in d.photos if d.action in ("label", "bulk", "edit")]
+        held += [(photo, d.target) for photo in d.photos if d.action in LABELLING]
     names: dict[str, set[str]] = defaultdict(set)
     for photo, target in held:
         names[photo].update(state.history.get(target, ()))
     return names
 
 
-def _rows(
-    table: Columns, state: LabelState, load: Callable[[str], Export | None], folder: Path
-) -> list[_Row]:
+def _rows(table: Columns, state: LabelState, load: _Load, folder: Path) -> list[_Row]:
     """Find the rows' exports. `load("")` gives the one that has no ids, if this table is of it."""
-    paths = table.column("path")
-    paths_of = cache(lambda id: set(export.paths) if (export := load(id)) else set())
+    paths, ids = table.column("path"), table.column(ID_COLUMN)
+    paths_of = cache(lambda id: set(export.cells["path"]) if (export := load(id)) else set())
     found: dict[int, tuple[Export, int]] = {}
-    ids = table.column(ID_COLUMN)
     for at, cell in enumerate(ids):
         parts = re.fullmatch(r"r(\d{1,9})-(\d+)", cell)
-        if parts and (export := load(parts[2])) and int(parts[1]) < len(export.paths):
-            if paths[at] == export.paths[int(parts[1])] or paths[at] not in paths_of(export.id):
-                found[at] = export, int(parts[1])
+        if parts and (export := load(parts[2])) and (row := int(parts[1])) < len(export.photos):
+            if paths[at] == export.cells["path"][row] or paths[at] not in paths_of(export.id):
+                found[at] = export, row
     # Where other rows have an id, one without any was cut short, as in a file that is being saved.
     rest = [at for at, id in enumerate(ids) if at not in found and (id or not found)]
     if rest and (export := load("")):
         found |= {at: (export, row) for at, row in _by_path(table, rest, export, folder).items()}
         rest = []
-    rows = [
-        _Row(at, e, row, e.names[e.label[row]], e.names[e.predicted[row]], e.given[row])
-        for at, (e, row) in found.items()
-    ]
+    rows = [_Row.of(at, export, row) for at, (export, row) in found.items()]
     if rest and table.headed(["source"]) and table.headed(["predicted"]):
-        now = replace(Export.of(state), id="")
+        now = export_of(state)._replace(id="")
         labels, sources, guesses = map(table.column, ("label", "source", "predicted"))
         had = _labels_had(state)
         for at, row in _by_path(table, rest, now, folder).items():
-            label, given = now.names[now.label[row]], now.given[row]
+            held = _Row.of(at, now, row)._replace(predicted=guesses[at])
             if sources[at].lower() != "given":
-                label, given = guesses[at], False
+                held = held._replace(label=guesses[at], given=False)
             elif any(n == labels[at] or converted(n, labels[at]) for n in had[now.photos[row]]):
-                label, given = labels[at], True
-            rows.append(_Row(at, now, row, label, guesses[at], given))
+                held = held._replace(label=labels[at], given=True)
+            rows.append(held)
     return rows
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #fdaf3ea0
+# %% ../../nbs/internals/5_app/42_edits.ipynb #2d9b6465
 _Cell = tuple[str, str, str]  # an export's id, and a photo and a column, or a name and nothing
 _Changes = dict[_Cell, set[str | None]]  # None stands for a cell that is as it was written
+_Names = dict[str, str]
 _Taken = dict[_Cell, dict[str, str | None]]  # the last value that each file gave a cell
 
 
-def _replaced(
-    table: Columns, rows: list[_Row], taken: _Taken
-) -> tuple[dict[str, str], dict[str, str]]:
+def _replaced(table: Columns, rows: list[_Row], taken: _Taken) -> tuple[_Names, _Names]:
     """Return the names that a spreadsheet converted, and those that a person replaced."""
     labels, guesses = table.column("label"), table.column("predicted")
     in_label: dict[str, Counter[str]] = defaultdict(Counter)
@@ -184,10 +170,10 @@ def _replaced(
             continue
         if cell := next((cell for cell in cells if converted(name, cell)), None):
             conversions[name] = cell
-        elif name in export.names and merge_labels(cells[:1], [])[0] not in (None, JUNK):
-            size = export.label.count(export.names.index(name))
+        elif name in export.classes and merge_labels(cells[:1], [])[0] not in (None, JUNK):
+            size = export.cells["label"].count(name)
             filled = len(cells) == 1 and in_label[name].total() > max(1, size / 2)
-            filled &= is_unnamed(name) or cells[0] not in export.names
+            filled &= is_unnamed(name) or cells[0] not in export.classes
             as_before = cells[0] in taken.get((export.id, name, ""), {}).values()
             if filled or as_before or in_predicted[name] == {cells[0]}:
                 replacements[name] = cells[0]
@@ -213,7 +199,7 @@ def _label_changes(table: Columns, rows: list[_Row], taken: _Taken, unclear: lis
             flipped = sources[at].lower() == ("model" if given else "given")
             changes[key].add(None if not flipped else "" if given else was)
         elif len(names) > 1 and conversions.keys() & names:
-            unclear.append(f"{export.paths[row]} ('{cell}' may be {' or '.join(names)})")
+            unclear.append(f"{export.cells['path'][row]} ('{cell}' may be {' or '.join(names)})")
         else:
             changes[key].add(names[0] if cell or given else None)
     return changes
@@ -224,7 +210,7 @@ def _unknown_names(rows: list[_Row], state: LabelState) -> _Changes:
     holders: dict[str, Counter[str]] = defaultdict(Counter)
     for _, export, row, label, _, given in rows:
         if not export.id and not given and label and label not in known and not is_unnamed(label):
-            holders[label][export.names[export.label[row]]] += 1
+            holders[label][export.cells["label"][row]] += 1
     groups = {groups.most_common()[0][0]: name for name, groups in holders.items()}
     return {("", group, ""): {name} for group, name in groups.items() if is_unnamed(group)}
 
@@ -234,47 +220,38 @@ def _note_changes(table: Columns, rows: list[_Row]) -> _Changes:
     for name, cells in zip(table.names, table.cells, strict=True):
         exported = name == "exported_as" or (name == "checked" and set(cells) <= set(CHECKED))
         for row in () if exported or heading(name) in _NOT_NOTES else rows:
-            old = row.export.columns[name][row.row] if name in row.export.columns else ""
+            old = row.export.cells[name][row.row] if name in row.export.cells else ""
             same = cells[row.at] == old or converted(old, cells[row.at])
-            changes[row.export.id, row.export.photos[row.row], name].add(
-                None if same else cells[row.at]
-            )
+            key = row.export.id, row.export.photos[row.row], name
+            changes[key].add(None if same else cells[row.at])
     return changes
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #d35e14ff
-def _news(
-    table: Columns,
-    rows: list[_Row],
-    state: LabelState,
-    steps: list[Step],
-    sheet: str,
-    unclear: list[str],
-) -> dict[_Cell, str | None]:
+# %% ../../nbs/internals/5_app/42_edits.ipynb #4ba39277
+def _taken(steps: list[Step]) -> _Taken:
     taken: _Taken = defaultdict(dict)
     for step in steps:
         for export, subject, column, value in step.detail.get("cells", ()):
             taken[export, subject, column][step.detail["sheet"]] = value
-    changes = _label_changes(table, rows, taken, unclear) | _note_changes(table, rows)
-    news = {}
-    for cell, values in (changes | _unknown_names(rows, state)).items():
+    return taken
+
+
+def _news(changes: _Changes, taken: _Taken, sheet: str, unclear: list[str]) -> Iterator[Any]:
+    for cell, values in changes.items():
         edits, earlier = values - {None}, taken.get(cell, {})
         value = next(iter(edits), None)
         is_new = value != earlier[sheet] if sheet in earlier else edits - {*earlier.values()}
         if len(edits) > 1:
             unclear.append(f"identical photos with {some(sorted(map(repr, edits)))}")
         elif is_new and (edits or (sheet == TABLE and cell[0])):
-            news[cell] = value
-    return news
+            yield (*cell, value)
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #8dd49556
+# %% ../../nbs/internals/5_app/42_edits.ipynb #3bc92135
 def _class_of(state: LabelState, export: Export, typed: str, no_label: Iterable[str]) -> str:
     """Return the id of the class that a cell means, or nothing if it means no label."""
     name = merge_labels([typed], [], no_label)[0]
-    name = plain_label(name) if state.fit.foreign and name not in export.names else name
-    if not name:
-        return ""
-    if name in export.names:
-        return export.classes[export.names.index(name)]
+    name = plain_label(name) if state.fit.foreign and name not in export.classes else name
+    if not name or name in export.classes:
+        return export.classes.get(name or "", "")
     if state.find(name) is None:
         for id, names in reversed(state.history.items()):
             if any(name_key(name) == name_key(had) or converted(had, name) for had in names):
@@ -283,20 +260,16 @@ def _class_of(state: LabelState, export: Export, typed: str, no_label: Iterable[
 
 
 def _withdrawn(without: LabelState, photo: str) -> tuple[str, str]:
-    row = without.fit.rows_of.get(photo, [None])[0]
-    if row is None or (
-        without.decided[row] == without.fit.given_classes[row]
-        and without.status[row] in (GUESS, GIVEN)
-    ):
-        return "restore", ""
-    action = {SINGLY: "label", BULK: "bulk"}.get(without.status[row], "edit")
-    return action, without.classes[without.decided[row]] if without.decided[row] >= 0 else ""
+    for d in reversed([d for step in without.standing for d in step.decisions]):
+        if d.action in (*LABELLING, "restore") and photo in d.photos:
+            return d.action, d.target
+    return "restore", ""
 
 
 def _renamed(
     state: LabelState, without: LabelState, export: Export, old: str, typed: str | None
 ) -> list[Decision]:
-    target = export.classes[export.names.index(old)]
+    target = export.classes[old]
     group = state.group_of[state.number.get(target, 0)]
     if typed is None:
         changed = [id for id in state.classes if state.name_of(id) != without.name_of(id)]
@@ -313,19 +286,13 @@ def _in_words(state: LabelState, decisions: list[Decision]) -> str:
     said = {f"{state.name_of(d.target)} is now {d.text}": 0 for d in decisions if not d.photos}
     labels = sum(len(d.photos) for d in decisions if d.action not in ("note", "example"))
     notes = sum(len(d.photos) for d in decisions if d.action == "note")
-    counts = {
-        f"the label of {count_photos(labels)}": labels,
-        f"notes on {count_photos(notes)}": notes,
-    }
-    return some([*said, *(text for text, n in counts.items() if n)]) or "nothing new"
+    counts = {"the label of": labels, "notes on": notes}
+    edits = (f"{what} {count_photos(n)}" for what, n in counts.items() if n)
+    return some([*said, *edits]) or "nothing new"
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #bbf9eef7
+# %% ../../nbs/internals/5_app/42_edits.ipynb #bc9ca828
 def read_edits(
-    file: Path,
-    sheet: str,
-    state: LabelState,
-    load: Callable[[str], Export | None],
-    no_label: Iterable[str],
+    file: Path, sheet: str, state: LabelState, load: _Load, no_label: Iterable[str]
 ) -> tuple[Step | None, list[str]]:
     """Return the step that a table's new edits make, and notes. `sheet` names it in the store."""
     if (table := our_table(file)) is None:
@@ -336,38 +303,33 @@ def read_edits(
     unclear = [f"row {number}, which is incomplete or no photo of this result" for number in strays]
     afresh = sheet != TABLE and any(step.kind == "fresh" for step in state.standing)
     earlier = state.steps[state.steps.index(state.standing[0]) :] if afresh else state.steps
-    news = _news(table, rows, state, earlier, sheet, unclear)
-    own = {
-        s.id
-        for s in earlier
-        if s.detail.get("sheet") == sheet and s.detail["cells"][0][0] in exports
-    }
+    taken = _taken(earlier)
+    changes = _label_changes(table, rows, taken, unclear) | _note_changes(table, rows)
+    its_steps = (step for step in earlier if step.detail.get("sheet") == sheet)
+    own = {step.id for step in its_steps if step.detail["cells"][0][0] in exports}
     without = LabelState(state.fit, [step for step in state.steps if step.id not in own])
     class_of = cache(lambda id, typed: _class_of(state, exports[id], typed, no_label))
-
     decisions: list[Decision] = []
     photos: dict[tuple[str, str, str], list[str]] = defaultdict(list)  # by action, target and text
     spelling: dict[str, str] = {}
     cells = []
-    for (id, subject, column), value in news.items():
+    for cell in _news(changes | _unknown_names(rows, state), taken, sheet, unclear):
+        id, subject, column, value = cell
         export = exports[id]
         try:
             if not column:
                 decisions += _renamed(state, without, export, subject, value)
-            elif column == "label" and value is None:
-                photos[(*_withdrawn(without, subject), "")].append(subject)
-            elif column == "label" and value is not None:
-                if value not in export.names:
-                    spelling.setdefault(name_key(value), value)
-                photos["edit", class_of(id, spelling.get(name_key(value), value)), ""].append(
-                    subject
-                )
-            elif value is None and column in export.columns:
-                text = export.columns[column][export.photos.index(subject)]
-                photos["note", column, text].append(subject)
-            else:
+            elif column != "label":
+                if value is None and column in export.cells:
+                    value = export.cells[column][export.photos.index(subject)]
                 photos["note", column, value or ""].append(subject)
-            cells.append([id, subject, column, value])
+            elif value is None:
+                photos[(*_withdrawn(without, subject), "")].append(subject)
+            else:
+                if value not in export.classes:
+                    value = spelling.setdefault(name_key(value), value)
+                photos["edit", class_of(id, value), ""].append(subject)
+            cells.append(cell)
         except UserError as error:
             unclear.append(str(error).rstrip("."))
     for (action, target, text), ids in photos.items():

@@ -5,56 +5,51 @@
 # %% auto #0
 __all__ = ['photo_config', 'frozen_backbone', 'frozen_features', 'embed']
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #fd0430fd
-import hashlib
+# %% ../../nbs/internals/5_app/25_embed.ipynb #7115d2d4
 import os
+import shutil
 import tempfile
-from collections.abc import Sequence
+import uuid
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import NDArray
 
 import hypgcd
 from hypgcd.app.collection import (
     check_skipped_list,
+    list_folder,
     no_photos,
+    open_files,
     tell_skipped,
     write_skipped_list,
 )
-from hypgcd.app.embeddings import (
-    FEATURE_KEYS,
-    Embeddings,
-    about_of,
-    open_arrays,
-    write_embeddings,
-)
-from .pictures import pixel_digests, way_to
-from .shards import Parts, my_share
+from .embeddings import FEATURE_KEYS, OWN_ARRAYS, Embeddings, about_of, open_arrays
+from .pictures import digest, pixel_digests, way_to
+from .shards import join, my_share, parts_folder, read_parts
 from ..backbone.embedding import embed_images
 from ..backbone.network import Backbone, load_backbone
 from ..backbone.weights import is_path
 from ..basics import UserError, escape_unprintable, writing
 from ..data.collection import Images, content_keys
-from ..data.folders import find_images, relative_name, usable
 from ..data.shots import read_shots
 from ..devices import announce, share_cores
 from ..training.parameters import Config
 from ..training.recipes import resolve
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #9a58e7d7
-_TRAINING_ONLY = (
-    "dataset data_root known_classes labelled_fraction split_seed class_depth max_images"
-)
-_TRAINING_ONLY += " processes overwrite out"
+# %% ../../nbs/internals/5_app/25_embed.ipynb #ab3d9e22
+_TRAINING_ONLY = {"dataset", "data_root", "known_classes", "labelled_fraction", "split_seed"}
+_TRAINING_ONLY |= {"class_depth", "max_images", "processes", "overwrite", "out"}
 
 
 def photo_config(clusters: int | str, keys: dict[str, object]) -> Config:
     """Return the parameters that `discover` and `embed` use, given the keys that the user set."""
-    if stray := keys.keys() & _TRAINING_ONLY.split():
+    if stray := keys.keys() & _TRAINING_ONLY:
         raise UserError(f"{min(stray)} is a key of `hypgcd train`; discover has no use for it.")
     method, scale = str(keys.pop("method", "discovery")), str(keys.pop("scale", "laptop"))
     own: dict[str, object] = {"dataset": "photos", "image_fit": "whole", "n_clusters": clusters}
@@ -70,27 +65,13 @@ def frozen_backbone(config: Config) -> Backbone:
     return load_backbone(config.backbone, config.image_size, 0, config.backbone_weights)
 
 
-def frozen_features(
-    config: Config, backbone: Backbone, images: Images, processes: int = 1
-) -> NDArray[np.float32]:
+def frozen_features(config: Config, images: Images, processes: int = 1) -> NDArray[np.float32]:
     """Return the (N, dim) features of the images, made as the keys say."""
-    return embed_images(
-        backbone,
-        images,
-        config.image_fit,
-        device=config.device,
-        precision=config.frozen_precision,
-        processes=processes,
-    ).numpy()
+    how: Any = {"device": config.device, "precision": config.frozen_precision}
+    backbone = frozen_backbone(config)
+    return embed_images(backbone, images, config.image_fit, processes=processes, **how).numpy()
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #a5942263
-def _config(keys: dict[str, object]) -> Config:
-    useful = (*FEATURE_KEYS, "device")
-    if stray := (keys.keys() & Config.model_fields.keys()) - set(useful):
-        raise UserError(f"embed has no use for {min(stray)}. Its keys are {', '.join(useful)}.")
-    return photo_config("auto", keys)
-
-
+# %% ../../nbs/internals/5_app/25_embed.ipynb #0f638ef9
 def _is_ours(file: Path) -> bool:
     with suppress(UserError), open_arrays(file) as arrays:
         return bool(about_of(arrays))
@@ -101,16 +82,14 @@ def _check_out(out: Path) -> None:
     with writing(out):
         if out.suffix.lower() != ".npz" or out.is_dir():
             raise UserError(f"--out should name an .npz file, not {out}.")
-        if out.exists() and not (out.is_file() and _is_ours(out)):
-            raise UserError(
-                f"{out} exists, and hypgcd embed did not write it. Choose another --out."
-            )
+        if out.exists() and not _is_ours(out):
+            raise UserError(f"{out} exists, and embed did not write it. Choose another --out.")
         if out.exists() and not os.access(out, os.W_OK):
             raise UserError(f"{out} is write-protected. Choose another --out.")
         check_skipped_list(out)
         tempfile.TemporaryFile(dir=next(p for p in out.absolute().parents if p.exists())).close()
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #f2fcee8c
+# %% ../../nbs/internals/5_app/25_embed.ipynb #3ea49169
 def _about(
     config: Config, backbone: Backbone, folder: Path, files: dict[str, Path], out: Path
 ) -> dict[str, Any]:
@@ -119,55 +98,31 @@ def _about(
     plan = repr((hypgcd.__version__, parameters, backbone.fingerprint, sizes)).encode()
     weights = {"backbone": config.backbone} if is_path(config.backbone) else {}
     weights |= {"backbone_weights": config.backbone_weights} if config.backbone_weights else {}
+    ways = {key: way_to(Path(file).expanduser(), out.parent) for key, file in weights.items()}
     return {
         "version": hypgcd.__version__,
         "parameters": parameters,
         "fingerprint": backbone.fingerprint,
-        "weights_files": {
-            key: way_to(Path(file).expanduser(), out.parent) for key, file in weights.items()
-        },
+        "weights_files": ways,
         "folder": way_to(folder, out.parent),
         "folder_name": folder.resolve().name,
-        "plan": hashlib.sha256(plan).hexdigest()[:16],
+        "plan": digest(plan)[:16],
     }
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #b404b793
-def _embed_files(
-    config: Config, backbone: Backbone, files: dict[str, Path], world: int
+# %% ../../nbs/internals/5_app/25_embed.ipynb #1b5c087f
+def _embed_share(
+    config: Config, backbone: Backbone, files: dict[str, Path], parts: list[Embeddings], world: int
 ) -> Embeddings:
-    names = list(files)
-    images, reasons = usable(list(files.values()))
-    X = np.zeros((0, backbone.dim), np.float32)
-    if len(images):
-        X = frozen_features(config, backbone, images, world)
-    paths = [name for i, name in enumerate(names) if i not in reasons]
-    skipped = [(names[i], why) for i, why in reasons.items()]
-    return Embeddings(
-        X, paths, list(images.keys), skipped, shots=read_shots(images), pixels=pixel_digests(images)
-    )
+    """Embed those of the files that none of the `parts` holds as they are now."""
+    held = (zip(part.columns["paths"], part.columns["sha256"], strict=True) for part in parts)
+    done = set(chain(*held))
+    now = zip(files, content_keys(list(files.values())), strict=True)
+    images, paths, skipped = open_files({p: files[p] for p, key in now if (p, key) not in done})
+    X = frozen_features(config, images, world) if paths else np.zeros((0, backbone.dim), np.float32)
+    columns = paths, list(images.keys), pixel_digests(images), read_shots(images)
+    return Embeddings(X, dict(zip(OWN_ARRAYS, columns, strict=True)), skipped, {})
 
-
-def _still_to_do(names: Sequence[str], files: dict[str, Path], parts: Parts) -> dict[str, Path]:
-    """Leave out the photos that a part already holds, unless they have changed since."""
-    with parts.lock():
-        done = parts.done()
-    again = [name for name in names if done.get(name)]
-    now = dict(zip(again, content_keys([files[name] for name in again]), strict=True))
-    return {name: files[name] for name in names if name not in now or now[name] != done[name]}
-
-
-def _tell_unfinished(missing: int, parts: Parts) -> None:
-    print(
-        f"This share is done, and {missing:,} files are left to the other tasks. The last of them "
-        f"writes {parts.out}. If this task was meant to embed the whole folder, add --no-split."
-    )
-    if parts.of_other_plans():
-        print(
-            f"{parts.folder} also holds shares of other files or settings, which cannot be joined "
-            "with this one. If the folder changed while the tasks ran, submit them all again."
-        )
-
-# %% ../../nbs/internals/5_app/25_embed.ipynb #e33365dd
+# %% ../../nbs/internals/5_app/25_embed.ipynb #035f67c5
 def embed(
     images: str | Path, *, out: str | Path, split: bool = True, **keys: object
 ) -> dict[str, NDArray[Any]] | None:
@@ -177,37 +132,44 @@ def embed(
     is False, each process embeds a share, and those that finish before the last return None.
     """
     escape_unprintable()
-    config, folder, out = _config(keys), Path(images).expanduser(), Path(out).expanduser()
+    useful = (*FEATURE_KEYS, "device")
+    if stray := (keys.keys() & Config.model_fields.keys()) - set(useful):
+        raise UserError(f"embed has no use for {min(stray)}. Its keys are {', '.join(useful)}.")
+    config = photo_config("auto", keys)
+    folder, out = Path(images).expanduser(), Path(out).expanduser()
     rank, world = my_share() if split else (0, 1)
     _check_out(out)
-    found, others = find_images(folder, [out])
-    files = dict(sorted((relative_name(file, folder), file) for file in found))
-    ignored = [(relative_name(path, folder) or ".", why) for path, why in others]
+    files, ignored = list_folder(folder, [out])
     if not files:
         raise no_photos(folder, ignored)
     share_cores()
     announce(config.device)
-    backbone, names = frozen_backbone(config), list(files)
+    backbone, mine = frozen_backbone(config), dict(list(files.items())[rank::world])
     about = _about(config, backbone, folder, files, out)
-    parts, mine = Parts(out, about["plan"]), names[rank::world]
     if world > 1:
-        print(f"Share {rank + 1} of {world}: {len(mine):,} of {len(names):,} files.", flush=True)
+        print(f"Share {rank + 1} of {world}: {len(mine):,} of {len(files):,} files.", flush=True)
+    lock = FileLock(out.with_name(f".{out.name}.lock"))
     with writing(out, "The cache keeps the work."):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        share = _embed_files(config, backbone, _still_to_do(mine, files, parts), world)
-        with parts.lock():
+        with lock:
+            parts = read_parts(out, about["plan"])
+        share = replace(_embed_share(config, backbone, mine, parts, world), about=about)
+        with lock:
             _check_out(out)  # again, since hours may have passed
-            whole = parts.add(replace(share, about=about), names)
-            if isinstance(whole, int):
-                _tell_unfinished(whole, parts)
+            whole = join([*read_parts(out, about["plan"]), share])
+            if missing := files.keys() - whole.columns["paths"] - dict(whole.skipped).keys():
+                share.save(parts_folder(out) / f"{about['plan']}-{uuid.uuid4().hex}.npz")
+                print(
+                    f"This share is done, and {len(missing):,} files are left to other tasks with "
+                    f"the same files and settings. The last of them writes {out}. If this task "
+                    "was meant to embed the whole folder, add --no-split."
+                )
                 return None
-            whole = replace(whole, skipped=sorted(whole.skipped + ignored))
-            if not whole.paths:
-                parts.clear()
-                raise no_photos(folder, whole.skipped)
-            write_embeddings(out, whole)
-            write_skipped_list(out, whole.skipped)
-            parts.clear()
-    tell_skipped(len(whole.X), whole.skipped)
+            skipped = sorted([entry for entry in whole.skipped if entry[0] in files] + ignored)
+            if not len(whole.X):
+                raise no_photos(folder, skipped)
+            replace(whole, skipped=skipped).save(out)
+            write_skipped_list(out, skipped)
+            shutil.rmtree(parts_folder(out), ignore_errors=True)
+    tell_skipped(len(whole.X), skipped)
     print(f"The embeddings, of {whole.X.shape[1]:,} features each, are in {out}")
-    return {"X": whole.X, "paths": np.array(whole.paths)}
+    return {"X": whole.X, "paths": np.array(whole.columns["paths"])}

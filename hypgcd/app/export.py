@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Kind', 'sidecar', 'export']
 
-# %% ../../nbs/internals/5_app/66_export.ipynb #d8cc32a0
+# %% ../../nbs/internals/5_app/66_export.ipynb #41b21707
 import os
 import re
 import shutil
@@ -13,7 +13,6 @@ from contextlib import nullcontext
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, get_args
-from xml.sax.saxutils import escape
 
 import numpy as np
 from filelock import FileLock
@@ -21,12 +20,14 @@ from pathvalidate import sanitize_filename
 
 from .label_state import CHECKED, GUESS, LabelState, is_unnamed
 from .pictures import originals
+from .report import TEMPLATES
 from .result import EXPORTS, Result
 from .store import JUNK, printable
-from ..basics import UserError, writing
+from .table import export_of
+from ..basics import UserError, atomic, writing
 from ..labels import tidy
 
-# %% ../../nbs/internals/5_app/66_export.ipynb #35bd147e
+# %% ../../nbs/internals/5_app/66_export.ipynb #1db4bba9
 def _safe(name: str) -> str:
     return sanitize_filename(printable(name).strip(". "), "_", max_len=200) or "_"
 
@@ -41,9 +42,7 @@ def _free(stem: str, suffix: str, taken: set[str]) -> str:
 
 def _copy(state: LabelState, rows: list[int], place: Path, out: Path) -> dict[int, str]:
     taken, places = {"labels.csv"}, {}
-    folders = {
-        group: _free(_safe(state.names[group]), "", taken) for group in np.unique(state.label[rows])
-    }
+    folders = {g: _free(_safe(state.names[g]), "", taken) for g in np.unique(state.label[rows])}
     for row in rows:
         path = PurePosixPath(state.fit.paths[row])
         # Two camera cards often give one name twice, so the photo's folders join its name.
@@ -53,48 +52,23 @@ def _copy(state: LabelState, rows: list[int], place: Path, out: Path) -> dict[in
         shutil.copy2(place / path, out / places[row])
     return places
 
-# %% ../../nbs/internals/5_app/66_export.ipynb #0971519c
-_XMP = """<?xml version="1.0" encoding="UTF-8"?>
-<x:xmpmeta xmlns:x="adobe:ns:meta/">
- <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
-  <rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/"
-   xmlns:digiKam="http://www.digikam.org/ns/1.0/" xmlns:lr="http://ns.adobe.com/lightroom/1.0/"
-   xmlns:xmp="http://ns.adobe.com/xap/1.0/"{rating}>
-   <dc:subject><rdf:Bag>{flat}</rdf:Bag></dc:subject>
-   <digiKam:TagsList><rdf:Seq>{slashed}</rdf:Seq></digiKam:TagsList>
-   <lr:hierarchicalSubject><rdf:Bag>{barred}</rdf:Bag></lr:hierarchicalSubject>
-  </rdf:Description>
- </rdf:RDF>
-</x:xmpmeta>
-"""
+# %% ../../nbs/internals/5_app/66_export.ipynb #867c453a
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def sidecar(label: str, checked: str) -> str:
     """Return the XMP of one photo."""
     keywords = {} if is_unnamed(label) or label == JUNK else {"class": _NOT_XML.sub(" ", label)}
-    keywords["hypgcd"] = (
-        "hypgcd guess" if checked == CHECKED[GUESS] else f"hypgcd checked: {checked}"
-    )
-
-    def listed(mark: str) -> str:
-        words = (
-            parent + mark + re.sub("[/|]", "-", word) if mark else word
-            for parent, word in keywords.items()
-        )
-        return "".join(f"<rdf:li>{escape(word)}</rdf:li>" for word in words)
-
-    rating = ' xmp:Rating="-1"' if label == JUNK else ""
-    return _XMP.format(rating=rating, flat=listed(""), slashed=listed("/"), barred=listed("|"))
+    keywords["hypgcd"] = "hypgcd guess" if checked == "no" else f"hypgcd checked: {checked}"
+    return TEMPLATES.get_template("sidecar.xmp").render(keywords=keywords, rejected=label == JUNK)
 
 
 def _sidecars(state: LabelState, rows: list[int], out: Path) -> dict[int, str]:
     taken: set[str] = set()
     places = {}
     for row in rows:
-        path = "/".join(
-            part for part in re.split(r"[/\\]", state.fit.paths[row]) if part.strip(".")
-        )
+        parts = re.split(r"[/\\]", state.fit.paths[row])
+        path = "/".join(part for part in parts if part.strip("."))
         # A sidecar is found by its photo's exact name, so a colon stays wherever disks allow it.
         places[row] = _free(path.replace(":", "_") if os.name == "nt" else path, ".xmp", taken)
         (out / places[row]).parent.mkdir(parents=True, exist_ok=True)
@@ -102,9 +76,8 @@ def _sidecars(state: LabelState, rows: list[int], out: Path) -> dict[int, str]:
         (out / places[row]).write_text(xmp, encoding="utf-8")
     return places
 
-# %% ../../nbs/internals/5_app/66_export.ipynb #9107fa85
+# %% ../../nbs/internals/5_app/66_export.ipynb #8f0d1ed8
 Kind = Literal["table", "folders", "sidecars"]
-_INCOMPLETE = ".hypgcd-incomplete"
 
 
 def _fill(result: Result, state: LabelState, rows: list[int], kind: Kind, out: Path) -> int:
@@ -114,11 +87,8 @@ def _fill(result: Result, state: LabelState, rows: list[int], kind: Kind, out: P
     if place:
         images = originals(place, [state.fit.photos[row] for row in rows])
         present = [row for row, key in zip(rows, images.keys, strict=True) if key]
-        replaced = {
-            row
-            for row in {*rows} - {*present}
-            if state.fit.photos[row].file and (place / state.fit.paths[row]).exists()
-        }
+        absent = (row for row in {*rows} - {*present} if state.fit.photos[row].file)
+        replaced = {row for row in absent if (place / state.fit.paths[row]).exists()}
         listed = [row for row in rows if row not in replaced]
     if kind != "table":
         if kind == "sidecars":
@@ -128,7 +98,7 @@ def _fill(result: Result, state: LabelState, rows: list[int], kind: Kind, out: P
         else:
             raise UserError("The photos were not found, so they cannot be copied. Locate them.")
         more["exported_as"] = [places.get(row, "") for row in range(len(state.label))]
-    result.write_table(out / "labels.csv", state, "export", rows=listed, more=more)
+    result.write_table(out / "labels.csv", export_of(state, "export", more), listed)
     return len(rows) - len(listed if kind == "table" else present)
 
 
@@ -140,21 +110,12 @@ def export(
         raise UserError(f"There is no export '{kind}'. There are {', '.join(get_args(Kind))}.")
     rows = np.flatnonzero((state.status != GUESS) | guesses).tolist()
     own = result.folder / EXPORTS
-    left = [] if out else chain(own.glob(f"*{_INCOMPLETE}"), own.glob(".*-[0-9]*"))
     with writing(out or own), nullcontext() if out else FileLock(result.folder / ".export.lock"):
         places = (own / f"{kind}-{n}" for n in count(1))
         out = out or next(place for place in places if not place.exists())
         if out.exists():
-            raise UserError(
-                f"{out} exists already. An export replaces nothing, so name a new folder."
-            )
-        new = out.with_name(out.name + _INCOMPLETE)
-        for folder in [new, *left]:
-            shutil.rmtree(folder, ignore_errors=True)
-        try:
-            new.mkdir(parents=True)
+            raise UserError(f"{out} exists already, and an export replaces nothing.")
+        with atomic(out) as new:
+            new.mkdir()
             missing = _fill(result, state, rows, kind, new)
-            new.rename(out)
-        finally:
-            shutil.rmtree(new, ignore_errors=True)
     return {"folder": str(out), "photos": len(rows), "missing": missing}

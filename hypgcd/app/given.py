@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['unfitted', 'earlier_corrections', 'dropped', 'notes_on']
 
-# %% ../../nbs/internals/5_app/55_given_labels.ipynb #234711b9
+# %% ../../nbs/internals/5_app/55_given_labels.ipynb #35859815
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -13,14 +13,14 @@ import numpy as np
 
 from .collection import Collection
 from .decisions import count_photos
-from .label_state import GUESS, LabelState, name_key, unused_id
+from .label_state import GUESS, LABELLING, LabelState, name_key, unused_id
 from .pictures import Photo
 from .store import JUNK, Decision, Fit, Given, Step, given_to
 from .table import LAST_COLUMNS
 from ..data.shots import read_shots
 from ..labels import WHOLE, label_key, some
 
-# %% ../../nbs/internals/5_app/55_given_labels.ipynb #1da430fe
+# %% ../../nbs/internals/5_app/55_given_labels.ipynb #b13bd113
 def _class_ids(
     labels: list[str | None], ids: list[str], before: LabelState
 ) -> tuple[dict[str, str], list[Decision]]:
@@ -35,11 +35,8 @@ def _class_ids(
             successors[was[photo]][label] += 1
     unused = [id for id, had in before.history.items() if names.isdisjoint(had) and id != JUNK]
     spelt = {name_key(name): id for id in unused for name in before.history[id]}
-    heirs = {
-        min(successors[id]): id
-        for id in unused
-        if len(successors[id]) == 1 < successors[id].total()
-    }
+    single = (id for id in unused if len(successors[id]) == 1 < successors[id].total())
+    heirs = {min(successors[id]): id for id in single}
     found, renamings = {}, []
     for name in sorted(names):
         ranked = [
@@ -49,11 +46,8 @@ def _class_ids(
         ]
         other = spelt.get(name_key(name)) or heirs.get(name) or unused_id(before.classes, name)
         found[name] = id = max(ranked)[-1] if ranked else other
-        if (
-            not ranked
-            and id == heirs.get(name)
-            and name_key(name) not in map(name_key, before.history[id][:-1])
-        ):
+        is_heir = not ranked and id == heirs.get(name)
+        if is_heir and name_key(name) not in map(name_key, before.history[id][:-1]):
             renamings.append(Decision("rename", id, text=name))
     return found, renamings
 
@@ -68,32 +62,27 @@ def _given(rows: Collection, ids: list[str], targets: dict[str, str]) -> list[Gi
         given.append(Given(ids[row], rows.paths[row], target, rows.given.groups[row], cells))
     return given
 
-# %% ../../nbs/internals/5_app/55_given_labels.ipynb #5a05b0a3
-def _kept(before: LabelState, no_label: list[str]) -> list[Given]:
-    blank = set(map(label_key, no_label))
-    dropped = {id for id in before.classes if label_key(before.name_of(id)) in blank}
-    return [e._replace(target="") if e.target in dropped else e for e in before.fit.given]
+# %% ../../nbs/internals/5_app/55_given_labels.ipynb #a48ea226
+_Seen = tuple[list[str], list[Photo]]  # each row's id and photo
 
 
 def unfitted(
-    rows: Collection,
-    ids: list[str],
-    photos: list[Photo],
-    before: LabelState | None,
-    sheet: str,
-    no_label: list[str],
+    rows: Collection, seen: _Seen, before: LabelState | None, sheet: str, no_label: list[str]
 ) -> tuple[Fit, Step | None]:
     """Return a fit of these rows, and the step of any renamings in this run's `sheet`."""
+    ids, photos = seen
     targets, renamings = {label: label for label in rows.given.labels if label}, list[Decision]()
     if before:
         targets, renamings = _class_ids(rows.given.labels, ids, before)
     given, mixed = _given(rows, ids, targets), False
     if before and not sheet and not any(rows.given.labels):
-        given, sheet, mixed = _kept(before, no_label), before.fit.sheet, before.fit.mixed
+        blank = set(map(label_key, no_label))
+        dropped = {id for id in before.classes if label_key(before.name_of(id)) in blank}
+        given = [e._replace(target="") if e.target in dropped else e for e in before.fit.given]
+        sheet, mixed = before.fit.sheet, before.fit.mixed
         if any(entry.target for entry in given):
-            rows.given.notes.append(
-                f"Kept the given labels of {Path(sheet).name or 'the last run'}."
-            )
+            source = Path(sheet).name or "the last run"
+            rows.given.notes.append(f"Kept the given labels of {source}.")
     classes = [*(before.classes if before else [JUNK]), *(entry.target for entry in given)]
     last = dict(zip(before.fit.ids, before.guess.tolist(), strict=True)) if before else {}
     entries = given_to(given, ids, rows.paths)
@@ -101,7 +90,7 @@ def unfitted(
     fit = Fit(
         ids=ids,
         photos=photos,
-        shots=(rows.embeddings and rows.embeddings.shots) or read_shots(rows.images),
+        shots=(rows.embeddings and rows.embeddings.columns.get("shots")) or read_shots(rows.images),
         boxes=[() if box == WHOLE else box for box in rows.images.boxes or [WHOLE] * len(ids)],
         columns={name: [entry.cells.get(name, "") for entry in entries] for name in headings},
         classes=list(dict.fromkeys(filter(None, classes))),
@@ -114,26 +103,23 @@ def unfitted(
         learnt=[step.id for step in before.standing] if before else [],
     )
     text = some(f"{before.name_of(d.target)} as {d.text}" for d in renamings if before)
-    return fit, Step(
-        "rename", f"Followed the given labels in renaming {text}", renamings
-    ) if text else None
+    step = Step("rename", f"Followed the given labels in renaming {text}", renamings)
+    return fit, step if renamings else None
 
-# %% ../../nbs/internals/5_app/55_given_labels.ipynb #501c3b62
+# %% ../../nbs/internals/5_app/55_given_labels.ipynb #a36d9563
 def earlier_corrections(before: LabelState, now: LabelState) -> Step | None:
     """Return the step that keeps those given labels of `before` which `now` has lost."""
     photos = defaultdict(list)
     for entry in before.fit.given:
         for row in now.fit.rows_of.get(entry.photo, ())[:1]:
             undecided = now.decided[row] == now.fit.given_classes[row]
-            same = now.status[row] != GUESS and now.names[now.label[row]] == now.name_of(
-                entry.target
-            )
-            if entry.target and undecided and not same:
+            name = None if now.status[row] == GUESS else now.names[now.label[row]]
+            if entry.target and undecided and name != now.name_of(entry.target):
                 photos[entry.target].append(entry.photo)
     decisions = [Decision("edit", target, ids) for target, ids in photos.items()]
     return Step("sheet", "Kept the corrections in an earlier table", decisions) if photos else None
 
-# %% ../../nbs/internals/5_app/55_given_labels.ipynb #0b006f75
+# %% ../../nbs/internals/5_app/55_given_labels.ipynb #da99ea73
 def dropped(before: LabelState, now: LabelState) -> list[str]:
     """Say which of the last run's given labels this run's lack."""
     rows_of, given = now.fit.rows_of, now.fit.given_classes
@@ -150,12 +136,7 @@ def notes_on(state: LabelState, known: dict[str, Photo]) -> list[str]:
     twins = (rows for rows in fit.rows_of.values() if len({*given[rows]} - {-1}) > 1)
     if clashes := [" and ".join(fit.paths[row] for row in rows) for rows in twins]:
         notes.append(f"Identical photos have different labels: {some(clashes)}.")
-    acted = [
-        d
-        for step in state.standing
-        for d in step.decisions
-        if d.action in ("label", "bulk", "edit")
-    ]
+    acted = (d for step in state.standing for d in step.decisions if d.action in LABELLING)
     decided = {photo for decision in acted for photo in decision.photos}
     overruled = []
     for row in np.flatnonzero((given >= 0) & ((state.status == GUESS) | (state.label != given))):
@@ -167,8 +148,6 @@ def notes_on(state: LabelState, known: dict[str, Photo]) -> list[str]:
             f"Your corrections decide {count_photos(applied)}, and win over any other "
             f"label{examples}. To set them aside, add --fresh."
         )
-    if absent := sorted(
-        known[photo].path for photo in (decided & known.keys()) - fit.rows_of.keys()
-    ):
+    if absent := sorted(known[id].path for id in (decided & known.keys()) - fit.rows_of.keys()):
         notes.append(f"Decisions not used, as their photo is gone or has changed: {some(absent)}.")
     return notes

@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['identify']
 
-# %% ../../nbs/internals/5_app/32_identity.ipynb #294092e0
+# %% ../../nbs/internals/5_app/32_identity.ipynb #a4ee8a88
 import re
 from collections.abc import Callable, Hashable
 
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
-from .collection import Collection, digest
-from .pictures import Photo
-from .store import Fit, Floats, printable
+from .collection import Collection
+from .embeddings import Floats
+from .pictures import Photo, digest
+from .store import Fit, printable
 
 # %% ../../nbs/internals/5_app/32_identity.ipynb #ddcbc5a8
 _NO_PATH = re.compile(r"row-\d+")
@@ -34,28 +35,21 @@ def _equal_rows(X: Floats, earlier: Floats) -> dict[int, int]:
         nearest = pairwise_distances_argmin(X, earlier)
     return {int(row): int(nearest[row]) for row in np.flatnonzero(equal(earlier[nearest]))}
 
-# %% ../../nbs/internals/5_app/32_identity.ipynb #708d9255
+# %% ../../nbs/internals/5_app/32_identity.ipynb #fb7a013d
 def _completed(photo: Photo, known: Photo) -> Photo:
     """Keep what was known of a photo and this run cannot tell."""
-    path = (
-        known.path
-        if _NO_PATH.fullmatch(photo.path) and not _NO_PATH.fullmatch(known.path)
-        else photo.path
-    )
+    unnamed = _NO_PATH.fullmatch(photo.path) and not _NO_PATH.fullmatch(known.path)
     knows_less = known.file and (not photo.file or (photo.file == known.file and not photo.pixels))
-    return (known if knows_less else photo)._replace(path=path)
+    return (known if knows_less else photo)._replace(path=known.path if unnamed else photo.path)
 
 
 def identify(
-    collection: Collection,
-    known: dict[str, Photo],
-    last: Fit | None,
-    features: Callable[[], Floats],
+    rows: Collection, known: dict[str, Photo], last: Fit | None, features: Callable[[], Floats]
 ) -> tuple[list[str], list[Photo]]:
     """Return each row's id and photo, given the photos that the store knows."""
-    found = collection.photos()
+    found = rows.photos()
     photos = [photo._replace(path=printable(photo.path)) for photo in found]
-    by_path = collection.foreign and not collection.numbers
+    by_path = rows.foreign and not rows.numbers
     ids = [""] * len(photos)
 
     def match(key: Callable[[Photo], Hashable], among: dict[str, Photo] = known) -> None:
@@ -66,20 +60,13 @@ def identify(
 
     if by_path:
         pixels = {photo.path: photo.pixels for photo in photos if photo.file}
-        same = {
-            id: photo
-            for id, photo in known.items()
-            if not (photo.file and photo.pixels) or pixels.get(photo.path) in (None, photo.pixels)
-        }
-        match(lambda photo: photo.path, same)
+        seen = {id: photo for id, photo in known.items() if photo.file and photo.pixels}
+        replaced = {id for id, p in seen.items() if pixels.get(p.path, p.pixels) != p.pixels}
+        match(lambda photo: photo.path, {id: known[id] for id in known if id not in replaced})
     match(lambda photo: photo.pixels and (photo.path, photo.pixels))
     match(lambda photo: photo.file)
     match(lambda photo: photo.pixels)
-    if (
-        last
-        and not collection.numbers
-        and (last.foreign or last.summary["folder"] == collection.name)
-    ):
+    if last and not rows.numbers and (last.foreign or last.summary["folder"] == rows.name):
         match(lambda photo: photo.path, {id: p for id, p in known.items() if not p.file})
 
     taken = set(ids)

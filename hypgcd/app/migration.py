@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['ROWS_FILE', 'PLACE_FILE', 'migrate']
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #ca3083e9
+# %% ../../nbs/internals/5_app/52_migration.ipynb #1d296985
 import io
-import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -16,20 +15,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from flask import json
 
-from .collection import digest
-from .decisions import decide, examples_of
+from .decisions import FRESH, decide, examples_of
 from .edits import our_table
-from .fitting import with_suspects
-from .label_state import GUESS, LabelState, is_unnamed, unit_centres, unused_id
-from .pictures import Photo
-from .store import JUNK, Decision, Fit, Given, Step, Store
-from .table import LAST_COLUMNS, TABLE, Export
+from .label_state import GUESS, LabelState, is_unnamed, unused_id
+from .model_files import description
+from .pictures import Photo, digest
+from .store import JUNK, Decision, Export, Fit, Given, Step, Store
+from .table import LAST_COLUMNS, TABLE
 from ..basics import UserError
 from ..data.collection import read_notes
 from ..labels import PREDICTION_COLUMNS, ROW_COLUMN, label_key, read_table
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #e024dc27
+# %% ../../nbs/internals/5_app/52_migration.ipynb #7a7c80ec
 ROWS_FILE, PLACE_FILE = "predictions.rows.json", "review.json"
 _Log = list[tuple[int, Step, list[Any]]]
 
@@ -60,24 +59,15 @@ def _old_log(store: Store) -> _Log:
     runs = [list(run) for _, run in groupby(entries, key=lambda entry: entry[1])]
     own = {run[0][1]: run for run in runs}
     undone = {json.loads(detail)["step"] for *_, kind, _, detail in steps if kind == "undo"}
-    log = [
-        (
-            start,
-            Step(kind, text, (), json.loads(detail), f"step {n}"),
-            own.get(f"review step {n}", []),
-        )
-        for n, start, kind, text, detail in steps
-        if kind != "undo" and n not in undone
-    ]
-    for run in runs:
+    log = []
+    for n, start, kind, text, detail in steps:
+        if kind != "undo" and n not in undone:
+            step = Step(kind, text, (), json.loads(detail), f"step {n}")
+            log.append((start, step, own.get(f"review step {n}", [])))
+    for run in (run for run in runs if not run[0][1].startswith("review step")):
         number, origin = run[0][:2]
-        kind, text = (
-            ("fresh", "Set all earlier decisions aside")
-            if origin == "--fresh"
-            else ("sheet", "Edits in a table")
-        )
-        if not origin.startswith("review step"):
-            log.append((number - 1, Step(kind, text, id=f"entry {number}"), run))
+        kind, text = ("fresh", FRESH) if origin == "--fresh" else ("sheet", "Edits in a table")
+        log.append((number - 1, Step(kind, text, id=f"entry {number}"), run))
     return sorted(log, key=lambda item: item[0])
 
 
@@ -127,7 +117,7 @@ def _migrate_log(
     classes.names = at_fit or classes.names
     return classes, learnt
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #fa70c32f
+# %% ../../nbs/internals/5_app/52_migration.ipynb #38f365d4
 class _Row(NamedTuple):
     photo: str
     path: str
@@ -141,15 +131,11 @@ def _old_rows(folder: Path, about: dict[str, Any], keys: dict[str, str]) -> list
     table = our_table(folder / TABLE)
     headings = table.names if table else []
     key = ROW_COLUMN if ROW_COLUMN in headings else "path"
-    read = (
-        dict(zip(headings, row, strict=True))
-        for row in zip(*(table.cells if table else ()), strict=True)
-    )
+    lines = zip(*(table.cells if table else ()), strict=True)
+    read = (dict(zip(headings, line, strict=True)) for line in lines)
     cells = {row.get(key, "").strip(): row for row in read}
-    labels = {name: label for name, _, label in about.get("rows", ())}
-    labels = labels or {
-        name: row.get("source") == "given" and row["label"] for name, row in cells.items()
-    }
+    shown = {name: row.get("source") == "given" and row["label"] for name, row in cells.items()}
+    labels = {name: label for name, _, label in about.get("rows", ())} or shown
     rows = []
     for name in sorted(labels, key=lambda name: name.zfill(12) if key == ROW_COLUMN else name):
         row = cells.get(name) or dict.fromkeys(headings, "") | {"path": name, key: name}
@@ -180,7 +166,7 @@ def _with_guesses(
     fit: Fit, rows: list[_Row], classes: _Classes, about: dict[str, Any]
 ) -> tuple[Fit, Export]:
     """Add what the model found to a fit, and return also what the table held."""
-    saved = json.loads(fit.files.get(fit.model_files[0], "{}"))
+    saved = description(fit.files)
     outputs = [*saved.get("class_names", ()), *saved.get("group_names", ())]
     guesses = [row.cells.get("predicted") or "new-001" for row in rows]
     lost = [i for i, row in enumerate(rows) if row.cells.get("predicted") not in outputs]
@@ -188,31 +174,24 @@ def _with_guesses(
         for i, output in zip(lost, fit.estimator.predict_proba(fit.X[lost]).argmax(1), strict=True):
             guesses[i] = outputs[output]
     shown = [row.label or guess for row, guess in zip(rows, guesses, strict=True)]
-    names = list(dict.fromkeys([*outputs, *guesses, *shown]))
-    ids = [classes.called(name)[0] for name in names]
-    held = list(map(names.index, shown)), list(map(names.index, guesses))
-    export = Export(
-        "", fit.ids, fit.paths, fit.columns, names, ids, *held, [bool(r.label) for r in rows]
-    )
-
-    number = dict(zip(names, map(list(classes.names).index, ids), strict=True))
-    predicted = np.array([number[name] for name in guesses])
-    given = np.array([-1 if row.label in ("", JUNK) else number[row.label] for row in rows])
-    fitted = np.where(given < 0, predicted, given)
+    ids = {name: classes.called(name)[0] for name in dict.fromkeys([*outputs, *guesses, *shown])}
+    sources = ["given" if row.label else "model" for row in rows]
+    held = {"path": fit.paths, "label": shown, "source": sources, "predicted": guesses}
+    number = {name: list(classes.names).index(id) for name, id in ids.items()}
+    doubted = about.get("suspects", ()) if outputs else ()
     fit = replace(
         fit,
         classes=list(classes.names),
         outputs=[number[name] for name in outputs],
-        predicted=predicted,
-        fitted=fitted,
+        predicted=np.array([number[name] for name in guesses]),
+        fitted=np.array([number[name] for name in shown]),
         runner_up=np.array([number.get(row.cells.get("runner_up", ""), -1) for row in rows]),
         confidence=np.array([_score(row.cells.get("confidence", "")) for row in rows]),
-        typicality=(fit.Z * unit_centres(fit.Z, fitted, len(classes.names))[fitted]).sum(1),
+        suspects=[(row, number[outputs[other]]) for row, other in doubted],
     )
-    doubted = {row: fit.outputs[other] for row, other in about.get("suspects", ()) if outputs}
-    return with_suspects(fit, given, doubted), export
+    return fit, Export("", fit.ids, held | fit.columns, ids)
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #4116bfd2
+# %% ../../nbs/internals/5_app/52_migration.ipynb #0ea2f414
 def migrate(store: Store) -> None:
     """Fill a new store from the files beside it, if they are a result."""
     folder = store.file.parent
@@ -226,9 +205,7 @@ def migrate(store: Store) -> None:
     keys |= {name: key for name, key, _ in about.get("rows", ())}
     rows = _old_rows(folder, about, keys) if summary else []
     foreign = bool(about.get("foreign") or (rows and ROW_COLUMN in rows[0].cells))
-    photos = {
-        key: Photo(path, "", key) if foreign else Photo(path, key) for path, key in keys.items()
-    }
+    photos = {k: Photo(path, "", k) if foreign else Photo(path, k) for path, k in keys.items()}
     store.note_photos(photos.items())  # with those that are away for now
     classes, learnt = _migrate_log(store, log, rows, about)
     if not rows:
@@ -265,16 +242,11 @@ def migrate(store: Store) -> None:
     store.switch_to(fit)
     if mixed and not log:  # without the log, only examples can make a group's name last
         state = LabelState(fit, [])
-        for group in np.setdiff1d(state.centres[0], state.label[state.status != GUESS]):
-            examples = decide(
-                state, "example", state.ids[group], examples_of(state, state.members(group))
-            )
-            if not state.unnamed[group]:
-                store.add(
-                    Step(
-                        "name", f"Kept the name {state.names[group]}", examples, id=f"name {group}"
-                    )
-                )
-    export.save(store, about["table"])
+        guessed = np.setdiff1d(state.centres[0], state.label[state.status != GUESS])
+        for group in guessed[~state.unnamed[guessed]]:
+            examples = examples_of(state, state.members(group))
+            decisions = decide(state, "example", state.ids[group], examples)
+            store.add(Step("name", f"Kept {state.names[group]}", decisions, id=f"name {group}"))
+    store.put_export(export, about["table"])
     store.set("origin", "format 1")
     store.set("place", read_notes(folder / PLACE_FILE).get("photos") or about.get("photos") or "")

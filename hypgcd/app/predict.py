@@ -5,14 +5,19 @@
 # %% auto #0
 __all__ = ['predict']
 
-# %% ../../nbs/internals/5_app/58_predict.ipynb #d5705375
+# %% ../../nbs/internals/5_app/58_predict.ipynb #471ef3fe
 import csv
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hypgcd.app.collection import (
+    NO_LABELS,
     check_skipped_list,
     crop,
     is_folder,
@@ -21,29 +26,30 @@ from hypgcd.app.collection import (
     tell_skipped,
     write_skipped_list,
 )
-from .embedding_model import Groups, open_model, score_embeddings
 from .fitting import runners_up
 from .label_state import is_unnamed
-from .result import Result, is_result, write_model
+from .model_files import score_embeddings
+from .result import Result, is_result, model_of, write_folder
 from ..basics import UserError, escape_unprintable, writing
 from ..devices import announce
 from ..labels import PREDICTION_COLUMNS, ROW_COLUMN, write_table
-from ..training.model import Model
+from ..training.model import load_model
 
-# %% ../../nbs/internals/5_app/58_predict.ipynb #ba7ddd94
-def _open(folder: Path, device: str, cropped: bool) -> Model | Groups:
+# %% ../../nbs/internals/5_app/58_predict.ipynb #0222c488
+@contextmanager
+def _model_folder(folder: Path, cropped: bool) -> Iterator[Path]:
     result = Result(folder.parent if folder.name == "model" else folder)
-    fit = result.read().fit if is_result(result.folder) and result.has_fit() else None
-    if fit and any(fit.boxes) and not cropped:
+    state = result.last() if is_result(result.folder) else None
+    if state and any(state.fit.boxes) and not cropped:
         raise UserError(
             f"{folder} was fitted to a detector's boxes, and would mislabel whole photos. Run "
             "the detector on these too, and give its file with --boxes."
         )
-    if not (fit and fit.outputs):
-        return open_model(folder, device)
-    with writing("the model to a temporary folder"), tempfile.TemporaryDirectory() as copy:
-        write_model(result.read(), Path(copy))
-        return open_model(Path(copy), device)
+    with tempfile.TemporaryDirectory(prefix="model-") as copy:
+        if state and state.fit.outputs:
+            with writing("the model to a temporary folder"):
+                write_folder(folder := Path(copy), model_of(state))
+        yield folder / "model" if (folder / "model").is_dir() else folder
 
 
 def _only_predictions(table: Path) -> bool:
@@ -72,42 +78,29 @@ def predict(
     if out.exists() and not _only_predictions(out):
         raise UserError(f"{out} holds more than a model's predictions. Choose another name.")
     check_skipped_list(out)
-    loaded = _open(Path(model).expanduser().resolve(), device, cropped=bool(boxes))
-    announce(device)
-    if is_folder(source) and isinstance(loaded, Groups):
-        raise UserError(
-            f"{model} was fitted to embeddings and has no backbone, so it cannot read photos. "
-            f"Embed {source} in the same way as those, and give that .npy or .npz file."
-        )
-    rows = read_folder(source) if is_folder(source) else read_rows(source)
-    if boxes:
-        rows = crop(rows, Path(boxes).expanduser())
-    tell_skipped(len(rows.paths), rows.skipped)
-    if rows.embeddings:
-        scores = score_embeddings(loaded, rows.embeddings, source).numpy()
-    else:
-        assert isinstance(loaded, Model)
-        scores = loaded.predict_proba(rows.images).numpy()
-
-    names = list(dict.fromkeys(loaded.names))  # merged groups share a name, and add their scores
-    scores = scores @ np.equal.outer(loaded.names, names)
-    labels = scores.argmax(1)
-    found = zip(rows.paths, labels, scores.max(1).tolist(), runners_up(scores, labels), strict=True)
-    table = [
-        [
-            path,
-            names[best],
-            is_unnamed(names[best]),
-            round(score, 4),
-            "model",
-            names[best],
-            [*names, ""][second],
-        ]
-        for path, best, score, second in found
-    ]
-    for cells, number in zip(table, rows.numbers, strict=False):
-        cells.append(number)
+    with _model_folder(Path(model).expanduser().resolve(), cropped=bool(boxes)) as folder:
+        if is_folder(source) and (folder / "groups.json").exists():
+            raise UserError(
+                f"{model} was fitted to embeddings and has no backbone, so it cannot read photos. "
+                f"Embed {source} in the same way as those, and give that .npy or .npz file."
+            )
+        loaded = load_model(folder, device) if source.is_dir() else None
+        announce(device)
+        rows = (read_folder if loaded else read_rows)(source, None, NO_LABELS)
+        rows = crop(rows, Path(boxes).expanduser()) if boxes else rows
+        tell_skipped(len(rows.paths), rows.skipped)
+        if rows.embeddings:
+            scores, outputs = score_embeddings(folder, rows.embeddings, source)
+        elif loaded:
+            scores, outputs = loaded.predict_proba(rows.images).numpy(), loaded.names
+    names = np.array([*dict.fromkeys(outputs), ""], object)
+    scores = scores @ np.equal.outer(outputs, names[:-1])  # merged groups add their scores
+    labels, second = names[scores.argmax(1)], names[runners_up(scores, scores.argmax(1))]
+    confidence = [round(score, 4) for score in scores.max(1).tolist()]
+    cells = rows.paths, labels, map(is_unnamed, labels), confidence, repeat("model"), labels, second
+    columns: dict[str, Any] = dict(zip(PREDICTION_COLUMNS, cells, strict=True))
+    columns |= {ROW_COLUMN: rows.numbers} if rows.numbers else {}
     with writing(out):
-        write_table(out, [*PREDICTION_COLUMNS, *[ROW_COLUMN] * bool(rows.numbers)], table)
+        write_table(out, list(columns), zip(*columns.values(), strict=False))
         write_skipped_list(out, rows.skipped)
     print(f"The table is {out}")

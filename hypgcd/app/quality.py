@@ -5,38 +5,38 @@
 # %% auto #0
 __all__ = ['ADJUSTED', 'OUTDATED', 'Quality', 'audited', 'retrained', 'about_quality', 'about_k', 'about_check']
 
-# %% ../../nbs/internals/5_app/46_quality.ipynb #3c168501
+# %% ../../nbs/internals/5_app/46_quality.ipynb #fb71cbf9
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
+from .embeddings import Floats
 from ..data.collection import Images
-from ..discovery import CategoryDiscovery, audit
+from ..discovery import audit
 from ..methods.discovery import Discovered
 from ..methods.rehearsal import rehearsal
 from ..training.model import Fitted
 
-# %% ../../nbs/internals/5_app/46_quality.ipynb #990dac2f
-@dataclass(frozen=True)
-class Quality:
-    """The accuracy on `hidden` labels, and the labelled rows that were put in another class."""
+# %% ../../nbs/internals/5_app/46_quality.ipynb #153d76b5
+class Quality(NamedTuple):
+    """The accuracy on `hidden` labels, and each labelled row that was put in another class."""
 
-    known: float | None = None
-    new: float | None = None
+    known: float = math.nan
+    new: float = math.nan
     hidden: int = 0
-    suspects: dict[int, int] = field(default_factory=dict)
+    suspects: Sequence[tuple[int, int]] = ()
     precision_range: tuple[float, float] | None = None
 
 
-def audited(predictor: Discovered, features: torch.Tensor, y: torch.Tensor) -> Quality:
+def audited(predictor: Discovered, X: Floats, y: torch.Tensor) -> Quality:
     """Estimate the quality of our estimator on frozen features."""
-    found = audit(predictor.fitted, features, y, random_state=predictor.seed)
+    found = audit(predictor.fitted, X, y, random_state=predictor.seed)
     if found is None:
         return Quality()
-    suspects = dict(zip(found.suspects.tolist(), found.suggested.tolist(), strict=True))
+    suspects = list(zip(found.suspects.tolist(), found.suggested.tolist(), strict=True))
     hidden = max(found.n_known_rows, found.n_new_rows)
     return Quality(found.known, found.new, hidden, suspects, found.precision_range)
 
@@ -48,21 +48,17 @@ def retrained(fitted: Fitted, images: Images, y: torch.Tensor, scratch: Path) ->
         return Quality()
     print("Training again with some labels hidden, to estimate the quality.")
     config = config.replace(fine_tune=bool(config.fine_tune))  # that choice is made
-    labels = plan.train(config, images, fitted.model.predictor.info["n_clusters"], scratch)
+    labels = plan.train(config, images, len(fitted.model.names), scratch / "held-out")
     rows = (plan.hidden & torch.isin(y, plan.kept) & (labels < len(plan.kept))).nonzero()[:, 0]
     guesses = zip(rows.tolist(), plan.kept[labels[rows]].tolist(), strict=True)
-    suspects = {row: guess for row, guess in guesses if guess != y[row]}
+    suspects = [(row, guess) for row, guess in guesses if guess != y[row]]
     accuracy = plan.score(labels)
     return Quality(accuracy.old, accuracy.new, int(plan.hidden.sum()), suspects)
 
-# %% ../../nbs/internals/5_app/46_quality.ipynb #0014a28c
+# %% ../../nbs/internals/5_app/46_quality.ipynb #5a4066a8
 _FEW_HIDDEN = 100  # below this, the standard error of an accuracy can exceed five points
 ADJUSTED = "With your decisions, there are {} groups in all."
 OUTDATED = "Before the last refit: "
-
-
-def _is_known(share: float | None) -> bool:
-    return share is not None and not math.isnan(share)
 
 
 def about_quality(quality: Quality, flattered: bool) -> str:
@@ -71,40 +67,31 @@ def about_quality(quality: Quality, flattered: bool) -> str:
         "were right in classes that kept other labels": quality.known,
         "were grouped correctly in classes that were hidden whole": quality.new,
     }
-    parts = [f"{share:.0%} {what}" for what, share in shares.items() if _is_known(share)]
+    parts = [f"{share:.0%} {what}" for what, share in shares.items() if not math.isnan(share)]
     if not parts:
         return "There are too few labels to hold any out, so there is no estimate."
     text = f"With {quality.hidden:,} of your labels held out of fresh fits, {' and '.join(parts)}."
     if quality.hidden < _FEW_HIDDEN:
         text += " So few give only a rough figure."
     text += " Categories that you never labelled may be harder."
-    if quality.precision_range is None:
-        text += (
-            " We cannot tell how many of the photos that got one of your class names deserve it."
-        )
-    else:
+    deserving = "of the photos that got one of your class names deserve it."
+    if quality.precision_range:
         low, high = quality.precision_range
-        text = (
-            f"Probably {low:.0%} to {high:.0%} of the photos that got one of your class names "
-            f"deserve it. {text}"
-        )
+        text = f"Probably {low:.0%} to {high:.0%} {deserving} {text}"
+    else:
+        text += f" We cannot tell how many {deserving}"
     if flattered:
         text += " Some of these labels are the model's own guesses, named or confirmed in bulk, so "
         text += "this flatters it. The review's spot check does not."
     return text
 
 
-def about_k(
-    k: int, estimated: bool, at_bound: bool, labelled: bool, estimator: CategoryDiscovery | None
-) -> str:
-    """State where the number of groups came from, and which others are plausible."""
-    if not estimated:
-        return f"You asked for {k} groups in all."
+def about_k(k: int, labelled: bool, at_bound: object, plausible: Sequence[int] = ()) -> str:
+    """State an estimate of the number of groups, and the range that is `plausible`."""
     guide = "with the labelled classes as the guide" if labelled else "with no labels to guide it"
     text = f"The number of groups, {k} in all, was estimated, {guide}."
-    low, high = estimator.k_range_ if estimator else (k, k)
-    if low < high:
-        text += f" Any number from {min(low, k)} to {max(high, k)} is plausible."
+    if len(set(plausible)) > 1:
+        text += f" Any number from {min(k, *plausible)} to {max(k, *plausible)} is plausible."
     return text + (" The search ended at its bound: try --clusters." if at_bound else "")
 
 

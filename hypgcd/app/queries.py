@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Filter', 'list_groups', 'list_photos', 'stack', 'describe', 'other_classes', 'neighbours', 'changes']
 
-# %% ../../nbs/internals/5_app/60_queries.ipynb #b37c6e97
+# %% ../../nbs/internals/5_app/60_queries.ipynb #7b05f1ee
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -13,8 +13,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .embeddings import Ints
 from .label_state import BULK, CHECKED, GUESS, LabelState, name_key
-from .store import JUNK, Fit, Ints
+from .store import JUNK, Fit
 from ..basics import UserError
 
 # %% ../../nbs/internals/5_app/60_queries.ipynb #9acbaea3
@@ -39,7 +40,7 @@ def list_groups(state: LabelState) -> list[dict[str, Any]]:
     ]
     return sorted(groups, key=lambda g: (g["name"] == JUNK, not g["new"], g["name"].casefold()))
 
-# %% ../../nbs/internals/5_app/60_queries.ipynb #6d91e462
+# %% ../../nbs/internals/5_app/60_queries.ipynb #8619b125
 Filter = Literal["all", "new", "doubtful", "unreviewed", "checked", "changed"]
 
 
@@ -67,10 +68,9 @@ def list_photos(
         number = state.find(group)
         rows = rows[:0] if number is None else state.members(number)
     if wanted := name_key(search).casefold():
-        in_class = np.array([wanted in name_key(name).casefold() for name in state.names])[
-            state.label
-        ]
-        chosen = chosen & (in_class | [wanted in path for path in _searched_paths(state.fit)])
+        in_name = np.array([wanted in name_key(name).casefold() for name in state.names])
+        in_path = [wanted in path for path in _searched_paths(state.fit)]
+        chosen = chosen & (in_name[state.label] | in_path)
     return np.asarray(rows[chosen[rows]])
 
 

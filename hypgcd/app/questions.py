@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['keep', 'questions']
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #5d3c4643
+# %% ../../nbs/internals/5_app/62_questions.ipynb #68a8a13d
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, zip_longest
@@ -13,25 +13,29 @@ from typing import Any
 
 import numpy as np
 
+from .embeddings import Floats
 from .label_state import BULK, GIVEN, GUESS, LabelState
-from .store import Fit, Floats, Step
+from .store import Fit, Step
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #8f0b66fd
+# %% ../../nbs/internals/5_app/62_questions.ipynb #0704d44a
 _Question = dict[str, Any]
 
 
-def _to_label(state: LabelState) -> tuple[list[_Question], list[_Question]]:
-    groups, photos = {}, []
-    unnamed = np.flatnonzero(state.unnamed & (state.sizes > 0)).tolist()
-    for row in [*state.fit.suggested, *(int(state.members(group)[0]) for group in unnamed)]:
-        group = state.label[row]
-        if state.unnamed[group] and group not in groups:
-            groups[group] = {"kind": "name", "row": row, "group": state.names[group]}
-        elif state.status[row] == GUESS and row in state.fit.suggested:
-            photos.append({"kind": "label", "row": row, "group": state.names[group]})
-    return list(groups.values()), list({question["row"]: question for question in photos}.values())
+def _about_photo(state: LabelState, kind: str, row: int) -> _Question:
+    return {"kind": kind, "row": int(row), "group": state.names[state.label[row]]}
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #62686421
+
+def _to_label(state: LabelState) -> tuple[list[_Question], list[_Question]]:
+    suggested = [row for row in state.fit.suggested if state.status[row] == GUESS]
+    unnamed = np.flatnonzero(state.unnamed & (state.sizes > 0)).tolist()
+    naming: dict[int, int] = {}
+    for row in [*suggested, *(state.members(group)[0] for group in unnamed)]:
+        if state.unnamed[state.label[row]]:
+            naming.setdefault(state.label[row], row)
+    others = [_about_photo(state, "label", row) for row in suggested if row not in naming.values()]
+    return [_about_photo(state, "name", row) for row in naming.values()], others
+
+# %% ../../nbs/internals/5_app/62_questions.ipynb #0c789515
 def keep(state: LabelState, *groups: str) -> Step:
     """Note that two groups are different classes, or that one group is a single class."""
     photos = [state.fit.ids[state.members(state.group(name))[0]] for name in groups]
@@ -41,15 +45,8 @@ def keep(state: LabelState, *groups: str) -> Step:
 
 def _answered(state: LabelState, steps: Iterable[Step], *kinds: str) -> list[set[int]]:
     """Return the groups that each step of these kinds was about."""
-    return [
-        {
-            state.label[row]
-            for photo in step.detail["photos"]
-            for row in state.fit.rows_of.get(photo, ())
-        }
-        for step in steps
-        if step.kind in kinds
-    ]
+    rows_of, about = state.fit.rows_of, (s.detail["photos"] for s in steps if s.kind in kinds)
+    return [{state.label[row] for id in ids for row in rows_of.get(id, ())} for ids in about]
 
 
 def _pairs(state: LabelState) -> list[_Question]:
@@ -66,15 +63,12 @@ def _pairs(state: LabelState) -> list[_Question]:
         a, b = groups[i], groups[j]
         close = i < j and nearest[j] == i and closeness[i] >= np.median(closeness)
         if close and not (given[a] and given[b]) and {a, b} not in apart:
-            lesser, other = sorted(
-                (a, b), key=lambda g: (~state.unnamed[g], given[g], state.sizes[g])
-            )
-            pairs.append(
-                {"kind": "pair", "group": state.names[lesser], "other": state.names[other]}
-            )
+            pair = sorted((a, b), key=lambda g: (~state.unnamed[g], given[g], state.sizes[g]))
+            lesser, other = (state.names[group] for group in pair)
+            pairs.append({"kind": "pair", "group": lesser, "other": other})
     return pairs
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #c6982053
+# %% ../../nbs/internals/5_app/62_questions.ipynb #87621404
 _SAMPLE = 128  # photos of a group, from which its shape is judged
 _LEAST_GROUP = 8  # fewer photos are quicker to sort than to ask about
 _STRETCHED = 1.5  # times the median stretch; our choice
@@ -98,26 +92,18 @@ def _mixed(state: LabelState) -> list[_Question]:
     whole = _answered(state, state.standing, "whole")
     settled = {state.junk}.union(*whole, *_answered(state, state.unlearnt()[0], "split"))
     free = np.bincount(state.label[state.status <= BULK], minlength=len(state.names))
-    asked = [
-        g for g in dict.fromkeys(groups) if g not in settled and 2 * free[g] > state.sizes[g] > 1
-    ]
+    can_move = (2 * free > state.sizes) & (state.sizes > 1)
+    asked = [group for group in dict.fromkeys(groups) if group not in settled and can_move[group]]
     return [{"kind": "mixed", "group": state.names[group]} for group in asked]
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #29db345d
+# %% ../../nbs/internals/5_app/62_questions.ipynb #91cfc7e3
 _MOST_SUSPECTS = 100  # the next refit finds those that remain
 
 
 def questions(state: LabelState) -> list[_Question]:
     """Return the open questions. Each has a `kind` and a `group`, perhaps a `row` or an `other`."""
     to_name, to_label = _to_label(state)
-    doubted = [
-        {
-            "kind": "suspect",
-            "row": row,
-            "group": state.names[state.label[row]],
-            "other": state.names[other],
-        }
-        for row, other in list(state.suspects.items())[:_MOST_SUSPECTS]
-    ]
+    suspects = list(state.suspects.items())[:_MOST_SUSPECTS]
+    doubted = [_about_photo(state, "suspect", r) | {"other": state.names[g]} for r, g in suspects]
     in_turn = chain(*zip_longest(_mixed(state), _pairs(state), doubted, to_label))
     return [*to_name, *filter(None, in_turn)]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['THUMBNAIL', 'Review']
 
-# %% ../../nbs/internals/5_app/70_review.ipynb #3c6dcf46
+# %% ../../nbs/internals/5_app/70_review.ipynb #c04a9c85
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,13 +16,14 @@ from typing import Any
 import numpy as np
 
 from . import decisions, export, queries, questions, spot_check
-from .collection import digest
+from .embeddings import Ints
 from .fitting import next_fit, refit
 from .label_state import CHECKED, DOUBTFUL, LabelState
-from .pictures import as_jpeg, thumbnail
+from .pictures import as_jpeg, digest, thumbnail
+from .queries import Filter
 from .report import map_of
 from .result import Result
-from .store import JUNK, Fit, Ints, Step
+from .store import JUNK, Fit, Step
 from .table import TABLE
 from ..basics import UserError
 from ..discovery import CategoryDiscovery
@@ -50,7 +51,7 @@ def _album(fit: Fit, place: Path | None) -> str:
     """Return a text that stays the same while each row shows the same picture."""
     return digest(ascii((place, fit.ids, fit.boxes)).encode())[:12]
 
-# %% ../../nbs/internals/5_app/70_review.ipynb #b262a814
+# %% ../../nbs/internals/5_app/70_review.ipynb #d68c9661
 class Review:
     """Look at the result of `discover`, correct it, refit, and export.
 
@@ -73,13 +74,9 @@ class Review:
         self._result = Result(self.folder)
         self._served = served
         self._lock = threading.RLock()
-        self._refitting = threading.Lock()
         self.table_saved: tuple[int, int] | None = None  # its time and size, when last read
         self._estimator: CategoryDiscovery | None = None
-        self._moved: tuple[Fit | None, dict[int, str]] = (
-            None,
-            {},
-        )  # by the last refit, and from where
+        self._moved: dict[Fit, dict[int, str]] = {}  # by the last refit, and from where
         self._state()
         if photos is not None:
             self.locate(photos)
@@ -125,8 +122,10 @@ class Review:
         self._changed()
         return step.text
 
-    def _was(self, state: LabelState) -> dict[int, str]:
-        return self._moved[1] if self._moved[0] is state.fit else {}
+    def _listing(self, group: str | None, search: str, only: Filter) -> tuple[LabelState, Ints]:
+        state = self._state()
+        changed = self._moved.get(state.fit, {})
+        return state, queries.list_photos(state, group, search, only, changed)
 
     @property
     def paths(self) -> list[str]:
@@ -137,27 +136,21 @@ class Review:
         """List the classes and unnamed groups, with their counts and a few typical rows."""
         return queries.list_groups(self._state())
 
-    def photos(
-        self, group: str | None = None, search: str = "", only: queries.Filter = "all"
-    ) -> list[int]:
+    def photos(self, group: str | None = None, search: str = "", only: Filter = "all") -> list[int]:
         """Return rows from typical to doubtful; `search` is a part of a path or class name."""
-        state = self._state()
-        return list(queries.list_photos(state, group, search, only, self._was(state)).tolist())
+        return list(self._listing(group, search, only)[1].tolist())
 
     def stacks(
-        self, group: str | None = None, search: str = "", only: queries.Filter = "all"
+        self, group: str | None = None, search: str = "", only: Filter = "all"
     ) -> tuple[Ints, Ints]:
         """Return the rows of `photos` with each burst together, and the sizes of those stacks."""
-        state = self._state()
-        return queries.stack(
-            state, queries.list_photos(state, group, search, only, self._was(state))
-        )
+        return queries.stack(*self._listing(group, search, only))
 
     def describe(self, rows: Sequence[int]) -> list[dict[str, Any]]:
         """Give each row's `path`, `label`, how it was `checked`, and what a refit moved it from."""
-        state = self._state()
-        _rows(state, rows)
-        return [queries.describe(state, row) | {"was": self._was(state).get(row)} for row in rows]
+        _rows(state := self._state(), rows)
+        was = self._moved.get(state.fit, {})
+        return [queries.describe(state, row) | {"was": was.get(row)} for row in rows]
 
     def photo(self, row: int) -> dict[str, Any]:
         """Describe one photo, with its `neighbours`, and the next likeliest classes as `others`."""
@@ -169,14 +162,8 @@ class Review:
         """Return a photo as a JPEG of at most `side` pixels, or nothing if it cannot be read."""
         state, place = self._result.read(), self._result.place()
         (row,) = _rows(state, [row])
-        photo, box = state.fit.photos[row], state.fit.boxes[row]
-        if not place:
-            return b""
-        return (
-            thumbnail(place, photo, box, side)
-            if side == THUMBNAIL
-            else as_jpeg(place, photo, box, side)
-        )
+        make: Any = thumbnail if side == THUMBNAIL else as_jpeg
+        return make(place, state.fit.photos[row], state.fit.boxes[row], side) if place else b""
 
     def map(self) -> dict[str, Any]:
         """Return the tree of the groups in the Poincaré disc."""
@@ -243,14 +230,8 @@ class Review:
 
     def _seen(self, state: LabelState) -> dict[str, str]:
         album = _album(state.fit, self._result.place())
-        edition = (
-            f"{album}.{self._result.store.settings['fit'][:12]}"  # guesses hold while this does
-        )
-        return {
-            "album": album,
-            "edition": edition,
-            "version": state.version,
-        }
+        fit = self._result.store.settings["fit"][:12]  # guesses hold while this does
+        return {"album": album, "edition": f"{album}.{fit}", "version": state.version}
 
     def state(self) -> dict[str, Any]:
         """Return the progress: how many photos were `checked` in each way, and the `estimate`."""
@@ -273,7 +254,7 @@ class Review:
             "unnamed": int(state.sizes[state.unnamed].sum()),
             "unlearnt": sum(len(steps) for steps in state.unlearnt()),
             "misled": _is_misled(state),
-            "changed": len(self._was(state)),
+            "changed": len(self._moved.get(fit, ())),
             "undo": last and last.text,
             "undo_row": fit.rows_of.get(next(decided, ""), [None])[0],
             "asking": spot_check.asking(state),
@@ -282,28 +263,18 @@ class Review:
 
     def refit(self) -> dict[str, Any]:
         """Learn from the decisions and write the result anew; return what changed."""
-        if not self._refitting.acquire(blocking=False):
-            raise UserError("A refit is running already.")
-        try:
-            with claim(self.folder):
-                state = self._state()
-                if not state.fit.estimator:
-                    raise UserError(
-                        "A trained method made this result. To learn, run discover again."
-                    )
-                if not self._estimator or _is_misled(state) or self._moved[0] is not state.fit:
-                    self._estimator = CategoryDiscovery(random_state=0, warm_start=True)
-                answer, changes = refit(state, self._estimator)
-                doubted = {row: state.ids[group] for row, group in state.suspects.items()}
-                with self._lock:
-                    old = self._state()
-                    new = self._result.switch(
-                        lambda used: next_fit(state, answer, doubted, used, **changes)
-                    )
-                    was, moves = queries.changes(old, new)
-                    self._moved = new.fit, was
-        finally:
-            self._refitting.release()
+        with claim(self.folder):
+            state = self._state()
+            if not state.fit.estimator:
+                raise UserError("A trained method made this result. To learn, run discover again.")
+            if not self._estimator or _is_misled(state) or state.fit not in self._moved:
+                self._estimator = CategoryDiscovery(random_state=0, warm_start=True)
+            answer, changes = refit(state, self._estimator)
+            with self._lock:
+                old = self._state()
+                new = self._result.switch(lambda used: next_fit(state, answer, used, **changes))
+                was, moves = queries.changes(old, new)
+                self._moved = {new.fit: was}
         self.write_files()
         return moves
 
@@ -319,11 +290,7 @@ class Review:
         """Hold other threads off; refuse unless these entries of `state()` still hold."""
         with self._lock:
             now = self._seen(self._state())
-            for name in (name for name in seen if seen[name] != now[name]):
-                what = (
-                    "Another tab had changed something"
-                    if name == "version"
-                    else "The groups had just changed"
-                )
-                raise UserError(f"{what}, so nothing was done. Look again.")
+            if changed := [name for name in seen if seen[name] != now[name]]:
+                who = "Another tab" if changed[0] == "version" else "A new fit"
+                raise UserError(f"{who} had changed something, so nothing was done. Look again.")
             yield

@@ -5,21 +5,19 @@
 # %% auto #0
 __all__ = ['make_app', 'keep_written', 'serve']
 
-# %% ../../nbs/internals/5_app/75_server.ipynb #5b0cd37a
+# %% ../../nbs/internals/5_app/75_server.ipynb #73333719
 import logging
 import secrets
 import tempfile
 import threading
 import time
 import webbrowser
-import zlib
 from contextlib import suppress
-from importlib.resources import files
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from flask import Flask, Response, abort, json, jsonify, request, send_from_directory
+from flask import Flask, Response, abort, jsonify, request, send_from_directory
 from pydantic import ValidationError, validate_call
 from waitress.server import create_server
 
@@ -54,57 +52,48 @@ def _guard(app: Flask, secret: str) -> None:
     def refuse(error: Exception) -> tuple[Response, int]:
         return jsonify(error=str(error)), 400
 
-# %% ../../nbs/internals/5_app/75_server.ipynb #35c3b64a
-class _Learner:
-    """Runs one refit at a time, and remembers how the last one ended."""
+# %% ../../nbs/internals/5_app/75_server.ipynb #81931a42
+def _learn(review: Review, learning: dict[str, Any]) -> None:
+    """Refit, and leave in `learning` how that ended."""
+    ending: dict[str, Any] = {"error": "The refit failed. The terminal shows why."}
+    try:
+        ending = {"changes": review.refit()}
+    except UserError as error:
+        ending = {"error": str(error)}
+    finally:
+        learning.update(ending, busy=False)
 
-    def __init__(self, review: Review) -> None:
-        self.review = review
-        self.state: dict[str, Any] = {"busy": False}
-
-    def start(self) -> str:
-        if not self.state["busy"]:
-            self.state = {"busy": True}
-            threading.Thread(target=self._run, daemon=True).start()
-        return ""
-
-    def _run(self) -> None:
-        ending: dict[str, Any] = {"error": "The refit failed. The terminal shows why."}
-        try:
-            ending = {"changes": self.review.refit()}
-        except UserError as error:
-            ending = {"error": str(error)}
-        finally:
-            self.state = {"busy": False, **ending}
-
-# %% ../../nbs/internals/5_app/75_server.ipynb #e7b84b3b
-_LOOKS = "describe photo map questions propose_split".split()
+# %% ../../nbs/internals/5_app/75_server.ipynb #81ae0e53
+_LOOKS = "describe photo map questions propose_split stacks export".split()
 _CHANGES = "label confirm name keep_apart keep_whole split undo locate".split()
 _CHANGES += ["start_check", "answer_check", "cancel_check"]
 _MUST_HOLD = {"confirm": ["edition"], "undo": ["version"], "answer_check": ["album", "version"]}
-_stacks = validate_call(Review.stacks)
 _SIDES = {"small": THUMBNAIL, "large": 1600, "full": None}
 
 
 @validate_call(config={"arbitrary_types_allowed": True})
-def _with_stacks(
-    review: Review, answer: Any, start: int = 0, stop: int = 0, stacked: bool = True, **listing: Any
-) -> Response:
-    rows, sizes = _stacks(review, **listing)
-    sizes = sizes if stacked and len(sizes) < len(rows) else sizes[:0]
-    in_view = (rows[sizes.cumsum() - sizes] if len(sizes) else rows)[start:stop].tolist()
-    text = json.dumps(answer | {"photos": review.describe(in_view) if in_view else []})
-    numbers = np.concatenate([[len(rows), len(sizes)], rows, sizes], dtype=np.int32)
-    return Response(numbers.tobytes() + text.encode(), mimetype="application/octet-stream")
+def _listing(review: Review, start: int = 0, stop: int = 0, stacked: bool = True, **of: Any) -> Any:
+    rows, sizes = validate_call(review.stacks)(**of)
+    stacked &= len(sizes) < len(rows)
+    in_view = (rows[sizes.cumsum() - sizes] if stacked else rows)[start:stop].tolist()
+    photos = review.describe(in_view) if in_view else []
+    return {"rows": rows.tolist(), "sizes": sizes.tolist() if stacked else None, "photos": photos}
 
 
 def _add_methods(app: Flask, review: Review) -> None:
-    learner = _Learner(review)
-    methods = {name: validate_call(getattr(review, name)) for name in _LOOKS + _CHANGES}
-    methods["refit"] = learner.start
+    learning: dict[str, Any] = {"busy": False}
+
+    def start_refit() -> None:
+        if not learning["busy"]:
+            learning.update(busy=True, error=None, changes=None)
+            threading.Thread(target=_learn, args=[review, learning], daemon=True).start()
 
     def state() -> dict[str, Any]:
-        return {"learning": learner.state} | review.state() | {"groups": review.groups()}
+        return {"learning": dict(learning)} | review.state() | {"groups": review.groups()}
+
+    methods = {name: validate_call(getattr(review, name)) for name in _LOOKS + _CHANGES}
+    methods |= {"refit": start_refit, "stacks": partial(_listing, review)}
+    methods["export"] = lambda kind, guesses: review.export(kind, None, bool(guesses))
 
     @app.post("/<secret>/api/<name>")
     def call(name: str) -> Response:
@@ -113,11 +102,6 @@ def _add_methods(app: Flask, review: Review) -> None:
         seen = {entry: body.pop(entry, "") for entry in ("album", "edition", "version")}
         if name == "state":
             return jsonify(state=state())
-        if name == "export":
-            kind, guesses = str(body.get("kind")), bool(body.get("guesses"))
-            return jsonify(result=review.export(kind, None, guesses))  # type: ignore[arg-type]
-        if name == "stacks":
-            return _with_stacks(review, {}, **body)
         if name not in methods:
             abort(404)
         if name in _LOOKS:
@@ -125,9 +109,9 @@ def _add_methods(app: Flask, review: Review) -> None:
         stacks = body.pop("stacks", None)
         with review.as_seen(**{entry: seen[entry] for entry in _MUST_HOLD.get(name, ["album"])}):
             answer = {"result": methods[name](**body), "state": state()}
-            return _with_stacks(review, answer, **stacks) if stacks else jsonify(answer)
+            return jsonify(answer | {"listing": stacks and _listing(review, **stacks)})
 
-# %% ../../nbs/internals/5_app/75_server.ipynb #9a479555
+# %% ../../nbs/internals/5_app/75_server.ipynb #48874b84
 def make_app(review: Review, secret: str) -> Flask:
     """Return the application that serves one review under the path `/secret/`."""
     app = Flask(__name__, static_folder=None)
@@ -138,23 +122,17 @@ def make_app(review: Review, secret: str) -> Flask:
     @app.get("/<secret>/page/<name>")
     def file(name: str = "index.html") -> Response:
         kind = {".js": "text/javascript", ".css": "text/css"}.get(Path(name).suffix)  # Windows errs
-        folder = files("hypgcd.app") / "assets"
-        return send_from_directory(str(folder), name, mimetype=kind)
+        return send_from_directory("assets", name, mimetype=kind)
 
     @app.get("/<secret>/picture/<int:row>/<any(small, large, full):size>")
     def picture(row: int, size: str) -> Response:
         # The page adds the state's `album` to the address, so a copy is never of another photo.
         jpeg = review.picture(row, _SIDES[size]) or abort(404)
-        return Response(
-            jpeg, mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=600"}
-        )
+        return Response(jpeg, 200, {"Cache-Control": "private, max-age=600"}, "image/jpeg")
 
     return app
 
-# %% ../../nbs/internals/5_app/75_server.ipynb #23e428bc
-_PORTS = range(20_000, 30_000)  # below those that the system hands out by itself
-
-
+# %% ../../nbs/internals/5_app/75_server.ipynb #bf00680a
 def keep_written(review: Review) -> None:
     """Write the result's files whenever the person and their spreadsheet pause for a second."""
     last = None
@@ -168,35 +146,25 @@ def keep_written(review: Review) -> None:
 
 
 def serve(
-    result: str | Path,
-    port: int | None = None,
-    photos: str | Path | None = None,
-    browser: bool = True,
+    result: str | Path, port: int = 0, photos: str | Path | None = None, browser: bool = True
 ) -> None:
     """Serve the review of a result until the process is interrupted; port 0 takes any free one."""
-    if port is not None and not 0 <= port < 2**16:
+    if not 0 <= port < 2**16:
         raise UserError(f"--port must be from 0 to 65535, not {port}.")
     review = Review(result, photos, served=True)
     review.write_files()
     for note in review.state()["notes"]:
         print(note)
-    port = _PORTS[zlib.crc32(bytes(review.folder)) % len(_PORTS)] if port is None else port
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # thumbnails do queue
     secret = secrets.token_urlsafe(24)
+    app = make_app(review, secret)
     try:
-        server: Any = create_server(
-            make_app(review, secret), host="127.0.0.1", port=port, threads=8
-        )
+        server: Any = create_server(app, host="127.0.0.1", port=port, threads=8)
     except OSError as error:
-        raise UserError(
-            f"Cannot use port {port}: {cause(error)} If this review is running already, open "
-            "the address that it printed. Otherwise choose another with --port."
-        ) from error
+        raise UserError(f"Cannot use port {port}: {cause(error)} Choose another --port.") from error
     address = f"http://127.0.0.1:{server.effective_port}/{secret}/"
-    print(
-        f"The review is at {address}\nEvery decision is saved at once. Stop with Ctrl+C.",
-        flush=True,
-    )
+    print(f"The review is at {address}")
+    print("Every decision is saved at once. Stop with Ctrl+C.", flush=True)
     with tempfile.TemporaryDirectory(prefix="hypgcd-") as private:
         if browser:
             page = Path(private, "review.html")

@@ -22,7 +22,7 @@ def interval(right: int, n: int) -> tuple[float, float]:
     low, high = binomtest(right, n).proportion_ci(0.95, "exact")
     return float(low), float(high)
 
-# %% ../../nbs/internals/5_app/48_spot_check.ipynb #82b86d40
+# %% ../../nbs/internals/5_app/48_spot_check.ipynb #3d7e6dc1
 def _checks(state: LabelState) -> list[tuple[Step, list[bool]]]:
     """Return the drawing of each check that was not cancelled, and its answers so far."""
     checks: dict[str, tuple[Step, list[bool]]] = {}
@@ -42,12 +42,9 @@ def asking(state: LabelState) -> dict[str, Any] | None:
         rest = step.detail["sample"][len(answers) :]
         if rest and all(photo in state.fit.rows_of for photo, _ in rest):
             photo, target = rest[0]
-            asked = {
-                "row": state.fit.rows_of[photo][0],
-                "label": state.name_of(target),
-                "id": target,
-            }
-            return asked | {"check": step.id, "done": len(answers), "of": len(answers) + len(rest)}
+            asked = {"row": state.fit.rows_of[photo][0], "label": state.name_of(target)}
+            progress = {"done": len(answers), "of": len(step.detail["sample"])}
+            return asked | progress | {"check": step.id, "id": target}
     return None
 
 
@@ -58,9 +55,7 @@ def draw(state: LabelState, size: int, seed: int | None) -> Step:
     named = ~state.unnamed[state.label]
     population = np.flatnonzero(named & ~state.seen_alone)
     if size < 1 or not len(population):
-        raise UserError(
-            "There is nothing to check: each photo is checked, or its group has no name."
-        )
+        raise UserError("There is nothing to check: each photo is checked, or has no name yet.")
     rows = np.random.default_rng(seed).permutation(population)[:size]
     detail = {
         "sample": [(state.fit.ids[row], state.ids[state.label[row]]) for row in rows],
@@ -96,12 +91,10 @@ def cancel(state: LabelState) -> Step:
     """End the check without an estimate. The answers so far remain decisions."""
     return Step("cancel", "Cancelled the spot check", (), {"check": _waiting(state)["check"]})
 
-# %% ../../nbs/internals/5_app/48_spot_check.ipynb #88128815
+# %% ../../nbs/internals/5_app/48_spot_check.ipynb #a5d25e30
 def estimate(state: LabelState) -> dict[str, Any] | None:
     """Return what the last finished check found, for its population and for the `whole`."""
-    done = [
-        (s, answers) for s, answers in _checks(state) if len(answers) == len(s.detail["sample"])
-    ]
+    done = [(s, given) for s, given in _checks(state) if len(given) == len(s.detail["sample"])]
     if not done:
         return None
     step, answers = done[-1]

@@ -43,7 +43,7 @@ export class Grid {
 
   /** Show a listing, which comes with the `photos` of the tiles that were in view. */
   async show({rows, sizes, photos}) {
-    this.rows = rows;
+    this.rows = Int32Array.from(rows);
     const starts = this.starts = new Int32Array((sizes ?? rows).length + 1);
     for (let i = 1; i < starts.length; i++) starts[i] = starts[i - 1] + (sizes ? sizes[i - 1] : 1);
     if (this.selected.size) {

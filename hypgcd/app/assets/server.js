@@ -15,12 +15,6 @@ async function post(name, body = {}) {
   const request = {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(body)};
   const response = await fetch(`api/${name}`, request).catch(() => { throw new Error(OFFLINE); });
   if (response.status === 403) throw new Error("The review was started again. Open the address that it printed.");
-  if (response.headers.get("Content-Type") === "application/octet-stream") {
-    const bytes = await response.arrayBuffer(), [n, stacks] = new Int32Array(bytes, 0, 2);
-    const rows = new Int32Array(bytes, 8, n), sizes = stacks ? new Int32Array(bytes, 8 + 4 * n, stacks) : null;
-    const {photos, ...answer} = JSON.parse(new TextDecoder().decode(new Uint8Array(bytes, 8 + 4 * (n + stacks))));
-    return {...answer, listing: {rows, sizes, photos}};
-  }
   const answer = await response.json().catch(() => ({}));
   if (!response.ok) throw new Error(answer.error ?? "Something failed. The terminal shows what.");
   return answer;
@@ -49,8 +43,8 @@ export async function working(work) {
 }
 
 export async function look(name, body) {
-  if (name !== "stacks") return (await post(name, body)).result;
-  return ahead?.asked === JSON.stringify(body) ? ahead.listing : (await post(name, body)).listing;
+  if (name === "stacks" && ahead?.asked === JSON.stringify(body)) return ahead.listing;
+  return (await post(name, body)).result;
 }
 
 const waiting = new Set();
