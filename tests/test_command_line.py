@@ -70,6 +70,8 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, capsys):
     assert "untrained" in printed and str(out / "train.ipynb") in printed
     torch.testing.assert_close(weights(out), weights(run(config).folder), rtol=0, atol=0)
     cells = nbformat.read(out / "train.ipynb", 4).cells
+    assert cells[0].source.startswith("# gcd-lorentz on digits at the smoke scale, seed 0\n")
+    assert all(line in cells[0].source for line in str(Run.load(out)).splitlines())
     assert sum("image/png" in o.get("data", {}) for c in cells for o in c.get("outputs", [])) == 2
 
     finished = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}

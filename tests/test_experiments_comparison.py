@@ -14,7 +14,11 @@ import pytest
 from scipy.stats import ttest_rel
 
 from hypgcd.basics import UserError, write_json
-from hypgcd.experiments.comparison import compare, plot_curves, print_comparison
+from hypgcd.experiments.comparison import (
+    compare,
+    plot_curves,
+    print_comparison,
+)
 
 
 def invented_run(folder, seed, accuracy, labels="a", k="given", code="a", **keys):
@@ -59,6 +63,22 @@ def test_a_folder_is_ordered_by_value_and_an_edit_is_noticed():
         invented_run(Path(name, "a"), 0, 50, code="b", my_weight=10)
         with pytest.warns(UserWarning, match="Its plugin was edited between runs"):
             compare(name)
+
+
+def test_the_first_row_of_a_study_is_the_baseline():
+    with tempfile.TemporaryDirectory() as name:
+        for seed in range(2):
+            for method, accuracy in [("cms", 51), ("selex", 50), ("another", 40)]:
+                invented_run(Path(name, "runs", f"{method}_s{seed}"), seed, accuracy, method=method)
+        assert compare(name).index[0] == "another"
+        Path(name, "tables").mkdir()
+        Path(name, "tables", "a.csv").write_text("row,runs\nB,selex_s0 selex_s1\nA,cms_s0 cms_s1")
+        Path(name, "tables", "trial.csv").write_text("row,runs\nA,cms_s0")
+        compare(*sorted(Path(name, "runs").iterdir()), out=name)  # its own table decides nothing
+        for folder in (name, Path(name, "runs")):
+            table = compare(folder)
+            assert table.index.tolist() == ["selex", "cms", "another"]
+        assert table.all_gain["cms"] == pytest.approx(1) and table.all_gain_low.isna().all()
 
 
 def test_an_unfair_or_impossible_comparison_is_named():

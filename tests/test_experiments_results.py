@@ -10,36 +10,28 @@ import math
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import ttest_rel
 
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.basics import UserError, write_json
 from hypgcd.experiments.results import (
     _measure,
-    interval,
+    moments,
     published,
     results,
     spread,
 )
 from hypgcd.experiments.studies import load_study
+from hypgcd.training.folders import Run
 from hypgcd.training.recipes import resolve, shipped
 from hypgcd.training.runs import run, toy
 
 
 def test_a_spread_says_no_more_than_is_known():
-    assert spread([1, 2, 3]) == "2.0 ± 1.0" and spread([0.25], 2) == "0.25"
-    assert spread([]) == "not run" and spread([math.nan, math.nan]) == "–"
-
-
-def test_the_interval_is_that_of_a_paired_t_test():
-    for n in (3, 10):
-        a, b = np.random.default_rng(n).normal(size=(2, n))
-        expected = (a - b).mean(), *ttest_rel(a, b).confidence_interval(0.95)
-        assert interval(list(a - b)) == pytest.approx(expected)
-    assert interval([2, 2])[0] == 2 and np.isnan([*interval([2, 2])[1:], *interval([])]).all()
+    assert spread(*moments([1, 2, math.nan, 3])) == "2.0 ± 1.0"
+    assert spread(*moments([0.25]), 2) == "0.25"
+    assert spread(*moments([])) == spread(*moments([math.nan, math.nan])) == "–"
 
 
 def test_a_table_reads_each_row_by_its_own_predictor():
@@ -63,18 +55,15 @@ def test_a_table_reads_each_row_by_its_own_predictor():
             found.mean("plain", "points/kmeans")
         assert found.values("plain", "features/kmeans") == found.values("plain", "backbone")
         write_json(done[0].folder / "readings.json", {"points/kmeans": 0.25})
-        assert _measure(done[0], "plain", None, "points/kmeans") == 25
+        assert _measure(Run.load(done[0].folder), "plain", None, "points/kmeans") == 25
+        nmi = [100 * d.metrics["unlabelled"]["nmi"] for d in done]
+        assert found.values("manifold", "nmi") == nmi
         table = found.table()
         assert table.n.tolist() == [2, 2, 0] and table.All.tolist()[1:] == [
-            spread(plain),
+            spread(*moments(plain)),
             "not run",
         ]
         assert not any(found.notes.values())
-        write_json(
-            done[0].folder / "metrics.json",
-            done[0].metrics | {"code": {**done[0].metrics["code"], "revisions": {}}},
-        )
-        assert "Outdated" in results(study, "digits", "smoke", folder).notes["plain"][0]
         tiny_backbone(small["backbone"], seed=1)
         assert results(study, "digits", "smoke", folder).table().n.tolist() == [0, 0, 0]
 

@@ -10,11 +10,12 @@ from pathlib import Path
 import pytest
 
 from hypgcd.backbone.cache import cache_bytes
+from hypgcd.backbone.weights import describe
 from hypgcd.basics import UserError
 from hypgcd.experiments.sweeps import (
     _VITS,
-    _built_sizes,
-    _listed_sizes,
+    _folder_bytes,
+    _view_bytes,
     disk_needed,
     sweep,
 )
@@ -35,9 +36,12 @@ def test_each_cache_is_counted_once():
 
 def test_the_listed_sizes_are_those_of_the_built_models():
     cases = [(1, "float16"), (1, "int8"), (2, "float16"), (0, "float16")] * 2
-    for name, case in zip(_VITS, cases, strict=True):
-        listed, built = (sizes(name, 112, *case) for sizes in (_listed_sizes, _built_sizes))
-        assert listed[:2] == built[:2] and listed[2] == pytest.approx(built[2], rel=0.01)
+    for name, (blocks, storage) in zip(_VITS, cases, strict=True):
+        keys = {"trained_blocks": blocks, "cache_storage": storage, "projector": "none"}
+        config, model = resolve("laptop", backbone=name, **keys), describe(name).build(112)
+        assert _view_bytes(config) == cache_bytes(name, 112, 1, 1, blocks, storage)
+        weights = blocks * sum(p.numel() for p in model.blocks[-1].parameters())
+        assert _folder_bytes(config, 0) == pytest.approx(4 * weights, rel=0.01)
 
 
 def test_mistakes_stop_a_sweep_before_it_writes():

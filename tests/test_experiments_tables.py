@@ -20,6 +20,7 @@ from hypgcd.basics import UserError, write_json
 from hypgcd.experiments.studies import load_study
 from hypgcd.experiments.tables import as_latex, as_markdown, plot_axis, tabulate, write_tables
 from hypgcd.training.folders import out_folder
+from hypgcd.training.identity import local_identities
 from hypgcd.training.provenance import revisions
 
 
@@ -46,53 +47,55 @@ def invented_study(folder, label="Lorentz", predictor="backbone", **keys):
             metrics |= {"untrained": scores(config, 0.0), "clusters": {"n": 7, "source": "given"}}
             metrics |= {"method": config.method, "code": {"revisions": revisions(config.method)}}
             write_json(out / "metrics.json", metrics)
-            made_from = {"parameters": config.record(), "digest": "", "inputs": {}}
+            made_from = {"parameters": config.record(), "digest": "", "inputs": {"invented": ""}}
             write_json(out / "parameters.json", made_from)
             write_json(out / "history.json", [])
-    return study
+    return study, tabulate(study, local_identities())
 
 
-def test_entries_agree_with_numpy_and_name_their_protocol():
+def test_lines_agree_with_numpy_and_name_their_protocol():
     with tempfile.TemporaryDirectory() as folder:
-        study = invented_study(folder)
-        cub, cub_backbone, digits, _ = entries = tabulate(study)
-        assert (cub.protocol, len(cub.runs), cub.planned) == ("test", 2, 3)
-        assert digits.protocol == "unlabelled" and digits.spread("new") == (None, None)
-        for entry, values in [(cub, [10, 20]), (cub_backbone, [5, 5]), (digits, [20, 40, 90])]:
-            assert entry.spread("all") == pytest.approx((np.mean(values), np.std(values, ddof=1)))
-        text = as_markdown(study, entries)
+        _, table = invented_study(folder)
+        cub, cub_backbone, digits, _ = table.lines.itertuples()
+        assert (cub.protocol, cub.n, cub.planned) == ("test", 2, 3)
+        assert digits.protocol == "unlabelled" and np.isnan([digits.new_mean, digits.new_std]).all()
+        for line, values in [(cub, [10, 20]), (cub_backbone, [5, 5]), (digits, [20, 40, 90])]:
+            expected = np.mean(values), np.std(values, ddof=1)
+            assert (line.all_mean, line.all_std) == pytest.approx(expected)
+        text = as_markdown(table)
         assert "| Lorentz | 15.0 ± 7.1 | 100.0 ± 0.0 | – | 7 | 2 of 3 | 1, 2 |" in text
         assert "it has no test split" in text and "(1) Invented." in text
-        assert "(2) Not checked for changes to the data," in text and digits.notes == ["Invented."]
-        alone = invented_study(folder, seed="0")
-        assert "| Lorentz | 10.0 | 100.0 | – | 7 | 1 |" in as_markdown(alone, tabulate(alone))
+        assert "(2) Not checked for changes to the data," in text and not digits.upkeep
+        _, alone = invented_study(folder, seed="0")
+        assert "| Lorentz | 10.0 | 100.0 | – | 7 | 1 |" in as_markdown(alone)
+        with_nmi = as_markdown(replace(alone, lines=alone.lines.assign(nmi_mean=5)))
+        assert "| New | NMI | K |" in with_nmi and "| – | 5.0 | 7 |" in with_nmi
         with pytest.raises(UserError, match="'ward', but its run has manifold, backbone"):
-            tabulate(invented_study(folder, predictor="ward"))
+            invented_study(folder, predictor="ward")
 
 
 def test_text_stays_text_and_a_trial_gets_its_own_files():
     with tempfile.TemporaryDirectory() as folder:
-        study = invented_study(folder, label='=1|<b>\n50%_\\x{"y"}')
-        paths = write_tables(study, tabulate(study))
-        table, markdown, latex = (path.read_text(encoding="utf-8") for path in paths)
-        first = next(csv.DictReader(io.StringIO(table)))
+        study, table = invented_study(folder, label='=1|<b>\n50%_\\x{"y"}')
+        paths = write_tables(table, study.out, {})
+        sheet, markdown, latex = (path.read_text(encoding="utf-8") for path in paths)
+        first = next(csv.DictReader(io.StringIO(sheet)))
         assert (first["row"], first["all_mean"]) == ('\'=1|<b> 50%_\\x{"y"}', "15.000")
         assert r"| =1\|&lt;b&gt; 50%\_\\x\{" in markdown
         assert r"50\%\_\textbackslash{}x\{" in latex
-        odd = replace(study, title=r"\end{table} 5%")
-        latex = as_latex(odd, [replace(tabulate(study)[0], row="[a]* λ≤Δ")])
+        odd = table.lines[:1].assign(row="[a]* λ≤Δ")
+        latex = as_latex(replace(table, title=r"\end{table} 5%", lines=odd))
         assert r"\caption{\textbackslash{}end\{table\} 5\%." in latex
         assert r"{[}a{]}{*} $\lambda$$\leq$$\Delta$ &" in latex
-        trial = invented_study(folder, epochs="3")
-        others = write_tables(trial, tabulate(trial))
+        others = write_tables(invented_study(folder, epochs="3")[1], study.out, {})
         assert not {*paths} & {*others}
         assert all("epochs=3" in path.read_text(encoding="utf-8") for path in others)
 
 
 def test_the_latex_is_a_papers_table():
     with tempfile.TemporaryDirectory() as folder:
-        study = invented_study(folder, label="[*] é κ≈1 \u2113₂≠✓ ~^#$%&_{\\}<|>")
-        latex = as_latex(study, entries := tabulate(study))
+        _, table = invented_study(folder, label="[*] é κ≈1 \u2113₂≠✓ ~^#$%&_{\\}<|>")
+        latex = as_latex(table)
         ours, other, theirs = (row.split(" & ")[1:] for row in latex.split("\n") if "& -" in row)
         assert ours[0] == r"\textbf{15.0}{\scriptsize$\pm$7.1}" and other[0].startswith("5.0")
         assert all(r"\textbf{100.0}" in row[1] for row in (ours, other))  # a tie
@@ -101,8 +104,8 @@ def test_the_latex_is_a_papers_table():
         assert r"$\kappa$$\approx$1 $\ell$$_2$$\neq$$\surd$" in latex
         assert "Number of seeds: 3." in latex and "\n% Not checked" in latex
         row = "Lorentz, Lorentz K-Means"
-        entry = replace(entries[0], row=row, dataset="birds")
-        thesis = as_latex(load_study("table-5-1"), [entry])
+        unrun = load_study("table-5-1", {"dataset": "birds", "seed": "0"}, folder)
+        thesis = as_latex(tabulate(unrun, None))
         assert rf"{row}$^\dagger$ & 73.04 &" in thesis and "are for CUB-200-2011" in thesis
         assert r"\textbf" not in thesis
         if shutil.which("pdflatex") and subprocess.getoutput("kpsewhich booktabs.sty"):
@@ -116,10 +119,9 @@ def test_the_latex_is_a_papers_table():
 def test_a_numeric_axis_is_plotted():
     with tempfile.TemporaryDirectory() as folder:
         keys = {"mtmc_weight": "0.1,0,0.001", "optimizer": "sgd,adamw"}
-        study = invented_study(folder, dataset="digits", **keys)
-        entries = tabulate(study)
-        assert plot_axis(study, entries, "optimizer") is None
-        ax = plot_axis(study, entries, "mtmc_weight").axes[0]
-        assert len(ax.containers) == 4 and ax.get_xscale() == "symlog"
-        drawn = ax.containers[0].lines[0].get_xydata()
+        study, table = invented_study(folder, dataset="digits", **keys)
+        assert plot_axis(study, table.lines, "optimizer") is None
+        ax = plot_axis(study, table.lines, "mtmc_weight").axes[0]
+        assert len(ax.lines) == 4 and ax.get_xscale() == "symlog"
+        drawn = ax.lines[-1].get_xydata()
         assert drawn == pytest.approx(np.array([[0, 50], [0.001, 50.1], [0.1, 60]]))

@@ -14,6 +14,7 @@ from unittest import mock
 import pytest
 
 from hypgcd.basics import UserError
+from hypgcd.experiments import launch
 from hypgcd.experiments.workers import (
     _slurm_parameters,
     side_by_side,
@@ -40,7 +41,7 @@ def test_each_gpu_holds_one_run_at_a_time():
         assert devices(None, 2) == ["4", "6"] and devices(3, 2) == ["4", "6", "4"]
         workers = worker_environments(None, 2)
     with tempfile.TemporaryDirectory() as logs, contextlib.redirect_stdout(None):
-        with mock.patch.dict(side_by_side.__globals__, _start=start):
+        with mock.patch.object(launch, "started", start):
             faults = dict(side_by_side(runs, workers, Path(logs)))
     assert faults.pop("run1").startswith("Out of luck.") and held.keys() == {"4", "6"}
     assert faults == dict.fromkeys(["run0", "run2", "run3", "run4"])

@@ -15,9 +15,10 @@ import pytest
 import yaml
 from PIL import Image
 
+from hypgcd import compare
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.basics import UserError, write_json
-from hypgcd.experiments import launch, workers
+from hypgcd.experiments import launch, sweeps, workers
 from hypgcd.experiments.studies import load_study
 from hypgcd.experiments.sweeps import disk_needed, sweep
 from hypgcd.training import identity, loop
@@ -68,7 +69,7 @@ def table(name):
         return {line["row"]: line for line in csv.DictReader(file)}
 
 
-def test_two_workers_execute_the_notebook_and_fill_one_cache(study):
+def test_two_workers_execute_the_notebook_and_fill_one_cache(study, small, monkeypatch):
     file = study("real", ROWS, seeds=[0, 1], protocol="test")
     assert sweep(file, workers=2) == 0
     runs = [Run.load(folder) for folder in Path("outputs/runs").iterdir()]
@@ -81,6 +82,8 @@ def test_two_workers_execute_the_notebook_and_fill_one_cache(study):
     def size(pattern):
         return sum(path.stat().st_size for path in Path().glob(pattern))
 
+    tiny = load_backbone(small["backbone"], 14)
+    monkeypatch.setitem(sweeps._VITS, small["backbone"], (tiny.dim, tiny.patch_size, 1))
     caches, folders = disk_needed(load_study(file).runs.values())
     assert size("cache/tokens/*/*.bin") == caches
     stored = size("outputs/runs/*/embeddings.*") + size("outputs/runs/*/model/weights.*")
@@ -95,6 +98,8 @@ def test_studies_share_runs_and_a_bare_record_is_finished(study, executed):
     assert sweep(study("second", [ROWS[0], {"method": "gcd-euclidean"}])) == 0
     assert [config.method for config in executed] == ["gcd-lorentz", "gcd-euclidean"]
     assert table("first")["on the manifold"] == table("second")["on the manifold"]
+    assert float(table("first")["on the manifold"]["nmi_mean"]) > 0
+    assert compare("outputs").index.tolist() == ["gcd-lorentz", "gcd-euclidean"]
 
 
 def test_an_interrupted_sweep_resumes(study, executed, monkeypatch, capsys):

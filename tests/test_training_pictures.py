@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import save_file
 
 from hypgcd.training.folders import Run
-from hypgcd.training.pictures import confusions, describe_run, plot_history
+from hypgcd.training.pictures import confusions, describe_run, opening_of, plot_history
 from hypgcd.training.recipes import resolve
 
 
@@ -20,6 +20,12 @@ def test_only_departures_from_the_recipe_are_listed():
     assert describe_run(plain).endswith("follows the recipe exactly.")
     lines = describe_run(plain.replace(entropy_weight=1)).splitlines()
     assert lines[2:] == ["  entropy_weight = 1.0 (the recipe has 2.0)"]  # a preset for the birds
+
+
+def test_a_name_stays_text_in_the_opening():
+    opening = opening_of(resolve("cms", "mtmc", dataset="<b>*\n"), "a note\n# and more")
+    assert opening.startswith("# cms + mtmc on &#60;b&#62;&#42;&#10; at the paper scale, seed 0\n")
+    assert opening.endswith("\n    a note\n    # and more")
 
 
 def test_confusions_follow_the_matching():

@@ -5,102 +5,99 @@
 # %% auto #0
 __all__ = ['plot_curves', 'compare', 'print_comparison']
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #9e9aaae5
-import json
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #3ba53482
 import math
+import re
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from scipy.special import stdtrit
 
 from ..basics import UserError
-from .results import Results, interval
-from .studies import Study, row_label
+from .results import Results
+from .studies import file_name, row_label
 from hypgcd.experiments.tables import (
     PARTS,
-    Entry,
-    add_legend,
+    Table,
     as_markdown,
-    entries_of,
+    plot_blocks,
+    summarise,
     write_tables,
 )
 from ..training.folders import Run
-from ..training.parameters import Config
-from ..training.provenance import outdated
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #bcd9d6e8
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #70cf4945
 _Source = str | Path | Run
 
 
-def _parameters(runs: Sequence[Run]) -> list[dict[str, Any]]:
-    defaults = Config().record()
-    return [defaults | run.parameters for run in runs]
-
-
-def _differing(records: Sequence[Mapping[str, Any]]) -> list[str]:
-    keys = dict.fromkeys(key for record in records for key in record if key != "seed")
-    return [key for key in keys if any(r.get(key) != records[0].get(key) for r in records)]
+def _differing(runs: Sequence[Run]) -> list[str]:
+    keys = dict.fromkeys(key for run in runs for key in run.parameters if key != "seed")
+    return [k for k in keys if any(r.parameters.get(k) != runs[0].parameters.get(k) for r in runs)]
 
 
 def _in_order(runs: list[Run]) -> list[Run]:
-    keys = ["method", *_differing(records := _parameters(runs)), "seed"]
-    ranks = [
-        [
-            (1, x) if isinstance(x := r.get(key), int | float) else (2 * bool(x), str(x))
-            for key in keys
-        ]
-        for r in records
-    ]
-    return [runs[i] for i in sorted(range(len(runs)), key=ranks.__getitem__)]
+    names, keys = {run.folder.name for run in runs}, ["method", *_differing(runs), "seed"]
+    files = runs[0].folder.resolve().parent.parent.glob("tables/*.csv")
+    listed: list[str] = []
+    for file in sorted(files, key=lambda file: file.stat().st_mtime):
+        words = re.findall(r"[\w-]+", file.read_text("utf-8", errors="replace"))
+        found = [word for word in dict.fromkeys(words) if word in names]
+        if len(found) >= len(listed) and not file.name.startswith("compare_"):
+            listed = found
+
+    def rank(run: Run) -> list[object]:
+        place = listed.index(run.folder.name) if run.folder.name in listed else len(listed)
+        values = map(run.parameters.get, keys)
+        ranks = [(1, x) if isinstance(x, int | float) else (2 * bool(x), str(x)) for x in values]
+        return [place, *ranks]
+
+    return sorted(runs, key=rank)
+
+
+def _folder(source: _Source) -> Path:
+    return source.folder if isinstance(source, Run) else Path(source).expanduser()
 
 
 def _load(sources: Iterable[_Source]) -> list[Run]:
     runs: dict[Path, Run] = {}
-    for source in sources:
-        folder = source.folder if isinstance(source, Run) else Path(source).expanduser()
+    for folder in map(_folder, sources):
         depths = (sorted(folder.glob(f"{above}metrics.json")) for above in ("", "runs/*/", "*/"))
         if not (files := next(filter(None, depths), None)):
             raise UserError(f"{folder} is neither a finished run nor a folder of them.")
-        runs |= {
-            run.folder.resolve(): run for run in _in_order([Run.load(f.parent) for f in files])
-        }
+        for run in _in_order([Run.load(file.parent) for file in files]):
+            runs[run.folder.resolve()] = run
     if not runs:
         raise UserError("Name at least one run.")
     return list(runs.values())
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #45fadf61
-_Blocks = dict[tuple[str, str], dict[str, list[Run]]]
-
-
-def _group(runs: Sequence[Run]) -> _Blocks:
-    records, kinds = _parameters(runs), defaultdict(list)
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #25d4c604
+def _group(runs: Sequence[Run]) -> list[Results]:
+    kinds: dict[tuple[str, ...], list[Run]] = defaultdict(list)
+    for run in runs:
+        kinds[tuple(run.parameters[key] for key in ("method", "dataset", "scale"))].append(run)
     varied: dict[str, list[str]] = defaultdict(list)
-    for record in records:
-        kinds[record["method"], record["dataset"], record["scale"]].append(record)
     for (method, *_), same in kinds.items():
         varied[method] += _differing(same)
-    blocks: _Blocks = defaultdict(dict)
-    for run, record in zip(runs, records, strict=True):
-        label = row_label(
-            record["method"], {k: record[k] for k in varied[record["method"]] if k in record}
-        )
-        row = blocks[record["dataset"], record["scale"]].setdefault(label, [])
-        if twin := next((r for r in row if r.parameters["seed"] == record["seed"]), None):
+    blocks: dict[tuple[str, str], dict[str, list[Run]]] = defaultdict(dict)
+    for run in runs:
+        own, method = run.parameters, run.parameters["method"]
+        label = row_label(method, {key: own[key] for key in varied[method] if key in own})
+        row = blocks[own["dataset"], own["scale"]].setdefault(label, [])
+        if twin := next((r for r in row if r.parameters["seed"] == own["seed"]), None):
             raise UserError(
                 f"{twin.folder} and {run.folder} have the same parameters and seed. Leave one out."
             )
         row.append(run)
-    return blocks
+    return [Results("compare", *key, rows) for key, rows in blocks.items()]
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #e9abf8a8
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #07f48a8a
 _INPUTS = {
     "images": "the training images",
     "labels": "the given labels",
@@ -110,25 +107,12 @@ _INPUTS = {
 }
 
 
-def _made_from(run: Run) -> Any:
-    return json.loads((run.folder / "parameters.json").read_bytes())
-
-
-def _edited(run: Run, others: Iterable[Run]) -> bool:
-    """Say whether runs with this one's method and terms were made by different plugins."""
-    parts = [(r.parameters.get("method"), r.metrics.get("add_ons"), r) for r in (run, *others)]
-    alike = [r for *names, r in parts if names == list(parts[0][:2])]
-    return len({_made_from(r).get("inputs", {}).get("plugins") for r in alike}) > 1
-
-
 def _mismatches(run: Run, reference: Run) -> list[str]:
-    a, b = _made_from(run), _made_from(reference)
-    if "inputs" in a and "inputs" in b:
-        found = [
-            text for key, text in _INPUTS.items() if a["inputs"].get(key) != b["inputs"].get(key)
-        ]
+    a, b = run.inputs, reference.inputs
+    if a and b:
+        found = [text for key, text in _INPUTS.items() if a.get(key) != b.get(key)]
     else:
-        found = ["the images, labels, K or pretrained weights"] * (a["digest"] != b["digest"])
+        found = ["the images, labels, K or pretrained weights"] * (run.digest != reference.digest)
     k, other = run.metrics["clusters"], reference.metrics["clusters"]
     if k["source"] != other["source"]:
         found.append(f"the protocol (K is {k['source']}, not {other['source']})")
@@ -136,151 +120,154 @@ def _mismatches(run: Run, reference: Run) -> list[str]:
         found.append(f"the protocol (K is {k['n']}, not {other['n']})")
     return found
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #bec97cbf
-def _baseline(blocks: _Blocks, baseline: _Source | None) -> str:
-    rows = [(row, runs) for block in blocks.values() for row, runs in block.items()]
+
+def _doubts(found: Results, row: str, baseline: str, pairs: int) -> list[str]:
+    if baseline not in found.runs:
+        return [f"The baseline has no run on {found.dataset} at the {found.scale} scale."]
+    runs, reference = found.runs[row], found.runs[baseline][0]
+    differ = dict.fromkeys(text for run in runs for text in _mismatches(run, reference))
+    whom = "The baseline's seeds differ" if row == baseline else "Differs from the baseline"
+    doubts = [f"{whom} in {' and '.join(differ)}."] if differ else []
+    versions = defaultdict(set)
+    for run in chain(*found.runs.values()):
+        versions[_parts(run)].add(run.inputs.get("plugins"))
+    if len(versions[_parts(runs[0])]) > 1:
+        doubts.append("Its plugin was edited between runs.")
+    if row != baseline and pairs < len(runs):
+        doubts.append(f"Seeds shared with the baseline: {pairs}.")
+    return doubts
+
+
+def _parts(run: Run) -> tuple[str, ...]:
+    return run.parameters["method"], *run.metrics.get("add_ons", ())
+
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #2e960c73
+_FEWEST_SEEDS = 3
+_QUANTILE = 0.975  # leaves 2.5% on each side of a 95% interval
+
+
+def _gains(found: Results, baseline: str, measure: str) -> pd.DataFrame:
+    """Return each row's mean difference from the baseline, its interval and its number of pairs."""
+    by_seed = pd.DataFrame(
+        pd.Series(found.values(row, measure), [run.parameters["seed"] for run in runs], name=row)
+        for row, runs in found.runs.items()
+    ).T
+    gains = by_seed.sub(by_seed.get(baseline, math.nan), axis=0)
+    gains.loc[:, gains.columns == baseline] = math.nan
+    mean, n = gains.mean(), gains.count()
+    half = stdtrit(n - 1, _QUANTILE) * gains.sem().where(n >= _FEWEST_SEEDS)
+    interval = {"gain": mean, "gain_low": mean - half, "gain_high": mean + half}
+    return pd.DataFrame(interval | {"pairs": n})
+
+
+def _difference(*ends: float) -> str:
+    mean, low, high = (f"{x:+.1f}".replace("-", "−") for x in ends)
+    return "–" if "nan" in mean else mean if "nan" in low else f"{mean} [{low}, {high}]"
+
+
+def _baseline(blocks: list[Results], baseline: _Source | None) -> str:
+    """Return the label of the row that the user named, or else of the first."""
+    rows = [(row, runs) for found in blocks for row, runs in found.runs.items()]
     labels = list(dict.fromkeys(row for row, _ in rows))
     if baseline is None or baseline in labels:
         return str(baseline or labels[0])
-    folder = (
-        baseline.folder if isinstance(baseline, Run) else Path(baseline).expanduser()
-    ).resolve()
     for row, runs in rows:
-        if any(run.folder.resolve() == folder for run in runs):
+        if any(run.folder.resolve() == _folder(baseline).resolve() for run in runs):
             return row
     raise UserError(
         f"The baseline '{baseline}' is neither one of these runs nor a row: {'; '.join(labels)}."
     )
 
-
-def _gains(found: Results, row: str, baseline: str, measure: str) -> list[float]:
-    ours, theirs = (
-        {
-            run.parameters["seed"]: x
-            for run, x in zip(found.runs[r], found.values(r, measure), strict=True)
-        }
-        if r in found.runs
-        else {}
-        for r in (row, baseline)
-    )
-    gains = [ours[seed] - theirs[seed] for seed in ours if seed in theirs]
-    return [gain for gain in gains if not math.isnan(gain)]
-
-
-def _doubts(found: Results, entry: Entry, baseline: str) -> list[str]:
-    if baseline not in found.runs:
-        return [f"The baseline has no run on {entry.dataset} at the {entry.scale} scale."]
-    reference = found.runs[baseline][0]
-    differ = dict.fromkeys(x for run in found.runs[entry.row] for x in _mismatches(run, reference))
-    whom = "The baseline's seeds differ" if entry.row == baseline else "Differs from the baseline"
-    edited = _edited(found.runs[entry.row][0], chain(*found.runs.values()))
-    doubts = [f"{whom} in {' and '.join(differ)}."] if differ else []
-    return doubts + ["Its plugin was edited between runs."] * edited
-
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #12a176e4
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #9dbde78f
 _CURVES = {"loss": "loss", "all": "All", "curvature": "curvature κ", "clipped": "clipped share"}
 
 
 def plot_curves(*runs: _Source) -> Figure:
     """Draw the loss, accuracy, curvature and clipped share of some runs by epoch."""
-    blocks = _group(loaded := _load(runs))
-    recorded = {key for run in loaded for line in run.history for key in line}
-    keys = [key for key in _CURVES if key in recorded or key == "loss"]
-    rows = list(dict.fromkeys(row for block in blocks.values() for row in block))
-    figure = Figure(
-        (max(3 * len(keys), 6), 2.6 * len(blocks) + 0.2 * len(rows)), layout="constrained"
-    )
-    grid, handles = figure.subplots(len(blocks), len(keys), squeeze=False), {}
-    for panels, (names, block) in zip(grid, blocks.items(), strict=True):
-        for row, seeds in block.items():
-            lines = [line for run in seeds for line in run.history]
-            history, colour = (
-                pd.DataFrame(lines, columns=["epoch", *keys]),
-                f"C{rows.index(row) % 10}",
-            )
-            for ax, key in zip(panels, keys, strict=True):
-                curve = (
-                    history.astype(float).groupby("epoch")[key].agg(["mean", "min", "max"]).dropna()
-                )
-                (handles[row],) = ax.plot(curve.index, curve["mean"], ".-", color=colour, ms=3)
-                ax.fill_between(
-                    curve.index, curve["min"], curve["max"], color=colour, alpha=0.2, lw=0
-                )
-        for ax, key in zip(panels, keys, strict=True):
-            ax.set(xlabel="epoch", ylabel=_CURVES[key])
-            ax.set_title(", ".join(names), fontsize=10, parse_math=False)
-            ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    add_legend(figure, handles)
+    histories = pd.DataFrame(
+        {"dataset": found.dataset, "scale": found.scale, "curve": row} | line
+        for found in _group(_load(runs))
+        for row, seeds in found.runs.items()
+        for run in seeds
+        for line in run.history or [{"epoch": 0, "loss": math.nan}]  # of a run that trained nothing
+    ).rename(columns=_CURVES | {"epoch": "x"})
+    place = ["dataset", "scale", "curve", "x"]
+    panels = [name for name in _CURVES.values() if name in histories]
+    values = histories.melt(place, panels, "panel").groupby(["panel", *place], sort=False).value
+    curves = values.agg(["mean", "min", "max"]).reset_index()
+    figure = plot_blocks(curves[curves["mean"].notna() | (curves.panel == "loss")], "epoch")
+    for ax in figure.axes:
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     return figure
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #887f2724
-def _key_lines(lines: list[dict[str, Any]], keys: list[str], baseline: str) -> str:
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #13124c60
+_GAIN = "Δ All is the mean difference from the baseline on shared seeds, with its 95% interval."
+
+
+def _against(found: Results, baseline: str, protocol: str) -> pd.DataFrame:
+    """Return a block's lines by row, with their gains, and the doubts about their fairness."""
+    lines = summarise(found, protocol).set_index("row")
+    for part in PARTS:
+        gains = _gains(found, baseline, f"{lines.protocol.iloc[0]}/{part}")
+        lines = lines.join(gains.add_prefix(f"{part}_"))
+    lines["doubts"] = [_doubts(found, row, baseline, n) for row, n in lines.all_pairs.items()]
+    return lines.assign(notes=lines.doubts + lines.notes)
+
+
+def _table(lines: pd.DataFrame, baseline: str, protocol: str) -> Table:
+    gains = lines.filter(like="all_gain").rename(columns=lambda name: name.removeprefix("all_"))
+    texts = [
+        "baseline" if row == baseline else _difference(*ends) for row, *ends in gains.itertuples()
+    ]
+    plain = lines.loc[:, :"runs"].assign(overrides="", difference=texts, **gains).reset_index()
+    runs = sorted(" ".join(lines.runs).split())
+    name = file_name(["compare", *lines.scale.unique()], baseline, protocol, runs)
+    return Table(name, "Comparison", protocol, plain, [_GAIN])
+
+
+def _numbers(lines: pd.DataFrame, settings: pd.DataFrame) -> pd.DataFrame:
+    scores = lines.filter(regex="^(all|old|new|nmi|ari)_(mean|std|gain)")
+    scores = scores.rename(columns=lambda name: name.removesuffix("_mean"))
+    place = lines[["dataset", "scale"]].assign(**settings, n=lines.n)
+    notes = (lines.notes + lines.upkeep).map(" ".join)
+    return place.assign(**scores, pairs=lines.all_pairs, protocol=lines.protocol, notes=notes)
+
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #39284297
+def _departures(settings: pd.DataFrame, baseline: str) -> str:
     """List the baseline's values of the keys that differ, and where each row departs from them."""
-    first = next(line for line in lines if line["row"] == baseline)
+    rows = sorted(settings.iterrows(), key=lambda pair: pair[0] != baseline)
     text = ["The keys that differ, in the baseline and then wherever a row departs from it:"]
-    for line in [first, *(line for line in lines if line is not first)]:
-        own = [f"{k}={line[k]}" for k in keys if line is first or line[k] != first[k]]
-        text.append(f"- {line['row']}: {' '.join(own)}")
-    return "\n".join(text)
+    first = rows[0][1]
+    for row, values in rows:
+        own = [f"{key}={x}" for key, x in values.items() if values is first or x != first[key]]
+        text.append(f"- {row}: {' '.join(own)}")
+    return "\n".join(text) + "\n\n" if len(first) else ""
 
 
-def _line(found: Results, entry: Entry, baseline: str, keys: list[str]) -> dict[str, Any]:
-    record = _parameters(found.runs[entry.row])[0]
-    line: dict[str, Any] = {"row": entry.row, "dataset": entry.dataset, "scale": entry.scale}
-    line |= {key: record.get(key) for key in keys}
-    numbers: dict[str, object] = {"n": len(entry.runs)}
-    for part in PARTS:
-        mean, deviation = (math.nan if x is None else x for x in entry.spread(part))
-        numbers |= {part: mean, f"{part}_std": deviation}
-    for part in PARTS:
-        gains = _gains(found, entry.row, baseline, f"{entry.protocol}/{part}")
-        names = f"{part}_gain", f"{part}_gain_low", f"{part}_gain_high"
-        numbers |= zip(names, interval([] if entry.gains is None else gains), strict=True)
-    about = {"pairs": len(entry.gains or []), "protocol": entry.protocol}
-    return line | numbers | about | {"notes": " ".join(entry.notes)}
-
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #c889502b
 def _compare(
     sources: Sequence[_Source], baseline: _Source | None, protocol: str, out: str | Path | None
 ) -> tuple[pd.DataFrame, str, list[str]]:
     """Return the comparison as a DataFrame and as text, and the doubts about its fairness."""
     if protocol not in ("unlabelled", "test"):
         raise UserError(f"protocol={protocol!r}: should be 'unlabelled' or 'test'.")
-    blocks = _group(runs := _load(sources))
-    base, keys = _baseline(blocks, baseline), _differing(_parameters(runs))
-    entries, lines = [], []
+    runs = _load(sources)
+    blocks, keys = _group(runs), _differing(runs)
+    base = _baseline(blocks, baseline)
+    lines = pd.concat([_against(found, base, protocol) for found in blocks])
+    firsts = [seeds[0].parameters for found in blocks for seeds in found.runs.values()]
+    settings = pd.DataFrame([map(first.get, keys) for first in firsts], lines.index, keys, object)
     doubts = ["The runs differ in data set or scale; each is compared only with its like."]
     doubts *= len(blocks) > 1
-    for (dataset, scale), rows in blocks.items():
-        reasons = {row: filter(None, (outdated(r.metrics) for r in rows[row])) for row in rows}
-        notes = {row: [f"Outdated: made by {reason}." for reason in reasons[row]] for row in rows}
-        found = Results("compare", dataset, rows, dict.fromkeys(rows), notes)
-        for entry in entries_of(found, scale, protocol, {row: len(rows[row]) for row in rows}):
-            unfair = _doubts(found, entry, base)
-            gains = (
-                None
-                if entry.row == base
-                else _gains(found, entry.row, base, f"{entry.protocol}/all")
-            )
-            if gains is not None and base in rows and len(gains) < len(entry.runs):
-                unfair.append(f"Seeds shared with the baseline: {len(gains)}.")
-            entries.append(replace(entry, notes=unfair + entry.notes, gains=gains))
-            lines.append(_line(found, entries[-1], base, keys))
-            doubts += [f"{entry.row}: {doubt}" for doubt in unfair]
-            doubts += [f"{dataset} has no {protocol} split."] * (entry.protocol != protocol)
-    table = pd.DataFrame(lines).set_index("row")
-    choices = {"runs": [base, protocol, *sorted(name for e in entries for name in e.runs)]}
-    study = Study(
-        "compare", "Comparison", protocol, Path(out or "").expanduser(), [], choices, {}, []
-    )
-    text = as_markdown(study, entries)
-    text = f"{_key_lines(lines, keys, base)}\n\n{text}" if keys else text
+    doubts += [f"{row}: {doubt}" for row, found in lines.doubts.items() for doubt in found]
+    doubts += [f"{name} has no test split." for name in lines.dataset[lines.protocol != protocol]]
+    table = _table(lines, base, protocol)
+    text = _departures(settings, base) + as_markdown(table)
     if out:
-        paths = write_tables(study, entries, {"curves": plot_curves(*runs)})
+        paths = write_tables(table, Path(out).expanduser(), {"curves": plot_curves(*runs)})
         text += "\n  ".join(["\nFiles:", *map(str, paths)])
-    return table, text, list(dict.fromkeys(doubts))
+    return _numbers(lines, settings.infer_objects()), text, list(dict.fromkeys(doubts))
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #b277a93a
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #306b0e83
 def compare(
     *runs: _Source,
     baseline: _Source | None = None,
@@ -294,7 +281,7 @@ def compare(
     runs
         Folders of runs, or folders that hold them.
     baseline
-        One of the runs, or a row's label; by default the first run.
+        One of the runs, or a row's label; by default the first run, or a study's first row.
     protocol
         Score the "unlabelled" training images, or the "test" split.
     out
@@ -305,7 +292,7 @@ def compare(
     pandas.DataFrame
         The keys that differ; the number of seeds `n`; `all` and `all_std`, in percent; `all_gain`,
         `all_gain_low` and `all_gain_high`, the paired difference from the baseline and its 95%
-        interval; the same for `old` and `new`; the number of `pairs`, the `protocol` and `notes`.
+        interval; the same for `old` and `new`; `nmi`, `ari`, `pairs`, `protocol` and `notes`.
     """
     table, _, doubts = _compare(runs, baseline, protocol, out)
     for doubt in doubts:

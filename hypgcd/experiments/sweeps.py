@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['disk_needed', 'sweep']
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #7a0fd9d3
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #6f84615d
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,13 +22,10 @@ from ..training.provenance import outdated
 from ..training.recipes import stems
 
 if TYPE_CHECKING:
+    from hypgcd.experiments.results import Identities
     from hypgcd.experiments.workers import Outcomes
-    from hypgcd.training.identity import Identity
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #53a06d57
-_CACHE_KEYS = "dataset backbone image_size image_fit flip trained_blocks frozen_precision"
-
-
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #61978ba6
 _FLOAT_BYTES = 4  # weights and embeddings are stored in float32
 _INDEX_BYTES = 24  # of a view's entry in the cache's index
 _VITS = {  # the width, the side of a patch, and the number of tokens that are no patch
@@ -41,62 +38,47 @@ _VITS = {  # the width, the side of a patch, and the number of tokens that are n
         (f"vit_{size}_patch16_224.dino", 16, 1),
     )
 }
-_DEPTH = 12  # blocks in each of those
 
 
-def _listed_sizes(name: str, image_size: int, blocks: int, storage: str) -> tuple[int, int, int]:
-    """Return the bytes of a cached view, the width of a feature, and the trained weights."""
-    width, patch, others = _VITS[name]
-    if image_size % patch or blocks > _DEPTH:
-        return _built_sizes(name, image_size, blocks, storage)  # which says what is wrong
-    tokens = others + (image_size // patch) ** 2
-    per_token, vectors = (1, 3) if storage == "int8" and blocks == 1 else (2, blocks == 1)
+def _view_bytes(c: Config) -> int:
+    (width, patch, others), blocks = _VITS[c.backbone], c.trained_blocks
+    if c.image_size % patch:
+        raise UserError(f"image_size={c.image_size} is not a multiple of the patch size, {patch}.")
+    tokens = others + (c.image_size // patch) ** 2
+    per_token, vectors = (1, 3) if c.cache_storage == "int8" and blocks == 1 else (2, blocks == 1)
     view = per_token * tokens + _FLOAT_BYTES * vectors if blocks else _FLOAT_BYTES
-    return view * width + _INDEX_BYTES, width, blocks * 12 * width**2
+    return view * width + _INDEX_BYTES
 
 
-@cache
-def _built_sizes(name: str, image_size: int, blocks: int, storage: str) -> tuple[int, int, int]:
-    from hypgcd.backbone.cache import cache_bytes
-    from hypgcd.backbone.network import plan_cut
-    from hypgcd.backbone.weights import describe
+def _folder_bytes(c: Config, n_images: int) -> int:
+    dim = _VITS[c.backbone][0]
+    hidden, wide, narrow = c.hidden_dim, c.embedding_dim, c.bottleneck_dim
+    compact = wide if c.algorithm == "cms" else min(wide, narrow)  # see `Method.compact`
+    point, head = {  # the width of a stored point, and the number of the projector's weights
+        "none": (dim, 0),
+        "mlp": (wide, hidden * (dim + hidden + wide)),
+        "mlp-unit": (compact, hidden * (dim + hidden + narrow) + narrow * wide),
+    }[c.projector]
+    return _FLOAT_BYTES * (c.trained_blocks * 12 * dim**2 + head + n_images * (dim + point))
 
-    model = describe(name).build(image_size)
-    cut = plan_cut(model, image_size, blocks)
-    trained = model.blocks[-blocks:].parameters() if cut.form != "features" else []
-    view = cache_bytes(name, image_size, 1, 1, blocks, storage)
-    return view, cut.shape[-1], sum(p.numel() for p in trained)
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #8ed58dc9
+_CACHE_KEYS = "dataset backbone image_size image_fit flip trained_blocks frozen_precision"
 
 
-def _head_sizes(config: Config, dim: int) -> tuple[int, int]:
-    """Return the width of a stored point and the number of the projector's weights."""
-    hidden, wide, narrow = config.hidden_dim, config.embedding_dim, config.bottleneck_dim
-    if config.projector == "none":
-        return dim, 0
-    if config.projector == "mlp":
-        return wide, hidden * (dim + hidden + wide)
-    width = wide if config.algorithm == "cms" else min(wide, narrow)  # see `Method.compact`
-    return width, hidden * (dim + hidden + narrow) + narrow * wide
-
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #c4b556ab
 def disk_needed(runs: Iterable[Config]) -> tuple[int, int]:
     """Return the bytes of the distinct token caches and, roughly, of the finished runs' folders."""
     size_of, folders = cache(dataset_size), 0
     caches: dict[tuple[object, ...], int] = {}
-    for c in runs:
+    for c in (config for config in runs if config.backbone in _VITS):
         train, test = (min(n, c.max_images or n) for n in size_of(c.dataset, c.data_root))
-        sizes = _listed_sizes if c.backbone in _VITS else _built_sizes
-        view, dim, trained = sizes(c.backbone, c.image_size, c.trained_blocks, c.cache_storage)
-        width, head = _head_sizes(c, dim)
-        folders += _FLOAT_BYTES * (trained + head + train * (dim + width))
+        view, folders = _view_bytes(c), folders + _folder_bytes(c, train)
         if c.views != "live":
             key = *(getattr(c, name) for name in _CACHE_KEYS.split()), c.backbone_weights, view
             views = train * max(c.views if c.epochs else 1, c.mean_views) + test * c.mean_views
             caches[key] = max(caches.get(key, 0), views * view)
     return sum(caches.values()), folders
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #def70bf7
-_TO_DO = ("new", "resume", "redo")
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #1d8ae04a
 _REMEDY = "--redo-stale repeats the run and keeps its record; --out starts afresh elsewhere."
 
 
@@ -110,37 +92,32 @@ def _size(n_bytes: int) -> str:
 
 def _survey(runs: list[Config], out: Path, dry_run: bool) -> None:
     """Say what the runs need, and what this machine lacks of it."""
+    lacks = {}  # each with whether a run can go on in spite of it
     for dataset, root in dict.fromkeys((c.dataset, c.data_root) for c in runs):
         if lack := missing_data(dataset, root):
-            if dataset not in DATASETS and not dry_run:
-                raise UserError(lack)
-            _warn(lack)
+            lacks[lack] = dataset in DATASETS
     files = {c.backbone_weights for c in runs if c.backbone_weights}
     files |= {c.backbone for c in runs if c.backbone.endswith((".safetensors", ".pt", ".pth"))}
     absent = sorted(file for file in files if not Path(file).expanduser().exists())
-    for file in absent:
-        if not dry_run:
-            raise UserError(f"There is no weights file at {file}.")
-        _warn(f"There is no weights file at {file}.")
+    lacks |= {f"There is no weights file at {file}.": False for file in absent}
+    for lack, tolerable in lacks.items():
+        if not (tolerable or dry_run):
+            raise UserError(lack)
+        _warn(lack)
     if named := sorted({c.backbone for c in runs if not c.backbone_weights} - files):
         print(f"Backbones, downloaded when first needed: {', '.join(named)}.")
-    unopened = sorted({c.backbone for c in runs} - _VITS.keys()) if dry_run else []
-    if unopened:
-        print(f"A dry run neither checks nor counts the disk of: {', '.join(unopened)}.")
-    if not (counted := [c for c in runs if c.backbone not in unopened]):
-        return
-    caches, folders = disk_needed(counted)
+    if unlisted := sorted({c.backbone for c in runs} - _VITS.keys()):
+        print(f"The disk is not counted for: {', '.join(unlisted)}.")
+    caches, folders = disk_needed(runs)
     for what, needed, where in ("token caches", caches, cache_root()), ("runs", folders, out):
-        print(f"Disk for {what}: {_size(needed)} in {where}")
+        if folders:
+            print(f"Disk for {what}: {_size(needed)} in {where}")
         existing = next(p for p in (where.absolute(), *where.absolute().parents) if p.exists())
         if needed > (free := shutil.disk_usage(existing).free):
             _warn(f"{where} has only {_size(free)} free; what is already there needs no more.")
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #29422ec7
-_Identities = Callable[[Config], "Identity"] | None
-
-
-def _state(config: Config, identities: _Identities, redo_stale: bool) -> tuple[str, str | None]:
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #5a561f20
+def _state(config: Config, identities: "Identities", redo_stale: bool) -> tuple[str, str | None]:
     """Return a run's state, and the reason if it is blocked, changed, or outdated."""
     out = out_folder(config)
     try:
@@ -159,23 +136,31 @@ def _state(config: Config, identities: _Identities, redo_stale: bool) -> tuple[s
     return "finished", None
 
 
-def _summarise(
-    runs: dict[str, Config],
-    states: dict[str, tuple[str, str | None]],
-    identities: _Identities,
-) -> None:
-    """Count the runs, and say what is doubtful about those that have a record."""
-    finished = [name for name, (state, _) in states.items() if state == "finished"]
-    n_todo = sum(state in _TO_DO for state, _ in states.values())
-    print(f"Runs: {len(runs)} in all, {len(finished)} finished, {n_todo} to do.")
-    if n := sum(states[name][1] is not None for name in finished):
-        print(f"Finished but outdated: {n}. --redo-stale repeats them.")
-    if not identities:
-        if finished:
-            print("Their images and weights were not checked for changes; --redo-stale adds that.")
-    elif absent := [lack for name in finished if (lack := identities(runs[name]).absent)]:
+def _plan(
+    runs: dict[str, Config], identities: "Identities", redo_stale: bool, show: bool
+) -> tuple[dict[str, Config], dict[str, str]]:
+    """Return the runs to execute and the fault of each that cannot be, and print their counts."""
+    todo, faults, finished = {}, {}, {}
+    for name, config in runs.items():
+        state, reason = _state(config, identities, redo_stale)
+        if state == "finished":
+            finished[name] = reason
+        elif state in ("changed", "blocked"):
+            faults[name] = f"{reason}. {_REMEDY}" if state == "changed" else str(reason)
+        else:
+            todo[name] = config.replace(overwrite=True) if state == "redo" else config
+        why = f" ({reason})" if state == "redo" and reason else ""
+        if show or why:
+            print(f"  {state:10}{name}{why}")
+    print(f"Runs: {len(runs)} in all, {len(finished)} finished, {len(todo)} to do.")
+    if stale := sum(map(bool, finished.values())):
+        print(f"Finished but outdated: {stale}. --redo-stale repeats them.")
+    if finished and not identities:
+        print("Their images and weights were not checked for changes; --redo-stale adds that.")
+    if identities and (absent := [x for name in finished if (x := identities(runs[name]).absent)]):
         lacks = " and the ".join(dict.fromkeys(word for lack in absent for word in lack))
         print(f"Finished but not fully checked, as this machine lacks the {lacks}: {len(absent)}.")
+    return todo, faults
 
 # %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #b847c47f
 def _schedule(
@@ -194,7 +179,7 @@ def _schedule(
     places = worker_environments(workers, 0 if placed else torch.cuda.device_count())
     return in_turn(runs) if min(len(places), len(runs)) == 1 else side_by_side(runs, places, logs)
 
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #803ab25d
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #447ddb45
 def _with_words(keys: Mapping[str, str] | None, words: Iterable[str]) -> dict[str, str]:
     keys = dict(keys or {})
     for word in words:
@@ -204,24 +189,7 @@ def _with_words(keys: Mapping[str, str] | None, words: Iterable[str]) -> dict[st
         keys[axis] = f"{keys[axis]},{word}" if axis in keys else word
     return keys
 
-
-def _plan(
-    runs: dict[str, Config], identities: _Identities, redo_stale: bool, show: bool
-) -> tuple[dict[str, Config], dict[str, str]]:
-    """Return the runs to execute, and the fault of each that cannot be."""
-    states = {name: _state(config, identities, redo_stale) for name, config in runs.items()}
-    todo, faults = {}, {}
-    for name, (state, reason) in states.items():
-        if state in _TO_DO:
-            todo[name] = runs[name].replace(overwrite=True) if state == "redo" else runs[name]
-        elif state != "finished":
-            faults[name] = f"{reason}. {_REMEDY}" if state == "changed" else str(reason)
-        if show or (state == "redo" and reason):
-            print(f"  {state:10}{name}" + (f" ({reason})" if state == "redo" and reason else ""))
-    _summarise(runs, states, identities)
-    return todo, faults
-
-# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #0a3e4618
+# %% ../../nbs/internals/6_experiments/25_sweeps.ipynb #107848ff
 def sweep(
     study: str | Path,
     keys: Mapping[str, str] | None = None,
@@ -269,16 +237,18 @@ def sweep(
         for name, message in faults.items():
             _warn(f"{name}: {message}")
         return 0
-    from hypgcd.experiments.tables import as_markdown, tabulate, write_tables
+    from hypgcd.experiments.tables import as_markdown, plot_axis, tabulate, write_tables
 
     outcomes = _schedule(todo, plan.out, workers, slurm) if todo else iter(())
     for count, (name, fault) in enumerate(outcomes, 1):
         print(f"[{count}/{len(todo)}] {name} {f'failed: {fault}' if fault else 'done'}", flush=True)
         if fault:
             faults[name] = fault
-    entries = tabulate(plan, None if todo else identities)  # files may change while runs last
-    print(f"\n{as_markdown(plan, entries)}")
-    print("Files:", *write_tables(plan, entries), sep="\n  ", flush=True)
+    table = tabulate(plan, local_identities() if todo else identities)  # files may have changed
+    print(f"\n{as_markdown(table)}")
+    axes = dict.fromkeys(key for point in plan.points for key in point.place)
+    plots = {key: plot for key in axes if (plot := plot_axis(plan, table.lines, key))}
+    print("Files:", *write_tables(table, plan.out, plots), sep="\n  ", flush=True)
     if faults:
         lines = [f"  {name}: {fault.splitlines()[0]}" for name, fault in faults.items()]
         failed = f"hypgcd: {len(faults)} of {len(plan.runs)} runs failed."

@@ -5,22 +5,20 @@
 # %% auto #0
 __all__ = ['Outcomes', 'in_turn', 'worker_environments', 'side_by_side', 'on_slurm']
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #813d7d63
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #d8c7853a
 import os
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import submitit
-import yaml
 
 from ..basics import UserError
-from ..devices import usable_cores
 from . import launch
 from ..training.folders import out_folder
 from ..training.parameters import Config
@@ -43,42 +41,29 @@ def in_turn(runs: Mapping[str, Config]) -> Outcomes:
             fault = f"{type(error).__name__}: {last} (see {out_folder(config) / 'train.ipynb'})"
         yield name, fault
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #43573a9e
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #a77d4520
 def worker_environments(workers: int | None, gpus: int) -> list[dict[str, str]]:
     """Return the variables of each worker: by default one for each GPU, or one without any."""
     n = workers or max(gpus, 1)
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "")
     ids = visible.split(",") if visible else list(map(str, range(gpus)))
-    threads = os.environ.get("OMP_NUM_THREADS", str(max(usable_cores() // n, 1)))
     devices = [{"CUDA_VISIBLE_DEVICES": ids[i % gpus].strip()} if gpus else {} for i in range(n)]
-    return [{"OMP_NUM_THREADS": threads} | device for device in devices]
-
-
-def _start(config: Config, log: Path, variables: Mapping[str, str]) -> subprocess.Popen[bytes]:
-    file = log.with_suffix(".yaml").absolute()
-    file.write_text(yaml.safe_dump(config.model_dump()), encoding="utf-8")
-    command = [sys.executable, "-P", "-u", "-m", "hypgcd", "train", str(file)]
-    with log.open("ab") as stream:
-        environment = {**os.environ, **variables}
-        return subprocess.Popen(command, stdout=stream, stderr=stream, env=environment)
+    return [launch.share_of_cores(n) | device for device in devices]
 
 
 def _fault(log: Path) -> str:
     if not log.exists():
         return f"It ended before it started; see the other logs in {log.parent}."
-    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() or [""]
-    said = [line.removeprefix("hypgcd: ") for line in lines if line.startswith("hypgcd: ")]
-    return f"{said[-1] if said else f'It stopped after: {lines[-1]}'} (see {log})"
+    text = log.read_text(encoding="utf-8", errors="replace").strip()
+    last = text.rpartition("\n")[2]
+    return f"{launch.complaint(text) or f'It stopped after: {last}'} (see {log})"
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #17f0ed48
-_POLL_SECONDS = 0.05  # negligible beside a run, and long enough to leave the cores to the workers
-
-
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #e5639228
 def side_by_side(runs: Mapping[str, Config], workers: list[dict[str, str]], logs: Path) -> Outcomes:
     """Give each run to the first free worker; an interruption stops them all."""
     waiting = list(runs)
     busy: dict[int, tuple[str, subprocess.Popen[bytes]]] = {}
-    try:
+    with ExitStack() as stack:
         while waiting or busy:
             for slot, variables in enumerate(workers):
                 if slot in busy and busy[slot][1].poll() is not None:
@@ -88,15 +73,11 @@ def side_by_side(runs: Mapping[str, Config], workers: list[dict[str, str]], logs
                     name = waiting.pop(0)
                     (log := logs / f"{name}.log").unlink(missing_ok=True)
                     print(f"Starting {log}", flush=True)
-                    busy[slot] = name, _start(runs[name], log, variables)
-            time.sleep(_POLL_SECONDS)
-    finally:
-        for _, process in busy.values():
-            process.terminate()
-        for _, process in busy.values():
-            process.wait()
+                    process = stack.enter_context(launch.started(runs[name], log, variables))
+                    busy[slot] = name, process
+            time.sleep(launch.POLL_SECONDS)
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #64aab70e
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #a7cecdda
 _GRACE_SECONDS = 600  # how long a job waits for the signal that requeues or kills it
 
 
@@ -104,11 +85,8 @@ class _Job:
     def __call__(self, config: Config, log: Path) -> None:
         terminated = []
         signal.signal(signal.SIGTERM, lambda *_: terminated.append(True))
-        process = _start(config, log, {})
-        try:
+        with launch.started(config, log, {}) as process:
             status = process.wait()
-        finally:
-            process.terminate()
         if status and terminated:
             time.sleep(_GRACE_SECONDS)
         if status:
