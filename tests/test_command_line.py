@@ -80,7 +80,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, capsys):
     assert main([*words, "overwrite=true", "n_clusters=2"]) == 2
     assert "2 clusters cannot be formed" in capsys.readouterr().err
     tiny_backbone(tmp_path / "vit.safetensors", seed=1)
-    assert main(words) == 2 and "have changed" in capsys.readouterr().err
+    assert main(words) == 2 and "weights changed" in capsys.readouterr().err
     assert all(path.read_bytes() == content for path, content in finished.items())
 
     (tmp_path / "train.ipynb").write_text("{}")
@@ -133,7 +133,7 @@ def test_the_wheel_takes_a_new_method_to_a_table_outside_the_checkout(tmp_path):
     python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT, check=True)
     site, options = tmp_path / "site", ["--no-deps", "--no-index", "--no-compile", "--target"]
     python("-m", "pip", "install", *options, site, *tmp_path.glob("*.whl"), check=True)
-    assets = [p for e in ("html", "css", "js") for p in ROOT.glob(f"hypgcd/**/*.{e}")]
+    assets = [p for e in ("html", "css", "js", "tex") for p in ROOT.glob(f"hypgcd/**/*.{e}")]
     assert assets and all((site / path.relative_to(ROOT)).exists() for path in assets)
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     cells = nbformat.read(ROOT / "nbs/guides/45_idea_to_paper.ipynb", 4).cells

@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-LOADED_BY_OTHERS = {"ipykernel", "ipywidgets"}  # pyproject.toml says why each is needed
+LOADED_BY_OTHERS = {"ipykernel", "ipywidgets", "seaborn"}  # pyproject.toml says why each is needed
 
 
 def names(requirements):

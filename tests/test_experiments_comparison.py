@@ -14,17 +14,13 @@ import pytest
 from scipy.stats import ttest_rel
 
 from hypgcd.basics import UserError, write_json
-from hypgcd.experiments.comparison import (
-    compare,
-    plot_curves,
-    print_comparison,
-)
+from hypgcd.experiments.comparison import compare, plot_curves, print_comparison
 
 
 def invented_run(folder, seed, accuracy, labels="a", k="given", code="a", **keys):
     scores = {"unlabelled": {"all": accuracy / 100, "old": 0.5, "new": None}}
     metrics = {"predictor": "manifold", **scores, "predictors": {}, "untrained": scores}
-    metrics["method"] = "cms"
+    metrics |= {"method": "cms", "add_ons": []}
     write_json(folder / "metrics.json", metrics | {"clusters": {"n": 7, "source": k}, "notes": []})
     inputs = {"labels": labels, "plugins": code}
     made_from = {"parameters": {"seed": seed} | keys, "digest": "", "inputs": inputs}
@@ -63,6 +59,14 @@ def test_a_folder_is_ordered_by_value_and_an_edit_is_noticed():
         invented_run(Path(name, "a"), 0, 50, code="b", my_weight=10)
         with pytest.warns(UserWarning, match="Its plugin was edited between runs"):
             compare(name)
+
+
+def test_runs_that_trained_nothing_have_empty_curves():
+    with tempfile.TemporaryDirectory() as name:
+        write_json(invented_run(Path(name, "a"), 0, 50) / "history.json", [])
+        assert len(plot_curves(name).axes) == 1
+        invented_run(Path(name, "b"), 0, 50, dataset="cub")
+        assert len(plot_curves(name).axes) == 2
 
 
 def test_the_first_row_of_a_study_is_the_baseline():

@@ -14,10 +14,7 @@ import torch
 
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.basics import UserError
-from hypgcd.methods.sptnet import (
-    _piece_size,
-    prompt_masks,
-)
+from hypgcd.methods.sptnet import _piece_size, prompt_masks
 from hypgcd.training.model import load_model
 from hypgcd.training.runs import run, toy
 

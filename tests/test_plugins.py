@@ -109,7 +109,7 @@ def test_a_run_records_the_keys_and_notices_an_edit():
     again = toy(".", "mine.py", "term.py", shrink=2, level_weight=0.5, epochs=1)
     assert run(again).metrics == done.metrics
     Path("mine.py").write_text(HEADER + METHOD.replace("0 * h", "1 * h"))
-    with pytest.raises(UserError, match="the code of a plugin has changed"):
+    with pytest.raises(UserError, match="the code of a plugin changed"):
         run(toy(".", "mine.py", "term.py", shrink=2, level_weight=0.5, epochs=1))
 
 

@@ -200,7 +200,7 @@ def test_another_starting_run_is_a_change(study, small, executed, capsys):
     file = study("prompts", [{"method": "sptnet", "set": {"start_from": "start", "epochs": 1}}])
     assert sweep(file) == sweep(file) == 0 and len(executed) == 1
     run(start.replace(seed=1, overwrite=True))
-    assert sweep(file) == 1 and "start_from has changed" in capsys.readouterr().err
+    assert sweep(file) == 1 and "start_from changed" in capsys.readouterr().err
 
 
 def test_a_record_with_only_the_joint_digest_is_checked_by_it(photos, executed, capsys):

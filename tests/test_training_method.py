@@ -11,7 +11,7 @@ import torch
 
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.basics import UserError
-from hypgcd.training.method import Method, _Network, method_class, register
+from hypgcd.training.method import Method, method_class, register
 from hypgcd.training.recipes import resolve
 
 
@@ -29,9 +29,12 @@ def test_methods_are_found_by_name_only():
 
 
 def test_the_gradient_of_a_learned_curvature_is_limited():
+    class Bare(Method):
+        losses = predictors = None
+
     with tempfile.TemporaryDirectory() as folder:
         backbone = load_backbone(tiny_backbone(Path(folder, "vit.safetensors")), 14)
     config = resolve("gcd-lorentz", learn_curvature=True, projector="none")
-    head = _Network(config, backbone, 2, None).head
+    head = Bare(config, backbone, 2, None).head
     (1000 * head(torch.ones(3, backbone.dim))).sum().backward()
     assert torch.isclose(head.geometry.log_ratio.grad, torch.tensor(0.1))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_curves', 'compare', 'print_comparison']
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #3ba53482
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #d2725b4b
 import math
 import re
 import sys
@@ -13,25 +13,18 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from scipy.special import stdtrit
 
 from ..basics import UserError
+from . import tables
 from .results import Results
 from .studies import file_name, row_label
-from hypgcd.experiments.tables import (
-    PARTS,
-    Table,
-    as_markdown,
-    plot_blocks,
-    summarise,
-    write_tables,
-)
-from ..training.folders import Run
+from ..training.folders import INPUTS, Run
 
 # %% ../../nbs/internals/6_experiments/17_comparison.ipynb #70cf4945
 _Source = str | Path | Run
@@ -97,20 +90,12 @@ def _group(runs: Sequence[Run]) -> list[Results]:
         row.append(run)
     return [Results("compare", *key, rows) for key, rows in blocks.items()]
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #07f48a8a
-_INPUTS = {
-    "images": "the training images",
-    "labels": "the given labels",
-    "truth": "the hidden labels",
-    "test": "the test split",
-    "weights": "the pretrained weights",
-}
-
-
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #c45537a8
 def _mismatches(run: Run, reference: Run) -> list[str]:
     a, b = run.inputs, reference.inputs
     if a and b:
-        found = [text for key, text in _INPUTS.items() if a.get(key) != b.get(key)]
+        shared = [key for key in INPUTS if key not in ("start", "plugins")]  # those are a method's
+        found = [INPUTS[key] for key in shared if a.get(key) != b.get(key)]
     else:
         found = ["the images, labels, K or pretrained weights"] * (run.digest != reference.digest)
     k, other = run.metrics["clusters"], reference.metrics["clusters"]
@@ -128,18 +113,13 @@ def _doubts(found: Results, row: str, baseline: str, pairs: int) -> list[str]:
     differ = dict.fromkeys(text for run in runs for text in _mismatches(run, reference))
     whom = "The baseline's seeds differ" if row == baseline else "Differs from the baseline"
     doubts = [f"{whom} in {' and '.join(differ)}."] if differ else []
-    versions = defaultdict(set)
-    for run in chain(*found.runs.values()):
-        versions[_parts(run)].add(run.inputs.get("plugins"))
-    if len(versions[_parts(runs[0])]) > 1:
+    parts = itemgetter("method", "add_ons")
+    alike = [r for r in chain(*found.runs.values()) if parts(r.metrics) == parts(runs[0].metrics)]
+    if len({run.inputs.get("plugins") for run in alike}) > 1:
         doubts.append("Its plugin was edited between runs.")
     if row != baseline and pairs < len(runs):
         doubts.append(f"Seeds shared with the baseline: {pairs}.")
     return doubts
-
-
-def _parts(run: Run) -> tuple[str, ...]:
-    return run.parameters["method"], *run.metrics.get("add_ons", ())
 
 # %% ../../nbs/internals/6_experiments/17_comparison.ipynb #2e960c73
 _FEWEST_SEEDS = 3
@@ -178,7 +158,7 @@ def _baseline(blocks: list[Results], baseline: _Source | None) -> str:
         f"The baseline '{baseline}' is neither one of these runs nor a row: {'; '.join(labels)}."
     )
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #9dbde78f
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #060394b2
 _CURVES = {"loss": "loss", "all": "All", "curvature": "curvature κ", "clipped": "clipped share"}
 
 
@@ -195,44 +175,35 @@ def plot_curves(*runs: _Source) -> Figure:
     panels = [name for name in _CURVES.values() if name in histories]
     values = histories.melt(place, panels, "panel").groupby(["panel", *place], sort=False).value
     curves = values.agg(["mean", "min", "max"]).reset_index()
-    figure = plot_blocks(curves[curves["mean"].notna() | (curves.panel == "loss")], "epoch")
+    figure = tables.plot_blocks(curves, "epoch")
     for ax in figure.axes:
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        ax.locator_params("x", nbins=5, integer=True)
     return figure
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #13124c60
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #57132916
 _GAIN = "Δ All is the mean difference from the baseline on shared seeds, with its 95% interval."
 
 
 def _against(found: Results, baseline: str, protocol: str) -> pd.DataFrame:
     """Return a block's lines by row, with their gains, and the doubts about their fairness."""
-    lines = summarise(found, protocol).set_index("row")
-    for part in PARTS:
+    lines = tables.summarise(found, protocol).set_index("row")
+    for part in tables.PARTS:
         gains = _gains(found, baseline, f"{lines.protocol.iloc[0]}/{part}")
         lines = lines.join(gains.add_prefix(f"{part}_"))
+    ends = lines.filter(like="all_gain").itertuples()
+    lines["difference"] = ["baseline" if row == baseline else _difference(*x) for row, *x in ends]
     lines["doubts"] = [_doubts(found, row, baseline, n) for row, n in lines.all_pairs.items()]
     return lines.assign(notes=lines.doubts + lines.notes)
-
-
-def _table(lines: pd.DataFrame, baseline: str, protocol: str) -> Table:
-    gains = lines.filter(like="all_gain").rename(columns=lambda name: name.removeprefix("all_"))
-    texts = [
-        "baseline" if row == baseline else _difference(*ends) for row, *ends in gains.itertuples()
-    ]
-    plain = lines.loc[:, :"runs"].assign(overrides="", difference=texts, **gains).reset_index()
-    runs = sorted(" ".join(lines.runs).split())
-    name = file_name(["compare", *lines.scale.unique()], baseline, protocol, runs)
-    return Table(name, "Comparison", protocol, plain, [_GAIN])
 
 
 def _numbers(lines: pd.DataFrame, settings: pd.DataFrame) -> pd.DataFrame:
     scores = lines.filter(regex="^(all|old|new|nmi|ari)_(mean|std|gain)")
     scores = scores.rename(columns=lambda name: name.removesuffix("_mean"))
-    place = lines[["dataset", "scale"]].assign(**settings, n=lines.n)
+    place = lines[tables.BLOCK].assign(**settings, n=lines.n)
     notes = (lines.notes + lines.upkeep).map(" ".join)
     return place.assign(**scores, pairs=lines.all_pairs, protocol=lines.protocol, notes=notes)
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #39284297
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #36e0b953
 def _departures(settings: pd.DataFrame, baseline: str) -> str:
     """List the baseline's values of the keys that differ, and where each row departs from them."""
     rows = sorted(settings.iterrows(), key=lambda pair: pair[0] != baseline)
@@ -260,10 +231,12 @@ def _compare(
     doubts *= len(blocks) > 1
     doubts += [f"{row}: {doubt}" for row, found in lines.doubts.items() for doubt in found]
     doubts += [f"{name} has no test split." for name in lines.dataset[lines.protocol != protocol]]
-    table = _table(lines, base, protocol)
-    text = _departures(settings, base) + as_markdown(table)
+    name = file_name(["compare", *lines.scale.unique()], base, protocol, sorted(lines.runs))
+    sheet = lines.rename(columns=lambda name: name.replace("all_gain", "gain")).reset_index()
+    table = tables.Table(name, "Comparison", protocol, sheet, [_GAIN])
+    text = _departures(settings, base) + tables.as_markdown(table)
     if out:
-        paths = write_tables(table, Path(out).expanduser(), {"curves": plot_curves(*runs)})
+        paths = tables.write_tables(table, Path(out).expanduser(), {"curves": plot_curves(*runs)})
         text += "\n  ".join(["\nFiles:", *map(str, paths)])
     return _numbers(lines, settings.infer_objects()), text, list(dict.fromkeys(doubts))
 

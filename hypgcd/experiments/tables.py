@@ -6,7 +6,7 @@
 __all__ = ['PARTS', 'BLOCK', 'summarise', 'Table', 'tabulate', 'as_markdown', 'as_latex', 'as_csv', 'plot_blocks', 'plot_axis',
            'write_tables']
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #81e2ebb7
+# %% ../../nbs/internals/6_experiments/15_tables.ipynb #e45e0341
 import html
 import math
 import re
@@ -15,6 +15,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.resources import files
 from itertools import product
 from pathlib import Path
 from string import Template, ascii_lowercase
@@ -176,28 +177,7 @@ def _footnotes(lines: pd.DataFrame, seeds: int) -> tuple[dict[tuple[str, ...], s
         notes.append(rf"\textsuperscript{{{letter}}}{_latex(note)}")
     return {where: rf"\textsuperscript{{{','.join(m)}}}" for where, m in marks.items()}, notes
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #b328b2cb
-_FLOAT = Template(r"""% Needs \usepackage{booktabs,graphicx}.
-$comments\begin{$kind}[t]
-\centering
-\caption{$caption}
-\label{tab:$label}
-\smallskip
-\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
-\begin{tabular}{l$columns}
-\toprule
-$groups \\
-$rules
-Method & $header \\
-\midrule
-$body
-\bottomrule
-\end{tabular}}
-\par\smallskip{\footnotesize\raggedright $notes\par}
-\end{$kind}
-""")
-
-
+# %% ../../nbs/internals/6_experiments/15_tables.ipynb #7a9545ad
 def _caption(table: Table, seeds: int) -> str:
     lines = table.lines
     title = table.title if table.title.endswith((".", "?", "!")) else f"{table.title}."
@@ -207,7 +187,7 @@ def _caption(table: Table, seeds: int) -> str:
     measure = f"Accuracy in percent on {_PROTOCOLS[lines.protocol[0]]}{scale}"
     return _latex(f"{title} {measure}: {over}.{best}")
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #5f32360d
+
 def as_latex(table: Table) -> str:
     """Return one LaTeX table, with a group of columns for each data set and scale."""
     lines, blocks = table.lines, dict(iter(table.lines.groupby(BLOCK, sort=False)))
@@ -236,7 +216,7 @@ def as_latex(table: Table) -> str:
     names = [_latex(", ".join(key) if several else key[0]) + marks.get(key, "") for key in blocks]
     starts = range(2, 2 + width * len(blocks), width)
     upkeep = dict.fromkeys(" ".join(note.split()) for note in lines.upkeep.sum())
-    return _FLOAT.substitute(
+    return Template(files("hypgcd.experiments").joinpath("table.tex").read_text()).substitute(
         comments="".join(f"% {note}\n" for note in upkeep),
         kind="table*" if len(blocks) > 1 else "table",
         caption=_caption(table, seeds),
@@ -249,16 +229,16 @@ def as_latex(table: Table) -> str:
         notes=" ".join([*map(_latex, table.remarks), *notes]),
     )
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #881abb86
+# %% ../../nbs/internals/6_experiments/15_tables.ipynb #8993c96b
 def as_csv(table: Table) -> str:
     """Return the lines, each with its conditions and the names of its runs."""
-    lines = table.lines.drop(columns=["upkeep", "difference"], errors="ignore")
+    lines = table.lines.drop(columns=["upkeep", "difference", "doubts"], errors="ignore")
     lines["notes"] = (table.lines.notes + table.lines.upkeep).map(" ".join)
     for name in lines.select_dtypes(exclude="number"):
         lines[name] = [re.sub(r"^(?=[=+\-@])", "'", " ".join(cell.split())) for cell in lines[name]]
     return str(lines.to_csv(index=False, lineterminator="\n", float_format="%.3f"))
 
-# %% ../../nbs/internals/6_experiments/15_tables.ipynb #384264f8
+# %% ../../nbs/internals/6_experiments/15_tables.ipynb #6e6363c2
 def plot_blocks(curves: pd.DataFrame, xlabel: str) -> Figure:
     """Draw points that have a dataset, scale, panel and curve, and x, mean, min and max."""
     names, panels = list(curves.curve.unique()), curves.panel.unique()
@@ -272,6 +252,7 @@ def plot_blocks(curves: pd.DataFrame, xlabel: str) -> Figure:
             if points.x.isna().all():
                 handles[name] = ax.axhline(points["mean"].iloc[0], color=colour, linestyle="--")
                 continue
+            points = points.dropna(subset="mean")  # a score may be taken in some epochs only
             (handles[name],) = ax.plot(points.x, points["mean"], ".-", color=colour)
             ax.fill_between(points.x, points["min"], points["max"], color=colour, alpha=0.2, lw=0)
         ax.set(xlabel=xlabel, ylabel=panel)

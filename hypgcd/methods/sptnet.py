@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['prompt_masks', 'SPTNet']
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #45a3501c
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #8720b5b3
 import math
 from itertools import chain
 
@@ -21,7 +21,7 @@ from .simgcd import SimGCD
 from ..plugins import Keys, key
 from ..training.method import Batch, Data, register
 from ..training.model import fit, load_model
-from ..training.optimisation import Scheduled, cosine, main_optimiser, steps_per_epoch
+from ..training.optimisation import Scheduled, cosine, main_optimiser
 from ..training.parameters import Config
 from ..training.recipes import resolve, stems
 
@@ -59,22 +59,7 @@ def _in_pieces(backbone: Backbone, pixels: Tensor, recompute: bool) -> Tensor:
         return torch.cat([checkpoint(backbone, x, use_reentrant=False) for x in pieces])
     return torch.cat([backbone(x) for x in pieces])
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #645784e5
-_FLOP = 4  # for a weight and a token: a product and a sum, forwards and again backwards
-
-
-def _say(data: Data, text: str) -> None:
-    if data.ranks.rank == 0:
-        print(text)
-
-
-def _state_the_cost(config: Config, backbone: Backbone, data: Data) -> None:
-    steps = config.epochs * steps_per_epoch(len(data.y), config)
-    tokens = 2 * config.batch_size * (1 + (config.image_size // backbone.patch_size) ** 2)
-    passes = _FLOP * steps * tokens * sum(p.numel() for p in backbone.parameters())
-    _say(data, f"SPTNet cannot use the cache: {steps:,} steps, about {passes / 1e12:,.1f} TFLOP.")
-
-
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #6eb8341f
 def _embed_prompted(backbone: Backbone, tokens: TokenSource, prompt: Tensor, views: int) -> Tensor:
     """Return every image's feature, the mean over its first views with the prompt added."""
     features, pieces = [], torch.arange(len(tokens)).split(tokens.batch)
@@ -89,7 +74,7 @@ def _embed_prompted(backbone: Backbone, tokens: TokenSource, prompt: Tensor, vie
             progress.update(len(rows))
     return torch.cat(features)
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #1f80da10
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #cb0f4f98
 _OWN_KEYS = "algorithm lr final_lr_ratio weight_decay teacher_warmup entropy_weight max_steps"
 
 
@@ -103,7 +88,8 @@ def _first_stage(method: SimGCD, data: Data) -> dict[str, Tensor]:
         own = resolve("simgcd-euclidean", *scale, dataset=config.dataset).model_dump()
         keys = {key: own[key] for key in _OWN_KEYS.split()}
         first = config.replace(**keys, epochs=config.start_epochs)
-        _say(data, f"Training SimGCD first, for start_epochs={config.start_epochs}.")
+        if data.ranks.rank == 0:
+            print(f"Training SimGCD first, for start_epochs={config.start_epochs}.")
         names, folder = [str(c) for c in range(method.n_known)], data.folder / "start"
         start = fit(first, data.images, data.y, names, method.k, folder, data.parents).model.method
     same = (start.config.algorithm, start.n_known, start.k, start.backbone.fingerprint)
@@ -137,7 +123,7 @@ def _prompt_optimiser(prompts: Tensor, config: Config, total_steps: int) -> Sche
 
     return Scheduled(torch.optim.SGD([prompts], config.prompt_lr, config.momentum), rate)
 
-# %% ../../nbs/7_more_methods/40_sptnet.ipynb #2613d39a
+# %% ../../nbs/7_more_methods/40_sptnet.ipynb #fceb5c91
 @register("sptnet")
 class SPTNet(SimGCD):
     """SimGCD with spatial prompts, trained by turns."""
@@ -158,8 +144,7 @@ class SPTNet(SimGCD):
         self.prompts = nn.Parameter(config.prompt_std * noise * self.masks)
 
     def begin(self, data: Data) -> None:
-        """State the cost, and take the weights of a finished SimGCD."""
-        _state_the_cost(self.config, self.backbone, data)
+        """Take the weights of a finished SimGCD."""
         self.load_trained_state(_first_stage(self, data) | {"prompts": self.prompts.detach()})
 
     def optimisers(self, steps_per_epoch: int) -> list[Scheduled]:

@@ -16,15 +16,7 @@ from ..geometry import Geometry, Hyperbolic
 from ..geometry.base import full_precision, norm, pair_dtype, unit
 from ..geometry.hyperboloid import time
 
-# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #7719d1b2
-def _hyperbolic(geometry: Geometry, what: str) -> Hyperbolic:
-    if not isinstance(geometry, Hyperbolic):
-        raise UserError(
-            f"{what} needs a hyperbolic geometry (lorentz, poincare or klein), not {geometry!r}."
-        )
-    return geometry
-
-
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #29cc35a0
 def _mean(values: Tensor, counted: Tensor) -> Tensor:
     """Average the counted values; 0 if there are none."""
     return (values * counted).sum() / counted.sum().clamp_min(1)
@@ -55,16 +47,15 @@ def ideal_prototypes(n_classes: int, dim: int) -> Tensor:
         p = unit(p - step * nearest @ p)
     return p.float()
 
-# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #73bd7ba3
-def busemann(x: Tensor, prototypes: Tensor, geometry: Geometry) -> Tensor:
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #a7d57b63
+def busemann(x: Tensor, prototypes: Tensor, g: Hyperbolic) -> Tensor:
     """Return the (n, K) Busemann functions of (n, d) points for (K, d) directions."""
-    g, dtype = _hyperbolic(geometry, "The Busemann function"), pair_dtype(x, prototypes)
-    u = g.to_unit(x)
+    dtype, u = pair_dtype(x, prototypes), g.to_unit(x)
     length = norm(u)
     aside = (length - u @ unit(prototypes.to(u)).T).clamp_min(0)
     return ((1 / (time(u) + length) + aside).log() / g.scale).to(dtype)  # t - |u| = 1 / (t + |u|)
 
-# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #1424f08e
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #9fc2e3a3
 _DEPTH, _OPENING = 0.5, math.pi / 3  # the apex's share of the mean radius, and the half-angle
 
 
@@ -76,12 +67,13 @@ def _apexes(x: Tensor, member: Tensor, g: Hyperbolic) -> Tensor:
         return g.expmap0(_DEPTH * (share @ norm(v).to(v.dtype)) * unit(share @ v))
 
 
-def taxonomy_entailment(x: Tensor, labels: Tensor, parents: Tensor, geometry: Geometry) -> Tensor:
+def taxonomy_entailment(x: Tensor, labels: Tensor, parents: Tensor, g: Geometry) -> Tensor:
     """Return a loss that gathers each coarse group's (n, d) points in a cone of its own.
 
     Class c belongs to the group `parents[c]`. A label or a group of -1 takes no part.
     """
-    g = _hyperbolic(geometry, "The entailment loss")
+    if not isinstance(g, Hyperbolic):
+        raise UserError(f"The entailment loss needs a hyperbolic geometry, not {g!r}.")
     if parents.ndim != 1 or len(parents) == 0 or parents.is_floating_point():
         raise UserError("parents must hold one integer for each known class: its coarse group.")
     if x.ndim != 2 or labels.shape != x.shape[:1] or labels.is_floating_point():

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['load_problem', 'given_k', 'Identity', 'identify', 'local_identities']
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #4d496a75
+# %% ../../nbs/internals/4_training/45_identity.ipynb #cd31f7bd
 import ast
 import hashlib
 import json
@@ -27,6 +27,7 @@ from ..backbone.weights import _look_up, is_path
 from ..basics import UserError
 from ..data.collection import content_keys
 from ..data.datasets import LABEL_KEYS, Dataset, load_dataset, missing_data
+from .folders import INPUTS
 from .parameters import Config
 
 # %% ../../nbs/internals/4_training/45_identity.ipynb #17a7942c
@@ -92,19 +93,7 @@ def given_k(config: Config, data: Dataset) -> int | None:
     counted = config.n_clusters == "given" and bool((data.truth >= 0).all())
     return len(data.class_names) if counted else None
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #bb318aff
-_CHANGED = {
-    "images": "the training images have changed",
-    "labels": "the given labels have changed",
-    "truth": "the hidden labels have changed",
-    "test": "the test split has changed",
-    "taxonomy": "the taxonomy has changed",
-    "weights": "the pretrained weights have changed",
-    "start": "the run in start_from has changed",
-    "plugins": "the code of a plugin has changed",
-}
-
-
+# %% ../../nbs/internals/4_training/45_identity.ipynb #fd94a7a6
 def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()
 
@@ -135,7 +124,7 @@ def _scored_other_truth(folder: Path, data: Dataset) -> bool:
     except (OSError, SafetensorError):  # a record need not keep its embeddings
         return False
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #7284d2d4
+# %% ../../nbs/internals/4_training/45_identity.ipynb #1628188b
 def _meaning(node: object) -> object:
     """Return a syntax tree without docstrings, or the empty parts that vary between Pythons."""
     if isinstance(node, list):
@@ -169,10 +158,11 @@ class Identity:
             changed = [k for k, now in self.inputs.items() if stored["inputs"].get(k, now) != now]
             if "images" in changed:  # labels are listed by image, so they seem to change too
                 changed = [name for name in changed if name not in ("labels", "truth")]
-            return [_CHANGED[name] for name in changed]
+            return [f"{INPUTS[name]} changed" for name in changed]
         if self.digest not in (None, stored["digest"]):
-            return ["the images, labels or pretrained weights have changed"]
-        return [_CHANGED["truth"]] if self.data and _scored_other_truth(folder, self.data) else []
+            return ["the images, labels or pretrained weights changed"]
+        other = self.data and _scored_other_truth(folder, self.data)
+        return [f"{INPUTS['truth']} changed"] if other else []
 
 
 def identify(config: Config, data: Dataset | None, fingerprint: str | None) -> Identity:
@@ -190,27 +180,18 @@ def identify(config: Config, data: Dataset | None, fingerprint: str | None) -> I
         inputs |= {"start": start} if start else {}
     return Identity(data, inputs, digest, tuple(k for k, found in needed.items() if found is None))
 
-# %% ../../nbs/internals/4_training/45_identity.ipynb #f32eabc4
+# %% ../../nbs/internals/4_training/45_identity.ipynb #511e1ffb
 def _is_here(backbone: str, weights: str | None) -> bool:
-    """Say whether a backbone can be loaded without the network."""
-
-    def cached(repository: str, *files: str) -> list[bool]:
-        return [isinstance(try_to_load_from_cache(repository, file), str) for file in files]
-
-    if is_path(backbone):
-        return Path(backbone).expanduser().exists()
-    # Looking up a repository that timm does not describe would download its settings.
+    """Say whether a backbone's weights can be loaded without the network."""
+    if weights or is_path(backbone):
+        return Path(weights or backbone).expanduser().exists()
     name = re.sub(r"^hf[-_]hub:", "", backbone)
     try:
-        if "/" in name and not backbone.startswith("facebook/dinov2-") and name[:5] != "timm/":
-            if not all(cached(name, "config.json", "preprocessor_config.json")):
-                return False
-        repository = _look_up(backbone)[1]
-    except (UserError, ValueError):  # no model has this name, so it is a folder that is gone
+        repository, _, pin = (name if "/" in name else _look_up(name)[1] or "").partition("@")
+        files = [try_to_load_from_cache(repository, f, revision=pin or None) for f in WEIGHT_FILES]
+    except ValueError:  # no model has this name, so it is a folder that is gone
         return False
-    if weights:
-        return Path(weights).expanduser().exists()
-    return repository is not None and any(cached(repository, *WEIGHT_FILES))
+    return any(isinstance(file, str) for file in files)
 
 
 def _local_fingerprint(backbone: str, weights: str | None, image_size: int) -> str | None:

@@ -55,15 +55,19 @@ class Batch:
     epoch: int
     step: int  # counted from the start of the run
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #1f5c4831
+# %% ../../nbs/internals/4_training/25_method.ipynb #d6f488f9
 _CURVATURE_SLOPE = 0.1  # the limit on a learned curvature's gradient in the thesis's code
 
 
-class _Network(nn.Module):
-    """A backbone and a head: how features are computed, and which weights are saved."""
+class Method(nn.Module, ABC):
+    """A backbone, a head, and what to do with them."""
 
     compact = True  # False if points of different steps meet, so that their basis must stay put
     reads_pixels = False  # True if `features` reads pixels even where tokens are cached
+    trains = True  # False if the method only reads the pretrained features; `begin` may say so
+    few_labels = False  # True if it can estimate K from one label a class, or from none
+    needs_k = False  # True if training needs K, which is then estimated first, on frozen features
+    groups: tuple[str, ...] = ()  # those of the images being fitted, which name their bursts
 
     def __init__(self, config: Config, backbone: Backbone, n_known: int, k: int | None) -> None:
         super().__init__()
@@ -121,16 +125,6 @@ class _Network(nn.Module):
         with torch.no_grad():
             self.load_state_dict(state, strict=False)
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #eacc7e83
-class _Hooks(_Network):
-    """What a run calls before, between and after its steps."""
-
-    trains = True  # False if the method only reads the pretrained features; `begin` may say so
-    few_labels = False  # True if it can estimate K from one label a class, or from none
-    needs_k = False  # True if training needs K, which is then estimated first, on frozen features
-
-    groups: tuple[str, ...] = ()  # those of the images being fitted, which name their bursts
-
     def count(self, tokens: TokenSource, y: Tensor) -> tuple[int, bool]:
         """Estimate K before training, and say whether the search ended at a bound."""
         frozen = NearestCentre(self.config, Euclidean())
@@ -157,10 +151,6 @@ class _Hooks(_Network):
     def optimisers(self, steps_per_epoch: int) -> list[Scheduled]:
         """Return the optimisers, which between them hold every trained parameter."""
         return [main_optimiser(self.parameters(), self.config)]
-
-# %% ../../nbs/internals/4_training/25_method.ipynb #33c49eb7
-class Method(_Hooks, ABC):
-    """A backbone, a head, and what to do with them."""
 
     @abstractmethod
     def losses(self, h: Tensor, z: Tensor, batch: Batch) -> dict[str, Tensor]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RunKeys', 'Config', 'suggest', 'validate', 'key_table']
 
-# %% ../../nbs/reference/20_keys.ipynb #7ff4952c
+# %% ../../nbs/reference/20_keys.ipynb #d6720049
 import difflib
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -19,7 +19,6 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
-    ValidationInfo,
     create_model,
     model_validator,
 )
@@ -250,7 +249,7 @@ def _plugin_keys(
     ]
     return found | given, used, faults
 
-# %% ../../nbs/reference/20_keys.ipynb #0aa5033c
+# %% ../../nbs/reference/20_keys.ipynb #dbddd483
 class Config(_ShippedKeys):
     """The validated parameters of one run. Make one with `validate` or `resolve`."""
 
@@ -272,22 +271,6 @@ class Config(_ShippedKeys):
         for part in self.parts:
             part.keys.check(self)
         return self
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _add_plugins(cls, values: Any, handler: Any, info: ValidationInfo) -> Any:
-        if not isinstance(values, dict):
-            return handler(values)
-        extra, used, faults = _plugin_keys(values, info.context or ())
-        own = {name: value for name, value in values.items() if name in cls.model_fields}
-        own["plugins"] = sorted({part.file for part in used if part.file})
-        try:
-            config = handler(own | extra) if not faults else _ShippedKeys.model_validate(own)
-        except ValidationError as error:
-            faults += _faults(error, own)
-        if faults:
-            raise ValueError("\n".join(faults).removesuffix("."))
-        return config
 
     @property
     def parts(self) -> list[Part]:
@@ -325,10 +308,16 @@ def validate(values: Mapping[str, object], kept: Collection[str] = ()) -> Config
 
     The keys in `kept` pass even if their plugin is not loaded. No plugin is ever loaded here.
     """
+    extra, used, faults = _plugin_keys(values, kept)
+    own = {name: value for name, value in values.items() if name in Config.model_fields}
+    own["plugins"] = sorted({part.file for part in used if part.file})
     try:
-        return Config.model_validate(dict(values), context=kept)
+        if not faults:
+            return Config.model_validate(own | extra)
+        _ShippedKeys.model_validate(own)  # only to name its faults too
     except ValidationError as error:
-        raise UserError("\n".join(_faults(error, values)).replace("?.", "?")) from None
+        faults += _faults(error, own)
+    raise UserError("\n".join(faults))
 
 # %% ../../nbs/reference/20_keys.ipynb #2a25b1b5
 _KINDS = {"boolean": "`true`, `false`", "null": "`none`", "string": "text", "array": "list"}
