@@ -4,15 +4,28 @@
 # File to edit: ../nbs/internals/7_bench/25_bench_training.ipynb.
 
 import tempfile
+from unittest import mock
 
-from hypgcd.bench.training import measure_training
-from hypgcd.data.datasets import load_dataset
+from torch.utils.flop_counter import FlopCounterMode
+
+from hypgcd.bench.harness import median_seconds, peak_rate
+from hypgcd.bench.training import _CLASSES, _operations, _train, measure_step
+from hypgcd.methods.gcd import VanillaGCD
+from hypgcd.training.model import pretrained
 from hypgcd.training.runs import toy
 
 
-def test_both_sides_do_the_same_step():
-    with tempfile.TemporaryDirectory() as folder:
-        config = toy(folder, "gcd-lorentz", batch_size=16)
-        rows = measure_training(config, load_dataset("digits").train, "toy", 1, steps=2)
-    assert len(rows) == 2 and all(row.ratio > 0 for row in rows)
-    assert abs(rows[-2].details["loss"] - rows[-2].details["peer_loss"]) < 1e-2
+def test_the_step_is_timed_and_its_operations_are_counted():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(median_seconds.__kwdefaults__, pause=0),
+        mock.patch.dict(peak_rate.__globals__, _TURNS=1),
+    ):
+        config = toy(folder, "gcd-lorentz", views=2, epochs=1, batch_size=4, embedding_dim=16)
+        result = measure_step(config, "toy")
+        method = VanillaGCD(config, pretrained(config), _CLASSES, None)
+        _train(method, 4, folder)  # fills the cache
+        with FlopCounterMode(display=False) as counter:
+            _train(method, 4, folder)
+    assert result["ratio"] > 0 and 0 < result["details"]["share_of_peak"] < 1
+    assert 0.95 < _operations(method) / counter.get_total_flops() <= 1

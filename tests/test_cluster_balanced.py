@@ -6,7 +6,10 @@
 import torch
 
 from hypgcd.cluster.balanced import _balance, balanced_kmeans, hierarchical_labels
-from hypgcd.cluster.lloyd import Points, nearest
+from hypgcd.cluster.lloyd import (
+    Points,
+    nearest,
+)
 from hypgcd.cluster.metrics import gcd_accuracy
 from hypgcd.geometry import Euclidean, Lorentz, Poincare, Sphere
 
@@ -51,7 +54,7 @@ def test_bssk_finds_groups_and_keeps_labels():
 
 
 def pseudo_labels(X, y, geometry=None):
-    return hierarchical_labels(X, *balanced_kmeans(X, y, 12, geometry), int(y.max()) + 1, geometry)
+    return hierarchical_labels(*balanced_kmeans(X, y, 12, geometry), int(y.max()) + 1, geometry)
 
 
 def test_labels_follow_their_rows():
@@ -80,5 +83,5 @@ def test_the_limit_only_steers_the_start():
 def test_each_level_halves_both_counts():
     # 2. There are 5 + 7, then 2 + 3, and then 1 + 1.
     centres = torch.arange(12.0)[:, None]
-    levels = hierarchical_labels(centres, torch.arange(12), centres, n_known=5)
+    levels = hierarchical_labels(torch.arange(12), centres, n_known=5)
     assert [len(labels.unique()) for labels in levels] == [12, 5, 2]

@@ -173,12 +173,12 @@ def test_mistakes_are_named():
 def test_levels_and_edge_cases():
     X = torch.randn(200, 4, generator=torch.Generator().manual_seed(0))
     for known, sizes in [(100, [200, 100, 50, 24, 12, 6, 2]), (1, [200]), (0, [200])]:
-        levels = hierarchical_labels(X, torch.arange(200), X, known)
+        levels = hierarchical_labels(torch.arange(200), X, known)
         assert [len(level.unique()) for level in levels] == sizes
     every, none = torch.arange(200) % 4, torch.full((200,), -1)
     labels, centres = balanced_kmeans(X, every, 6)
     assert torch.equal(labels, every) and centres.shape == (4, 4) and centres.dtype == X.dtype
-    assert [len(level.unique()) for level in hierarchical_labels(X, labels, centres, 4)] == [
+    assert [len(level.unique()) for level in hierarchical_labels(labels, centres, 4)] == [
         4,
         2,
         1,
@@ -187,9 +187,3 @@ def test_levels_and_edge_cases():
     for rows, y, balance in [(X, none, True), (X, crowded, True), (X, none, False)]:
         assert len(balanced_kmeans(rows, y, 5, balance=balance)[0].unique()) == 5
     assert balanced_kmeans(torch.ones(200, 4), none, 5)[1].eq(1).all()
-    with pytest.raises(UserError, match="gaps"):
-        balanced_kmeans(X, 2 * every, 8)
-    with pytest.raises(UserError, match="within"):
-        hierarchical_labels(X, every, X[:2], 2)
-    with pytest.raises(UserError, match="each row"):
-        hierarchical_labels(X, every[1:], X[:4], 2)

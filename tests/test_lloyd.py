@@ -83,8 +83,9 @@ def test_fast_lloyd_equals_plain_lloyd():
         for known in (0, 3):
             X, y, _ = blobs(geometry, n=200, known=known, noise=0.8)
             labels, centres = plain_lloyd(X, y, X[-12:], geometry)
-            for keep in (True, False):
-                fast = lloyd(Points(X, y, geometry, keep), geometry.lift(X[-12:]), 200)
+            for limit in (0, _KEEP_BYTES):  # without a lifted copy of the points, and with one
+                with mock.patch.dict(lloyd.__globals__, _KEEP_BYTES=limit):
+                    fast = lloyd(Points(X, y, geometry), geometry.lift(X[-12:]), 200)
                 assert fast.n_iter > 3 and torch.equal(fast.labels, labels)
                 assert_close(geometry.unlift(fast.centres), centres, atol=1e-11, rtol=0)
 

@@ -67,7 +67,7 @@ def frozen(weights: Path) -> Rows:
             with tempfile.TemporaryDirectory(dir=weights.parent) as root:
                 source(images, views=2, root=root)  # noqa: B023
 
-        seconds = median_seconds(lambda: live.embed().cpu(), fill, repeats=3, warm_up=False)  # noqa: B023
+        seconds = median_seconds(lambda: live.embed().cpu(), fill, repeats=3)  # noqa: B023
         cosine = torch.cosine_similarity((found - centre).double(), (expected - centre).double())
         rows.append(
             {

@@ -21,8 +21,7 @@ from browser import chromium, served
 
 from hypgcd import discover
 from hypgcd.basics import cache_root
-from hypgcd.bench.frozen import photographs
-from hypgcd.bench.harness import Row
+from hypgcd.bench.command import photographs
 
 
 def _collect(folder: Path, n: int, classes: int) -> None:
@@ -74,10 +73,11 @@ _SCROLLED = """async () => {
 }"""
 
 
-def _row(work: str, seconds: Any, most: float | None = None, quantile: float = 0.5) -> Row:
-    took = float(np.quantile(seconds, quantile))
-    target, met = (f"≤ {most:g} s", took <= most) if most else ("", None)
-    return Row(work, "", took, None, target, met, details={"worst": float(np.max(seconds))})
+def _row(work: str, seconds: Any, most: float | None = None, quantile: float = 0.5) -> str:
+    target = f" (target: {most:g} s)" if most else ""
+    return (
+        f"{work}: {np.quantile(seconds, quantile):.3g} s, at worst {np.max(seconds):.3g} s{target}"
+    )
 
 
 def _act(page: Any, keys: list[str], repeats: int) -> list[float]:
@@ -91,7 +91,7 @@ def _act(page: Any, keys: list[str], repeats: int) -> list[float]:
     return seconds
 
 
-def _measure(page: Any, repeats: int) -> list[Row]:
+def _measure(page: Any, repeats: int) -> list[str]:
     groups = page.evaluate("import('./page/server.js').then(({app}) => app.state.groups)")
     groups = sorted(groups, key=lambda group: -group["size"])
     largest, typical = groups[0], groups[len(groups) // 2]
@@ -116,7 +116,7 @@ def _measure(page: Any, repeats: int) -> list[Row]:
     return [*rows, _row("A frame while scrolling them, 95th percentile", frames, 0.034, 0.95)]
 
 
-def measure_review(n: int, classes: int, repeats: int) -> list[Row]:
+def measure_review(n: int, classes: int, repeats: int) -> list[str]:
     """Time the review of `n` generated photos."""
     kept = _collection(n, classes)
     with chromium() as browser, tempfile.TemporaryDirectory(dir=kept) as folder:
@@ -140,5 +140,4 @@ def measure_review(n: int, classes: int, repeats: int) -> list[Row]:
 
 if __name__ == "__main__":
     photos = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    for row in measure_review(photos, max(10, photos // 1000), 7):
-        print(f"{row.work}: {row.ours:.3g} s, at worst {row.details['worst']:.3g} s {row.target}")
+    print(*measure_review(photos, max(10, photos // 1000), 7), sep="\n")

@@ -5,15 +5,14 @@
 # %% auto #0
 __all__ = ['balanced_kmeans', 'hierarchical_labels']
 
-# %% ../../nbs/3_clustering/40_balanced.ipynb #bf487be8
+# %% ../../nbs/3_clustering/40_balanced.ipynb #533571c0
 import math
 from functools import partial
 
 import torch
 from torch import Tensor
 
-from ..basics import UserError
-from .inputs import as_count, as_seed, check_n_clusters, encode_labels
+from .inputs import check_n_clusters
 from .kmeans import as_geometry, as_points
 from hypgcd.cluster.lloyd import (
     Clusters,
@@ -61,7 +60,7 @@ def _two_phases(points: Points, balance: bool, start: Tensor) -> Solution:
             found = nearest_again(points, centres, moved, found)
     return lloyd(points, centres, _ROUNDS)
 
-# %% ../../nbs/3_clustering/40_balanced.ipynb #d43f61fe
+# %% ../../nbs/3_clustering/40_balanced.ipynb #e195509a
 def balanced_kmeans(
     X: Tensor,
     y: Tensor,
@@ -78,40 +77,26 @@ def balanced_kmeans(
     """
     geometry = as_geometry(geometry)
     X = as_points(X, geometry)
-    codes, known = encode_labels(y, len(X))
-    if known.tolist() != list(range(len(known))):
-        raise UserError("y must number its classes 0, 1, ... without gaps; see encode_labels.")
-    k, n_init = check_n_clusters(n_clusters, codes), as_count(n_init, "n_init")
-    points = Points(X, torch.from_numpy(codes).to(X.device), geometry.to(X.device))
-    best = best_of(points, k, n_init, as_seed(seed), partial(_two_phases, points, balance))
+    points, k = Points(X, y.to(X.device), geometry.to(X.device)), check_n_clusters(n_clusters, y)
+    best = best_of(points, k, n_init, seed, partial(_two_phases, points, balance))
     return best.labels, geometry.unlift(best.centres).to(torch.promote_types(X.dtype, torch.float))
 
-# %% ../../nbs/3_clustering/40_balanced.ipynb #4f90a624
+# %% ../../nbs/3_clustering/40_balanced.ipynb #4228fe0d
 _COARSE_STARTS = 3  # there are only K points to cluster, so a few starts cost little
 _COARSE_ROUNDS = 100  # a safeguard: so few points settle long before
 
 
 def hierarchical_labels(
-    X: Tensor,
-    labels: Tensor,
-    centres: Tensor,
-    n_known: int,
-    geometry: Geometry | None = None,
-    seed: int = 0,
+    labels: Tensor, centres: Tensor, n_known: int, geometry: Geometry | None = None, seed: int = 0
 ) -> Tensor:
-    """Return (levels, N) labels, finest first, from what `balanced_kmeans` made of X."""
+    """Return (levels, N) labels, finest first, from what `balanced_kmeans` returned."""
     geometry = as_geometry(geometry)
-    centres, n_known = as_points(centres, geometry), as_count(n_known, "n_known", least=0)
-    if labels.shape != X.shape[:1] or centres.shape[1:] != X.shape[1:]:
-        raise UserError("labels must have one entry for each row of X, and centres the width of X.")
-    if n_known > len(centres) or labels.min() < 0 or labels.max() >= len(centres):
-        raise UserError(f"n_known and the labels must lie within the {len(centres)} centres.")
     unlabelled = torch.full((len(centres),), -1, device=centres.device)
     points = Points(centres, unlabelled, geometry.to(centres.device))
     levels, n_new = [labels.long()], len(centres) - n_known
     refine = partial(lloyd, points, max_iter=_COARSE_ROUNDS)
     while n_known > 1:
         n_known, n_new = n_known // 2, max(n_new // 2, min(n_new, 1))
-        group = best_of(points, n_known + n_new, _COARSE_STARTS, as_seed(seed), refine).labels
+        group = best_of(points, n_known + n_new, _COARSE_STARTS, seed, refine).labels
         levels.append(group.to(labels.device)[levels[0]])
     return torch.stack(levels)

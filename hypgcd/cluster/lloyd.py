@@ -28,20 +28,10 @@ def blocks(n: int, width: int, device: torch.device) -> list[slice]:
     step = max(_FEWEST_ROWS, (_CPU_BLOCK if device.type == "cpu" else _GPU_BLOCK) // width)
     return [slice(start, min(start + step, n)) for start in range(0, n, step)]
 
-# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #6c237688
+# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #c0154735
 _MARGIN = 1e4  # costs must exceed their rounding error by this factor, which leaves four digits
 _FLOAT32_SQUARES = 1e-20, 1e25  # leaves room in float32 for far smaller costs, and for long sums
 _FLOAT64_SQUARE = 1e290  # leaves room for long sums below float64's largest number, 1.8e308
-
-
-def _squares(points: "Points", parts: list[slice]) -> tuple[Tensor, Tensor]:
-    """Return the Euclidean and the ambient inner product of each row with itself."""
-    length, square = points.origin.new_empty(2, len(points.X))
-    for rows in parts:
-        x = points[rows]
-        length[rows] = torch.linalg.vector_norm(x, dim=1).square()
-        square[rows] = length[rows] - (0 if points.flat else 2 * x[:, 0].square())
-    return length, square
 
 
 def _needs_float64(length: Tensor, square: Tensor) -> bool:
@@ -53,10 +43,10 @@ def _needs_float64(length: Tensor, square: Tensor) -> bool:
         raise UserError("The squares of X overflow float64; scale the data down.")
     return False
 
-# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #812e331a
+# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #0a5e2d0f
 _KEEP_BYTES = 400 * 2**20  # the most that a lifted copy, or a table of all costs, may take
 
-# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #236ac818
+
 class Points:
     """The rows of X, unlabelled first, in centred ambient coordinates.
 
@@ -64,8 +54,8 @@ class Points:
     float64 ambient coordinates that are not centred.
     """
 
-    def __init__(self, X: Tensor, y: Tensor, geometry: Geometry, keep: bool = True) -> None:
-        self.X, self.geometry, self.device, self.keep = X, geometry, X.device, keep
+    def __init__(self, X: Tensor, y: Tensor, geometry: Geometry) -> None:
+        self.X, self.geometry, self.device = X, geometry, X.device
         self.order = torch.argsort((y >= 0).to(torch.uint8), stable=True)
         self.n_free, self.n_known = int((y < 0).sum()), int(y.max()) + 1
         self.fixed = y[self.order[self.n_free :]]
@@ -73,7 +63,8 @@ class Points:
         self._prepare(torch.float32 if narrow else torch.float64)
 
     def _lift(self, rows: slice | Tensor) -> Tensor:
-        return self.geometry.lift(self.X.index_select(0, self.order[rows]).to(self.dtype))
+        x = self.X.index_select(0, self.order[rows]) if self.n_known else self.X[rows]
+        return self.geometry.lift(x.to(self.dtype))
 
     def _prepare(self, dtype: torch.dtype) -> None:
         self.dtype = dtype
@@ -81,18 +72,16 @@ class Points:
         self.signature, self.width = self.geometry.signature(first), first.shape[1]
         self.flat = bool((self.signature > 0).all())
         n, everything = len(self.X), blocks(len(self.X), self.width, self.device)
-        small = self.keep and n * first.nbytes <= _KEEP_BYTES
-        self._copy = first.new_empty(n, self.width) if small else None
+        self._copy = first.new_empty(n, self.width) if n * first.nbytes <= _KEEP_BYTES else None
         self.origin = torch.zeros_like(first[0])
-        for rows in everything if small or self.flat else []:
-            x = self._lift(rows)
-            if self._copy is not None:
-                self._copy[rows] = x
-            if self.flat:
-                self.origin += x.sum(0) / n
-        if self._copy is not None and self.flat:
-            self._copy -= self.origin
-        self.length, self.square = _squares(self, everything)
+        for rows in everything if self.flat else []:
+            self.origin += self._lift(rows).sum(0) / n
+        self.length, self.square = first.new_empty(2, n)  # Euclidean and ambient, of each row
+        for rows in everything:
+            out = None if self._copy is None else self._copy[rows]
+            x = torch.sub(self._lift(rows), self.origin, out=out)
+            self.length[rows] = torch.linalg.vector_norm(x, dim=1).square()
+            self.square[rows] = self.length[rows] - (0 if self.flat else 2 * x[:, 0].square())
         eps = torch.finfo(dtype).eps  # the rounding error of a cost: from the product, and the lift
         self.noise = eps * self.length + (eps * self.origin).square().sum()
         if _needs_float64(self.length, self.square):
@@ -100,7 +89,7 @@ class Points:
 
     def __getitem__(self, rows: slice | Tensor) -> Tensor:
         if self._copy is None:
-            return self._lift(rows).sub_(self.origin) if self.flat else self._lift(rows)
+            return self._lift(rows) - self.origin if self.flat else self._lift(rows)
         return self._copy[rows] if isinstance(rows, slice) else self._copy.index_select(0, rows)
 
     def widen_for(self, inertia: float) -> bool:

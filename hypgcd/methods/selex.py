@@ -20,7 +20,7 @@ from ..training.optimisation import draw_views
 from ..training.parameters import Config
 from ..training.predictors import NearestCentre, Predictor
 
-# %% ../../nbs/7_more_methods/30_selex.ipynb #f4759fcf
+# %% ../../nbs/7_more_methods/30_selex.ipynb #d7847ba9
 _MOST_STARTS = 10  # of the final clustering, as in the authors' code
 _SEEDS = 2**31  # an epoch's clustering draws its seed below this, so that it fits 32 bits
 
@@ -41,7 +41,7 @@ def _pseudo_labels(data: Data, space: Balanced, n_known: int, k: int) -> Tensor:
     x = embed_views(data, torch.arange(n), draw_views((n,), config)[:n], config, space.embed)
     seed = int(torch.randint(_SEEDS, ()))
     labels, centres = balanced_kmeans(x, data.y, k, space.geometry, 1, config.balance, seed)
-    levels = hierarchical_labels(x, labels, centres, n_known, space.geometry, seed)
+    levels = hierarchical_labels(labels, centres, n_known, space.geometry, seed)
     return data.ranks.agree(levels.cpu())  # on GPUs, rounding could part the ranks' labels
 
 # %% ../../nbs/7_more_methods/30_selex.ipynb #750133e1
