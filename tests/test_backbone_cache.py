@@ -25,6 +25,7 @@ from filelock import FileLock
 from hypgcd.backbone.cache import (
     _Store,
     cache_bytes,
+    embed_images,
     open_tokens,
 )
 from hypgcd.backbone.network import load_backbone, tiny_backbone
@@ -74,6 +75,18 @@ def test_features_and_gradients_equal_the_plain_forward_pass():
             for ours, plain in zip(*results, strict=True):
                 assert (ours - plain).norm() <= tolerance * plain.norm()
             torch.testing.assert_close(source.embed(1)[[4, 2]], results[0][0][[0, 3]])
+
+
+def test_embeddings_are_those_of_the_plain_forward_pass():
+    rng = np.random.default_rng(0)
+    images = Images.from_arrays(list(rng.integers(256, size=(5, 20, 30, 3), dtype=np.uint8)))
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HYPGCD_CACHE", folder)
+        backbone = load_backbone(tiny_backbone(Path(folder, "vit.safetensors")), 14, 0)
+        views = Views(images, Transform(14, "whole"), backbone.mean, backbone.std)
+        tokens = backbone.model.forward_features(views.pixels(range(5), [0] * 5))
+        found = embed_images(backbone, images, "whole", device="cpu")
+        torch.testing.assert_close(found, tokens[:, 0], atol=1e-4, rtol=0)
 
 
 def test_a_sample_of_tokens_equals_masked_attention():

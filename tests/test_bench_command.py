@@ -12,6 +12,8 @@ from hypgcd.bench.harness import row
 
 def test_rows_are_described_and_parts_checked():
     step = row("A step", "timm", 0.25, 100.0, share_of_peak=0.6)
-    assert describe(step) == "ours 0.25 s, timm 100 s, ratio 400; 60% of the processor's peak"
+    assert (
+        describe(step) == "ours 0.25 s, timm 100 s, ratio 400; ours at 60% of the processor's peak"
+    )
     with pytest.raises(UserError, match="no part 'large'"):
         bench(["large"])

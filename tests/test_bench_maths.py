@@ -16,6 +16,5 @@ from hypgcd.bench.maths import measure_maths
 def test_both_sides_compute_the_same_things():
     with mock.patch.dict(median_seconds.__kwdefaults__, pause=0):
         rows = list(measure_maths(torch.tensor(load_digits().data), quick=True))
-    assert [r["peer"] for r in rows] == ["scikit-learn", "faiss", "faiss", "geoopt", "geoopt"]
-    assert all(r["details"]["inertia_ratio"] == pytest.approx(1, abs=0.02) for r in rows[:3])
-    assert all(r["details"]["largest_difference"] < 1e-3 for r in rows[3:])
+    assert [r["peer"] for r in rows] == ["scikit-learn", "faiss", "faiss"]
+    assert all(r["details"]["inertia_ratio"] == pytest.approx(1, abs=0.02) for r in rows)

@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from hypgcd.backbone.embedding import embed_images
+from hypgcd.backbone.cache import embed_images
 from hypgcd.backbone.network import load_backbone
 from hypgcd.basics import UserError
 from hypgcd.data.catalogue import resolve_root
@@ -28,7 +28,7 @@ def main() -> None:
         parser.error(f"{name} should read like birds-small-112 or birds-base-224")
     images, size, side = parts.groups()
     data = load_dataset(SMALL_COPIES.get(images, images))
-    X = embed_images(load_backbone(f"facebook/dinov2-{size}", int(side)), data.train)
+    X = embed_images(load_backbone(f"facebook/dinov2-{size}", int(side)), data.train, device="auto")
     path = resolve_root(None) / "features" / f"{name}.npz"
     path.parent.mkdir(parents=True, exist_ok=True)
     np.savez(path, X=X.half().numpy(), y=data.y, truth=data.truth)

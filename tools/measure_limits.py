@@ -1,4 +1,4 @@
-"""Measure the frozen pass under load, and K-Means under curvature and on a million points.
+"""Measure the frozen pass under load, curved distances, and K-Means on a million points.
 
 Usage: python tools/measure_limits.py load|scale. Both need the birds, and `scale` 2 GB of memory.
 The record goes to outputs/bench/.
@@ -10,18 +10,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import geoopt
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
 from hypgcd import KMeans
 from hypgcd.backbone.network import load_backbone
 from hypgcd.basics import write_json
-from hypgcd.bench.command import describe, hardware, photographs
+from hypgcd.bench.command import describe, hardware
 from hypgcd.bench.frozen import first_run
 from hypgcd.bench.harness import Row, median_seconds, peak_memory, row
 from hypgcd.data.datasets import load_dataset
@@ -29,7 +31,8 @@ from hypgcd.devices import usable_cores
 from hypgcd.geometry import Euclidean, Geometry, Lorentz, Poincare
 from hypgcd.threads import n_workers
 
-SPACES, RADIUS = [Euclidean(), Lorentz(0.05), Poincare(0.05)], 2.3  # as in the thesis
+KAPPA, RADIUS = 0.05, 2.3  # the thesis's curvature and clipping radius
+SPACES = [Euclidean(), Lorentz(KAPPA), Poincare(KAPPA)]
 
 
 @contextlib.contextmanager
@@ -40,6 +43,18 @@ def busy_neighbours() -> Iterator[None]:
         for _ in range(usable_cores()):
             stack.callback(stack.enter_context(subprocess.Popen(command)).kill)
         yield
+
+
+def photographs(folder: Path, n: int, size: tuple[int, int]) -> list[Path]:
+    """Write n different JPEGs of coloured clouds, with enough grain to be a camera's size."""
+    rng = np.random.default_rng(0)
+    clouds = Image.fromarray(rng.integers(30, 226, (12, 16, 3), np.uint8)).resize(size)
+    grain = rng.integers(0, 16, (size[1], size[0], 1), np.uint8)
+    paths = [folder / f"{size[0]}-{i}.jpg" for i in range(n)]
+    for i, path in enumerate(paths):
+        pixels = np.roll(np.asarray(clouds), i * size[0] // n, 1) + grain
+        Image.fromarray(pixels).save(path, quality=92)
+    return paths
 
 
 def load(n: int = 256) -> list[Row]:
@@ -77,6 +92,28 @@ def curved(X: Tensor, k: int = 200) -> Iterator[Row]:
         yield row(f"{type(g).__name__} K-Means, one round", "our Euclidean", seconds, flat)
 
 
+def both_passes(pairwise: Callable[[Tensor, Tensor], Tensor], x: Tensor) -> Tensor:
+    """Return all distances between the two halves of x, after a backward pass."""
+    table = pairwise(*(half.clone().requires_grad_() for half in x.chunk(2)))
+    table.sum().backward()
+    return table.detach()
+
+
+def distances(geometry: Geometry, n: int = 256, calls: int = 10) -> Row:
+    """Time a table of distances and its gradients; geoopt must broadcast to (n, n, d)."""
+    directions = torch.randn(2 * n, n, generator=torch.Generator().manual_seed(0))
+    x = geometry.embed(RADIUS * torch.nn.functional.normalize(directions))
+    manifold, same = geoopt.PoincareBall(KAPPA), x
+    if isinstance(geometry, Lorentz):
+        manifold, same = geoopt.Lorentz(1 / KAPPA), geometry.lift(x)
+    ours = partial(both_passes, geometry.pairwise, x)
+    peer = partial(both_passes, lambda a, b: manifold.dist(a[:, None], b[None]), same)
+    difference = float((ours() - peer()).abs().max())
+    own, theirs = median_seconds(lambda: [ours() for _ in range(calls)], peer, repeats=7)
+    work = f"{type(geometry).__name__} distances and gradients, {n} × {n} × {n}"
+    return row(work, "geoopt", own / calls, theirs, largest_difference=difference)
+
+
 def noisy_copies(X: Tensor, n: int, dim: int) -> Tensor:
     """Return n noisy unit vectors like the rows of X, made a block at a time."""
     draw, sample = torch.Generator().manual_seed(0), torch.empty(n, dim)
@@ -107,7 +144,8 @@ def scale(n: int = 1_000_000, k: int = 1000) -> list[Row]:
 
     peak, linear = peak_memory(in_every_space), 2 * round_seconds(Euclidean(), X[: n // 2])
     work = f"K-Means, {n:,} × 256, K = {k:,}, one round"
-    return [*curved(birds), row(work, "2 × ours on half", seconds[0], linear, peak_bytes=peak)]
+    large = row(work, "2 × ours on half", seconds[0], linear, peak_bytes=peak)
+    return [*curved(birds), *map(distances, SPACES[1:]), large]
 
 
 if __name__ == "__main__":

@@ -18,10 +18,10 @@ from urllib.parse import quote
 
 import numpy as np
 from browser import chromium, served
+from measure_limits import photographs
 
 from hypgcd import discover
 from hypgcd.basics import cache_root
-from hypgcd.bench.command import photographs
 
 
 def _collect(folder: Path, n: int, classes: int) -> None:

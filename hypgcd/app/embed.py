@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['photo_config', 'frozen_backbone', 'frozen_features', 'embed']
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #7115d2d4
+# %% ../../nbs/internals/5_app/25_embed.ipynb #2e1fd972
 import os
 import shutil
 import tempfile
@@ -32,7 +32,7 @@ from hypgcd.app.collection import (
 from .embeddings import FEATURE_KEYS, OWN_ARRAYS, Embeddings, about_of, open_arrays
 from .pictures import digest, pixel_digests, way_to
 from .shards import join, my_share, parts_folder, read_parts
-from ..backbone.embedding import embed_images
+from ..backbone.cache import embed_images
 from ..backbone.network import Backbone, load_backbone
 from ..backbone.weights import is_path
 from ..basics import UserError, escape_unprintable, writing
@@ -42,7 +42,7 @@ from ..devices import announce, share_cores
 from ..training.parameters import Config
 from ..training.recipes import resolve
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #ab3d9e22
+# %% ../../nbs/internals/5_app/25_embed.ipynb #c52b321e
 _TRAINING_ONLY = {"dataset", "data_root", "known_classes", "labelled_fraction", "split_seed"}
 _TRAINING_ONLY |= {"class_depth", "max_images", "processes", "overwrite", "out"}
 
@@ -69,7 +69,7 @@ def frozen_features(config: Config, images: Images, processes: int = 1) -> NDArr
     """Return the (N, dim) features of the images, made as the keys say."""
     how: Any = {"device": config.device, "precision": config.frozen_precision}
     backbone = frozen_backbone(config)
-    return embed_images(backbone, images, config.image_fit, processes=processes, **how).numpy()
+    return embed_images(backbone, images, config.image_fit, shard=(0, processes), **how).numpy()
 
 # %% ../../nbs/internals/5_app/25_embed.ipynb #0f638ef9
 def _is_ours(file: Path) -> bool:

@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['standardise', 'attend', 'class_token', 'is_plain', 'attend_stored']
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #41ff9210
+# %% ../../nbs/5_methods/60_fast_path.ipynb #8e80496e
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from timm.layers.attention import Attention
-from timm.layers.mlp import Mlp
 from timm.layers.norm import LayerNorm
 from timm.models.vision_transformer import Block
 from torch import Tensor, nn
@@ -30,15 +29,7 @@ def attend(u: Tensor, standardised: Tensor) -> Tensor:
     """Average `(n, tokens, dim)` by the attention of each of the `(n, heads, dim)` probes `u`."""
     return (u @ standardised.mT).softmax(-1) @ standardised
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #8d58bcb5
-def _mlp(mlp: Any, x: Tensor) -> Tensor:
-    if type(mlp) is not Mlp:
-        out: Tensor = mlp(x)
-        return out
-    hidden = mlp.norm(mlp.act(linear(x, mlp.fc1.weight, mlp.fc1.bias)))
-    return linear(hidden, mlp.fc2.weight, mlp.fc2.bias)
-
-
+# %% ../../nbs/5_methods/60_fast_path.ipynb #c9c634ea
 def class_token(block: Any, first: Tensor, pool: Callable[[Tensor], Tensor]) -> Tensor:
     """Return `block(tokens)[:, 0]` from `first = tokens[:, 0]` and `pool`, which maps u to m."""
     attn, gain, bias = block.attn, block.norm1.weight, block.norm1.bias
@@ -53,8 +44,8 @@ def class_token(block: Any, first: Tensor, pool: Callable[[Tensor], Tensor]) -> 
     mixed = product(m, (w_v * gain).mT).transpose(0, 1).flatten(1)
     mixed = mixed + F.linear(bias, w_v.flatten(0, 1), b_v)
 
-    x = first + block.ls1(linear(mixed, attn.proj.weight, attn.proj.bias))
-    out: Tensor = x + block.ls2(_mlp(block.mlp, block.norm2(x)))
+    x = first + block.ls1(attn.proj(mixed))
+    out: Tensor = x + block.ls2(block.mlp(block.norm2(x)))
     return out
 
 # %% ../../nbs/5_methods/60_fast_path.ipynb #75757c1f

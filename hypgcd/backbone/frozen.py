@@ -22,17 +22,13 @@ from .views import Views
 from ..devices import send
 from ..threads import parallel_map
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #0d97e6c9
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #4f5dedb6
 def _early_blocks(backbone: Backbone) -> list[nn.Module]:
-    """Return the frozen blocks before the last; that one computes one token, in float32."""
+    """Return the frozen blocks before the last, if all have the form that 8 bits cover."""
     if type(backbone.model) is not VisionTransformer:
         return []
-    return list(backbone.model.blocks[: -max(backbone.trained_blocks, 1)])
-
-
-def _is_plain(backbone: Backbone) -> bool:
-    blocks = _early_blocks(backbone)
-    return bool(blocks) and all(map(suits_int8, blocks))
+    blocks = list(backbone.model.blocks[: -max(backbone.trained_blocks, 1)])
+    return blocks if all(map(suits_int8, blocks)) else []
 
 
 def _cpu_has(feature: str) -> bool:
@@ -47,7 +43,7 @@ def frozen_type(backbone: Backbone, precision: str, device: torch.device) -> tor
         return torch.bfloat16 if torch.cuda.get_device_capability(device)[0] >= 8 else torch.float16
     if precision == "reduced" and device.type == "cpu":
         return torch.bfloat16 if _cpu_has("avx512_bf16") or _cpu_has("amx_tile") else torch.float32
-    if precision == "int8" and device.type == "cpu" and _is_plain(backbone):
+    if precision == "int8" and device.type == "cpu" and _early_blocks(backbone):
         return torch.bfloat16 if _cpu_has("amx_tile") else torch.int8
     return torch.float32
 
@@ -109,7 +105,7 @@ def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextMana
         return torch.autocast(device.type, dtype)
     return _without_tf32() if device.type == "cuda" else nullcontext()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #500abb97
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #753457b8
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 
@@ -119,7 +115,7 @@ class FrozenPass:
         self._backbone = copy.deepcopy(backbone).to(device) if away else backbone
         pixels, most = _BATCH["int8" if dtype == torch.int8 else device.type]
         self.batch = max(1, min(pixels // backbone.image_size**2, most))
-        converts = device.type == "cpu" and _is_plain(backbone)
+        converts = device.type == "cpu" and _early_blocks(backbone)
         self._convert = _CONVERTERS.get(dtype) if converts else None
         self._blocks: Callable[[Tensor], Tensor] | None = None
         self._building = threading.Lock()

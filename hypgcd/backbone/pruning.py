@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['hold', 'list_cache', 'prune_cache']
 
-# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #233c5adc
+# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #16a9e7bb
 import json
 import os
 import re
@@ -14,15 +14,15 @@ import uuid
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from ..basics import UserError, cache_root, cause
 
-# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #cadd67af
+# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #67b12389
 _GATE = "prune.lock"
 
 
@@ -43,17 +43,7 @@ def hold(folder: Path, reader: object) -> None:
         weakref.finalize(reader, _release, lock)
         os.utime(folder / "about.json")  # which marks the last use
 
-
-def _in_use(files: Sequence[Path]) -> bool:
-    for file in (file for file in files if file.suffix == ".lock"):
-        try:
-            with FileLock(file, timeout=0):
-                pass
-        except Timeout:
-            return True
-    return False
-
-# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #ea66cd87
+# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #fc95157a
 _COMPUTED = {
     "thumbnails": "the reports' small pictures",
     "keys": "digests of image files",
@@ -73,8 +63,7 @@ _OURS = re.compile(
 _DAY, _GB = 86_400, 1e9
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(NamedTuple):
     folder: Path
     backbone: str
     holds: str
@@ -124,20 +113,24 @@ def list_cache() -> None:
         print(f"{e.folder.name:20}  {_bytes(e.size):>7}  {int(e.days):5} days  {e.holds}")
     print(f"The cache, {root}, holds {_bytes(sum(entry.size for entry in entries))}.")
 
-# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #747623e8
+# %% ../../nbs/internals/3_backbone/50_pruning.ipynb #266f9b6e
 def _remove(folder: Path, root: Path) -> str | None:
     """Delete our files in a folder of the cache, or return the reason why they were kept."""
     if folder.is_symlink():
         return "It is a link to another place."
     try:
         with FileLock(root / _GATE):
-            if _in_use(_our_files(folder, root)):
-                return "A run is using it."
-            for file in (files := _our_files(folder, root)):
+            files = _our_files(folder, root)
+            for lock in (file for file in files if file.suffix == ".lock"):
+                with FileLock(lock, timeout=0):
+                    pass
+            for file in files:
                 file.unlink(missing_ok=True)
             for emptied in (*{file.parent for file in files}, folder):
                 with suppress(OSError):  # it also holds files that are not ours
                     emptied.rmdir()
+    except Timeout:
+        return "A run is using it."
     except OSError as error:
         return cause(error)
     return None

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Bank', 'centroids', 'WardTree', 'labelled_accuracy', 'agglo']
 
-# %% ../../nbs/7_more_methods/10_ward.ipynb #496b7ce2
+# %% ../../nbs/7_more_methods/10_ward.ipynb #2f282398
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from scipy.cluster.hierarchy import linkage
 from torch import Tensor
 
 from .kmeans import assign
-from .metrics import best_matching, contingency
+from .metrics import gcd_accuracy
 from ..geometry import Geometry, Hyperbolic, Sphere
 from ..linear import linear
 
@@ -84,14 +84,10 @@ class WardTree:
         centres = centroids(self.z[: self.n], labels, k, self.geometry)
         return torch.cat([labels, assign(self.z[self.n :], centres, self.geometry).cpu()])
 
-# %% ../../nbs/7_more_methods/10_ward.ipynb #ed612320
+# %% ../../nbs/7_more_methods/10_ward.ipynb #40344959
 def labelled_accuracy(labels: _Integers, y: _Integers) -> float:
     """Return the matched accuracy on the rows that have a label; 0 if none has."""
-    labels, y = labels[y >= 0], y[y >= 0]
-    if not len(y):
-        return 0.0
-    counts = contingency(y, labels, (y.max() + 1, labels.max() + 1))
-    return float(counts[best_matching(counts)].sum() / len(y))
+    return gcd_accuracy(y[y >= 0], labels[y >= 0], []).all if (y >= 0).any() else 0.0
 
 
 def agglo(tree: WardTree, y: _Integers, patience: int = 50) -> tuple[int, dict[int, float]]:
