@@ -35,6 +35,7 @@ from hypgcd.data.collection import (
     content_keys,
     series_depths,
 )
+from hypgcd.data.pixels import Scaling
 from hypgcd.labels.sheets import WHOLE, Box
 
 
@@ -260,6 +261,7 @@ def test_a_dark_frame_takes_the_depth_of_its_series():
     frames += [("day", 1023, 1023), ("day", 9000, 16383)]
     frames += [("second camera", top, 1023) for top in (1023, 800, 200)]
     frames += [("night", top, 4095) for top in (700, 600, 900, 200, 1100)] + [("night", 1023, 1023)]
+    frames += [("darkest", top, 4095) for top in (100, 200)]
     rng = np.random.default_rng(0)
     values = [rng.integers(top + 1, size=(40, 40), dtype=np.uint16) for _, top, _ in frames]
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, HYPGCD_CACHE=folder):
@@ -274,6 +276,12 @@ def test_a_dark_frame_takes_the_depth_of_its_series():
             grey = np.asarray(together.take([i]).open(0))[..., 0]
             assert np.abs(grey - values[i] * (255 / white)).max() < 0.51
             assert (together.pixel_keys[i] != alone.pixel_keys[i]) == (4 * top < white)
+
+
+def test_a_camera_of_far_fewer_bits_needs_no_bright_frame():
+    checks = {"a": ("", Scaling(True, 10, sure=False)), "b": ("", Scaling(True, 14))}
+    assert series_depths(checks, {"a": "old camera", "b": "new camera"}) == {}
+    assert series_depths(checks, {}) == {"a": 14}
 
 
 def test_a_crop_is_upright_sharp_and_has_its_own_key():

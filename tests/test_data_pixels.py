@@ -44,8 +44,8 @@ def deep_tiff(values, compressed):
 
 
 def decoded(data):
-    rgb, reading = to_rgb(Image.open(io.BytesIO(data)), lambda: Image.open(io.BytesIO(data)))
-    return np.asarray(rgb), reading.adjusted
+    rgb, scaling = to_rgb(Image.open(io.BytesIO(data)), lambda: Image.open(io.BytesIO(data)))
+    return np.asarray(rgb), scaling.adjusted
 
 
 def test_fewer_bits_in_a_16_bit_file_give_the_8_bit_copy():

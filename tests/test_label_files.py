@@ -19,7 +19,7 @@ from hypgcd.basics import UserError
 from hypgcd.cli import main
 from hypgcd.data.datasets import load_dataset
 from hypgcd.data.folders import find_images, relative_name
-from hypgcd.data.pixels import Reading
+from hypgcd.data.pixels import Scaling
 from hypgcd.labels.reading import label_files, read_labels
 from hypgcd.labels.sheets import LabelOptions
 from hypgcd.training.recipes import resolve
@@ -109,7 +109,7 @@ CVAT = f"""<annotations><version>1.1</version><meta><label><name>Sus</name></lab
 FIFTYONE = {
     "classes": ["Lutra lutra", "Ardea"],
     "labels": {
-        "DSC 11": 0,
+        "DSC 11": 0.0,
         "DSC 12": {"label": 0, "confidence": None},
         "DSC 13": [{"label": "Ardea", "bounding_box": [0, 0, 1, 1]}],
         "DSC 14": {"label": 1, "confidence": 0.8},
@@ -376,6 +376,7 @@ def test_several_labels_are_all_passed_on(tmp_path):
                 *(json.dumps({"file_name": f"{n}.png", "label": x}) for n, x in records)
             )
         },
+        {"a.jsonl": [{"path": "a.png", "y": 3}, {"path": "b.png", "y": [3, 4]}, {"path": "c.png"}]},
         {"metadata.csv": "file_name,label\na.png,3\nb.png,\"['3', '4']\"\nc.png,-1"},
         {"a.csv": "file,labels\na.png,['3']\nb.png,\"['3', '4']\"\nc.png,[]"},
         {"a.csv": "3;4;split;file\nx;;train;a.png\nyes;X;train;b.png\nNA;NA;test;c.png"},
@@ -528,7 +529,7 @@ def test_a_12_bit_picture_embeds_like_its_copy_whatever_the_cache_held(tmp_path,
     Image.fromarray(np.rint(grey * 4095 / 255).astype(np.uint16)).save(folder / "b.png")
     keys = {"backbone": tiny_backbone(tmp_path / "vit.safetensors"), "image_size": 14}
     with (  # as in release 0.1.0
-        mock.patch("hypgcd.data.pixels._depth", return_value=Reading(False, 16)),
+        mock.patch("hypgcd.data.pixels._depth", return_value=Scaling(False, 16)),
         mock.patch("hypgcd.data.collection.write_notes"),
     ):
         before = embed(folder, out=tmp_path / "before.npz", **keys)["X"]

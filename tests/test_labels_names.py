@@ -11,6 +11,9 @@ def test_spellings_merge_and_odd_names_stay():
     labels = ["red fox", "Red fox", "Red fox", " RED  FOX", "e\u0301", "é", " ", "#N/A", "No label"]
     assert merge_labels(labels, notes) == ["Red fox"] * 4 + ["é", "é", None, None, None]
     assert "'Red fox' = ' RED  FOX' = 'red fox'" in notes[-1]
+    assert (
+        merge_labels(["Ross's gull", "Ross’s gull", "\uff32oss's gull"], []) == ["Ross's gull"] * 3
+    )
     odd = ["007", "7", "a", "A"]
     assert merge_labels(odd, notes := []) == odd and not notes
     genotypes = ["AA", "Aa", "aa"]

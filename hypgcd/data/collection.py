@@ -6,7 +6,7 @@
 __all__ = ['KINDS', 'MAX_PIXELS', 'Note', 'quietly', 'open_header', 'read_notes', 'write_notes', 'remembered', 'content_keys',
            'check_files', 'series_depths', 'Images']
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #94221e3a
+# %% ../../nbs/internals/2_data/05_collection.ipynb #8db49472
 import hashlib
 import io
 import json
@@ -31,7 +31,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from ..basics import UserError, atomic, cache_root, progress_bar
-from .pixels import Reading, to_rgb
+from .pixels import Scaling, to_rgb
 from ..labels.names import RAW_SUFFIXES, some
 from ..labels.sheets import WHOLE, Box
 
@@ -152,10 +152,10 @@ class _Memory:
 
 _MEMORY = _Memory()
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #7744aaaa
+# %% ../../nbs/internals/2_data/05_collection.ipynb #6e591645
 def _picture(
     file: BinaryIO, is_raw: bool, min_side: int | None, checking: bool, depth: int, held: ExitStack
-) -> tuple[Image.Image, Reading]:
+) -> tuple[Image.Image, Scaling]:
     """Return the upright picture and how it was read; `held` keeps its memory reserved."""
     file, orientation = _preview(file) if is_raw else (file, 1)
     image = open_header(file)
@@ -172,23 +172,23 @@ def _picture(
         if not image.info.get("progressive"):  # else all its frequencies are held in any case
             pixels = image.width * image.height
     held.enter_context(_MEMORY.reserved(pixels * each))
-    rgb, reading = to_rgb(image, lambda: open_header(file), depth)
+    rgb, scaling = to_rgb(image, lambda: open_header(file), depth)
     with quietly(), suppress(Exception):  # bad metadata spoils no pixel
         orientation = image.getexif().get(ExifTags.Base.Orientation, orientation)
     del image  # before turning makes another copy
     rgb.info = {}  # the rest of the metadata may be damaged
     rgb.getexif()[ExifTags.Base.Orientation] = orientation
     ImageOps.exif_transpose(rgb, in_place=True)
-    return rgb, reading
+    return rgb, scaling
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #93da707e
+# %% ../../nbs/internals/2_data/05_collection.ipynb #2f038edb
 _CHANGED = "it changed during this run"
 
 
 @contextmanager
 def _decoded(
     path: Path, key: str | None, min_side: int | None, checking: bool = False, depth: int = 0
-) -> Iterator[tuple[Image.Image, Reading]]:
+) -> Iterator[tuple[Image.Image, Scaling]]:
     with ExitStack() as held:
         try:
             if path.stat().st_size == 0:
@@ -259,8 +259,8 @@ def remembered(
             progress.update()
     return values
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #4e278340
-_LARGE_FILE = 64 * 1024  # bytes; below this, reading costs about as much as remembering
+# %% ../../nbs/internals/2_data/05_collection.ipynb #0d79bf78
+_LARGE_FILE = 64 * 1024  # bytes; below this, scaling costs about as much as remembering
 _SETTLED_NS = 3 * 10**9  # longer than the coarsest tick of a timestamp, FAT's two seconds
 
 
@@ -290,10 +290,10 @@ def content_keys(paths: Sequence[Path]) -> list[str | None]:
     notes_of = cache(_key_notes)
     return remembered([(notes_of(p.parent), _stamp(p)) for p in paths], digest, "Reading files")
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #70841fa9
+# %% ../../nbs/internals/2_data/05_collection.ipynb #c7d7cd33
 _ADJUSTED = "-adjusted-2"  # to be raised by any change to what adjusted pictures look like
 _MOST_THREADS = 8  # more would only wait for the disk, or for memory
-_Checks = dict[str, tuple[str, Reading]]  # by content key, a picture's size and its reading
+_Checks = dict[str, tuple[str, Scaling]]  # by content key, a picture's size and its scaling
 
 
 def check_files(files: Mapping[str, Path]) -> tuple[_Checks, dict[str, str]]:
@@ -302,8 +302,8 @@ def check_files(files: Mapping[str, Path]) -> tuple[_Checks, dict[str, str]]:
 
     def check(i: int) -> list[object] | None:
         try:
-            with _decoded(files[keys[i]], keys[i], 1, checking=True) as (picture, reading):
-                return [str(sorted(picture.size)), *reading]
+            with _decoded(files[keys[i]], keys[i], 1, checking=True) as (picture, scaling):
+                return [str(sorted(picture.size)), *scaling]
         except _UnreadableError as error:
             reasons[keys[i]] = str(error)
             return None
@@ -312,15 +312,15 @@ def check_files(files: Mapping[str, Path]) -> tuple[_Checks, dict[str, str]]:
     shard = cache(lambda digit: store / f"{digit}.json")
     threads = min(_MOST_THREADS, joblib.cpu_count())
     found = remembered([(shard(key[0]), key) for key in keys], check, "Checking images", threads)
-    return {key: (c[0], Reading(*c[1:])) for key, c in zip(keys, found, strict=True) if c}, reasons
+    return {key: (c[0], Scaling(*c[1:])) for key, c in zip(keys, found, strict=True) if c}, reasons
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #211de807
+# %% ../../nbs/internals/2_data/05_collection.ipynb #a0af3ee3
 def series_depths(checks: _Checks, folders: Mapping[str, object]) -> dict[str, int]:
     """Return the depth of each picture that takes it from its series, by its key."""
-    series: dict[tuple[str, object], dict[str, Reading]] = defaultdict(dict)
-    for key, (size, reading) in checks.items():
-        if reading.depth:
-            series[size, folders.get(key)][key] = reading
+    series: dict[tuple[str, object], dict[str, Scaling]] = defaultdict(dict)
+    for key, (size, scaling) in checks.items():
+        if scaling.depth:
+            series[size, folders.get(key)][key] = scaling
     usual, greatest = {}, Counter[str]()
     for (size, folder), frames in series.items():
         votes = Counter(frame.depth for frame in frames.values() if not frame.stretched)
@@ -330,7 +330,8 @@ def series_depths(checks: _Checks, folders: Mapping[str, object]) -> dict[str, i
     for (size, folder), frames in series.items():
         depth = usual[size, folder]
         sure = sum(frame.sure and frame.depth == depth for frame in frames.values())
-        if sure <= sum(frame.depth > depth for frame in frames.values()):
+        beyond = sum(frame.depth > depth for frame in frames.values())
+        if sure <= beyond and (beyond or depth <= 8 or greatest[size] <= depth + 2):
             depth = greatest[size]
         for key, frame in frames.items():
             darker = frame.depth < depth or (frame.stretched and frame.depth == depth)
@@ -361,7 +362,7 @@ def _crop(picture: Image.Image, box: Box) -> Image.Image:
     bottom = max(round((box.y + box.height) * height), top + 1)
     return picture.crop((left, top, right, bottom))
 
-# %% ../../nbs/internals/2_data/05_collection.ipynb #d60e7eb3
+# %% ../../nbs/internals/2_data/05_collection.ipynb #65bcc0f4
 _PER_PICTURE = ("sources", "keys", "names", "groups", "boxes")
 
 
@@ -425,7 +426,7 @@ class Images:
         """The keys under which anything computed from the pixels is cached."""
         sources = zip(self.keys, self.sources, strict=True)
         checks, _ = check_files({key: s for key, s in sources if key and isinstance(s, Path)})
-        marks = {key: _ADJUSTED for key, (_, reading) in checks.items() if reading.adjusted}
+        marks = {key: _ADJUSTED for key, (_, scaling) in checks.items() if scaling.adjusted}
         marks |= {key: f"{_ADJUSTED}-{depth}" for key, depth in self.depths.items()}
         keys = [key + marks.get(key, "") for key in self.keys]
         for row, box in enumerate(self.boxes):

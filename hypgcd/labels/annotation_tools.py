@@ -19,7 +19,7 @@ from .plain import find_paths, only_choice, use_columns
 from .sheets import Entry, File, as_table, as_text, names_in
 from .tables import LABEL_HEADINGS, Columns
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #ef049e4a
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #a7a25ee8
 def coco_annotations(file: File) -> list[list[dict[str, Any]]]:
     """Return the annotations of each of a COCO file's images."""
     ids = [as_text(image["id"]) for image in file.document["images"]]
@@ -44,7 +44,7 @@ def coco(file: File) -> Iterator[Entry]:
     file.sheet.extra = {images.names[i]: images.cells[i] for i in passed}
     groups = images.column("seq_id")
     for i, found in enumerate(coco_annotations(file)):
-        scored = (annotation.get("score") not in (None, 1) for annotation in found)
+        scored = (as_text(annotation.get("score")) not in ("", "1") for annotation in found)
         given = file.without(found, scored, "a detector's annotations, with a score")
         own = [a for a in given if not a.get("sequence_level_annotation")]
         categories = [as_text(a["category_id"]) for a in own or given]
@@ -70,18 +70,19 @@ def cvat(file: File) -> Iterator[Entry]:
             names = [mark.get("label") for mark in tags or given]
         yield Entry(number, image.attrib["name"], names, place=image.get("subset", ""))
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #495884a2
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #bbf1c075
 def fiftyone(file: File) -> Iterator[Entry]:
     """Read FiftyOne's `labels.json` of classifications or detections."""
-    classes = dict(enumerate(file.document.get("classes") or []))
+    listed = list(map(as_text, file.document.get("classes") or []))
+    classes = {str(i): name for i, name in enumerate(listed)}
     beside = file.sheet.source.with_name("data").is_dir()
     for number, (name, target) in enumerate(file.document["labels"].items(), 1):
         items = target if isinstance(target, list) else [target]
         objects = [item if isinstance(item, dict) else {"label": item} for item in items]
-        scored = (item.get("confidence") not in (None, 1) for item in objects)
+        scored = (as_text(item.get("confidence")) not in ("", "1") for item in objects)
         given = file.without(objects, scored, "a model's predictions, with a confidence")
         targets = [item.get("label", item.get("target")) for item in given]
-        names = names_in([classes[x] if classes and isinstance(x, int) else x for x in targets])
+        names = names_in([x if x in listed else classes.get(as_text(x), x) for x in targets])
         yield Entry(number, f"data/{name}" if beside and not os.path.isabs(name) else name, names)
 
 # %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #27f2ac59

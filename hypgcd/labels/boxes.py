@@ -34,10 +34,10 @@ def _best(scored: Sequence[tuple[float, Sequence[float]]], threshold: float) -> 
             boxes.append((confidence, box.width * box.height, box))
     return max(boxes)[-1] if boxes else None
 
-# %% ../../nbs/internals/2_labels/70_boxes.ipynb #87c1a606
+# %% ../../nbs/internals/2_labels/70_boxes.ipynb #cc87f4d5
 def _detected(image: dict[str, Any], threshold: float) -> Box | None:
     detections = image.get("detections")
-    if detections is None or "failure" in image or "DETECTOR" in image.get("failures", []):
+    if detections is None or image.get("failure") or "DETECTOR" in image.get("failures", []):
         return WHOLE
     real = [d for d in detections if d.get("label") != "whole_image_classification"]
     return _best([(d["conf"], d["bbox"]) for d in real], threshold)

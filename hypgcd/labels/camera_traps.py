@@ -80,14 +80,15 @@ def _observed_files(seen: Columns, media: Columns) -> Iterator[list[int]]:
             last = bisect_right(shots_at(place), (_moment(end), len(times)))
             yield [i for _, i in shots_at(place)[first:last]]
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #8ebdf4b2
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #50593136
 def _observed_names(file: File, seen: Columns) -> list[str]:
     """Return the label that a person gave in each observation, or an empty one."""
     asked = file.options.label_column
     column = seen.names[seen.asked_for(asked)] if asked else "scientificName"
     file.sheet.how += f", with paths in the table of media and labels in '{column}'"
     kinds = {} if asked else {kind: kind for kind in ("blank", "human", "vehicle")}
-    rows = zip(_filled(seen, column), seen.column("observationType"), strict=True)
+    rows = list(zip(_filled(seen, column), seen.column("observationType"), strict=True))
+    file.passed_over[f"animals with no {column}"] += rows.count(("", "animal"))
     names = [name or kinds.get(kind, "") for name, kind in rows]
     guessed = (method.lower() == "machine" for method in seen.column("classificationMethod"))
     names = file.blanked(names, guessed, "a machine's observations")
@@ -156,7 +157,10 @@ def wildlife_insights(file: File) -> Iterator[Entry]:
         entry = entry._replace(scope="sequence") if sequence else entry
         yield entry._replace(place=places[i], address=addresses[i])
 
-# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #e3b935ce
+# %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #462f047d
+_GENERIC = {"animal", "person", "vehicle"}
+
+
 def _checked_names(document: Any, detections: list[dict[str, Any]]) -> Iterator[str]:
     for detection in [d for d in detections if float(d["conf"]) >= 1] or detections:
         if guesses := detection.get("classifications"):
@@ -174,14 +178,14 @@ def megadetector(file: File) -> Iterator[Entry]:
             "it is the output of MegaDetector or SpeciesNet, and no image is marked "
             "'manually_checked', so it holds only guesses. To use its boxes, give it to --boxes"
         )
-    classes = {*file.document["detection_categories"].values()} - {"animal", "person", "vehicle"}
-    has_species = bool(classes or file.document.get("classification_categories"))
+    classes = {heading(as_text(name)) for name in file.document["detection_categories"].values()}
+    has_species = bool(classes - _GENERIC or file.document.get("classification_categories"))
     for number, image in enumerate(images, 1):
         checked = image.get("manually_checked") is True
         file.passed_over["guesses for images that nobody checked"] += not checked
         detections = image.get("detections") if checked else None
         names = list(_checked_names(file.document, detections or []))
-        vague = (has_species and name == "animal" for name in names)
+        vague = (has_species and heading(name) == "animal" for name in names)
         yield Entry(number, as_text(image["file"]), file.without(names, vague, "only 'animal'"))
 
 # %% ../../nbs/internals/2_labels/30_camera_traps.ipynb #958d3a34

@@ -12,9 +12,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-# %% ../../nbs/internals/2_labels/05_class_names.ipynb #9165d79f
+# %% ../../nbs/internals/2_labels/05_class_names.ipynb #27b04b51
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u202a\u202c\u2060"))
-_LISTED = 8  # items in a message, so that it fits a line or two
+_CURLY = str.maketrans("\u2018’–\u2014", "''--")  # what a word processor makes of these
 
 
 def tidy(text: str) -> str:
@@ -25,7 +25,7 @@ def tidy(text: str) -> str:
 def label_key(label: str) -> str:
     """Return what is equal for two spellings of one class."""
     key = tidy(label).replace(" ", "")
-    return key if len(key) == 1 else key.casefold()
+    return key if len(key) == 1 else unicodedata.normalize("NFKC", key).translate(_CURLY).casefold()
 
 
 def heading(cell: str) -> str:
@@ -34,7 +34,7 @@ def heading(cell: str) -> str:
     return re.sub(r"[\W_]", "", key) or key
 
 
-def some(items: Iterable[object], limit: int = _LISTED) -> str:
+def some(items: Iterable[object], limit: int = 8) -> str:
     """List the first few items for a message, and count the rest."""
     texts = list(map(str, items))
     more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""

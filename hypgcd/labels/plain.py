@@ -91,17 +91,18 @@ def _vouched_for(file: File, own: dict[str, list[str]], cells: list[str]) -> lis
     what = "guesses, whose 'label' equals 'predicted' and whose 'source' is not given"
     return file.blanked(cells, guessed, what)
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #d6ddd28f
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #8148ffa7
 _YES = frozenset("1 1.0 1,0 true yes y x wahr vrai verdadero waar".split())
 _NO = frozenset(["", *"0 0.0 0,0 false no n na nan falsch faux falso onwaar".split()])
 _BY_A_PERSON = ("human_verified", "manually_checked", "human_validation")
 _CHECKED = ("verified", "is_verified", "validated", "reviewed", "checked")
-_SCORES = ("confidence", "conf", "score", "probability")
+_SCORES = ("confidence", "conf", "score", "probability")  # how their headings end
 
 
 def _verified(file: File, table: Columns, cells: list[str]) -> list[str]:
     """Blank the labels that nobody has checked, if a column says which those are."""
-    scored = any(re.fullmatch(r"0[.,]\d+", cell) for cell in table.column(*_SCORES))
+    scores = (table.column(name) for name in table.names if heading(name).endswith(_SCORES))
+    scored = any(re.fullmatch(r"0[.,]\d+", cell) for cells in scores for cell in cells)
     for column in table.headed((*_BY_A_PERSON, *_CHECKED) if scored else _BY_A_PERSON):
         name = table.names[column]
         answers = [cell.lower() for cell in table.column(name)]

@@ -110,7 +110,7 @@ def names_in(value: Any) -> list[str]:
     text = as_text(value)
     return [text] if text.strip() else []
 
-# %% ../../nbs/internals/2_labels/20_sheets.ipynb #7893c5d3
+# %% ../../nbs/internals/2_labels/20_sheets.ipynb #e86a45c6
 MISSING = frozenset("NA None NaN nan NULL null <NA> N/A n/a \\N".split())
 _BETWEEN_RECORDS = re.compile(r"(?<=\})(?=[ \t]*[\r\n]\s*\{)")  # of JSON Lines
 _Item = TypeVar("_Item")
@@ -133,8 +133,8 @@ class File:
             case ".json":
                 self.document = json.loads(tables.decode_text(data, self.notes))
             case ".jsonl" | ".ndjson":
-                lines = tables.decode_text(data, self.notes)
-                self.document = json.loads(f"[{_BETWEEN_RECORDS.sub(',', lines)}]")
+                lines = _BETWEEN_RECORDS.sub(",", tables.decode_text(data, self.notes))
+                self.document = json.loads(lines if lines.startswith("[") else f"[{lines}]")
             case ".xml":
                 self.document = ElementTree.fromstring(data)
             case _:
