@@ -1122,7 +1122,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                             'hypgcd/data/folders.py'),
                                      'hypgcd.data.folders.usable': ( 'internals/2_data/photo_folders.html#usable',
                                                                      'hypgcd/data/folders.py')},
-            'hypgcd.data.pixels': { 'hypgcd.data.pixels.Reading': ('internals/2_data/pixels.html#reading', 'hypgcd/data/pixels.py'),
+            'hypgcd.data.pixels': { 'hypgcd.data.pixels.Scaling': ('internals/2_data/pixels.html#scaling', 'hypgcd/data/pixels.py'),
                                     'hypgcd.data.pixels._brighten': ('internals/2_data/pixels.html#_brighten', 'hypgcd/data/pixels.py'),
                                     'hypgcd.data.pixels._by_strips': ('internals/2_data/pixels.html#_by_strips', 'hypgcd/data/pixels.py'),
                                     'hypgcd.data.pixels._deep_grey': ('internals/2_data/pixels.html#_deep_grey', 'hypgcd/data/pixels.py'),
