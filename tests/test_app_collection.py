@@ -15,7 +15,7 @@ from hypgcd.app.collection import (
     read_rows,
 )
 from hypgcd.basics import UserError
-from hypgcd.labels import LabelOptions
+from hypgcd.labels.sheets import LabelOptions
 
 
 def test_only_the_array_of_labels_is_read_and_bad_rows_shift_nothing():

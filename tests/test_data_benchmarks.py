@@ -114,17 +114,17 @@ def test_cifar_rows_become_pictures_in_batch_order():
     rows = np.concatenate([pictures[..., colour].reshape(6, -1) for colour in range(3)], axis=1)
     batches = [f"data_batch_{i}" for i in range(1, 6)] + ["test_batch"]
     files = {name: {"data": rows[[i]], "labels": [i % 2]} for i, name in enumerate(batches)}
-    files |= {"batches.meta": {"label_names": ["a", "b"]}, "meta": {"fine_label_names": ["c", "d"]}}
-    files["train"] = {"data": rows[:2], "fine_labels": [1, 0], "coarse_labels": [7, 4]}
+    files |= {"meta": {}}
+    files["train"] = {"data": rows[:2], "fine_labels": [1, 0]}
     files["test"] = files["train"]
     with tempfile.TemporaryDirectory() as folder:
         for name, content in files.items():
             Path(folder, name).write_bytes(pickle.dumps(content, protocol=2))
         ten, hundred = read_cifar10(Path(folder)), read_cifar100(Path(folder))
-    assert ten.train.classes == [0, 1, 0, 1, 0] and ten.class_names == ["a", "b"]
+    assert ten.train.classes == [0, 1, 0, 1, 0] and ten.class_names[1] == "automobile"
     assert np.array_equal([ten.train.images.open(i) for i in range(5)], pictures[:5])
     assert np.array_equal(ten.test.images.open(0), pictures[5])
-    assert hundred.train.classes == [1, 0] and hundred.taxonomy == {"superclass": ["4", "7"]}
+    assert hundred.train.classes == [1, 0] and hundred.taxonomy["superclass"][:2] == ["4", "1"]
 
 
 def test_cifar_files_get_the_class_numbers_of_the_batches():

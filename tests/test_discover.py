@@ -249,12 +249,17 @@ def test_a_box_is_embedded_and_drawn_and_an_empty_frame_is_set_aside(keys, tmp_p
         predict(out / "model", folder, out=tmp_path / "more.csv")
 
     coco = {  # a sequence's label keeps no empty frame, even one that the last run labelled
-        "images": [{"id": i, "file_name": f"{i}.png", "seq_id": "s"} for i in (11, 13)],
+        "images": [{"id": i, "file_name": f"{i}.png", "seq_id": "s"} for i in (10, 11, 13)],
         "categories": [{"id": 1, "name": "elk"}],
         "annotations": [
-            {"image_id": i, "category_id": 1, "sequence_level_annotation": True} for i in (11, 13)
+            {"image_id": i, "category_id": 1, "sequence_level_annotation": True}
+            for i in (10, 11, 13)
         ],
     }
     (sheet := tmp_path / "coco.json").write_text(json.dumps(coco))
     discover(folder, sheet, out=out, boxes=boxes, clusters=3, **keys)
     assert list(read(out / "skipped.csv")) == ["12.png", "13.png"]
+    given = [
+        path for path, row in read(out / "predictions.csv").items() if row["source"] == "given"
+    ]
+    assert given == ["10.png", "11.png"]  # every frame of it that has a box

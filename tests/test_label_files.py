@@ -467,7 +467,7 @@ def test_damaged_json_is_read_or_refused_but_never_crashes(tmp_path):
 UNDER_A_CAP = """
 import resource, sys
 from pathlib import Path
-from hypgcd.labels import read_labels
+from hypgcd.labels.reading import read_labels
 
 resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))

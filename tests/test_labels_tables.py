@@ -31,7 +31,7 @@ def as_text(rows, separator=",", ending="\n"):
 def read_back(data):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "labels")).write_bytes(data)
-        return read_table(path)[0]
+        return read_table(path)
 
 
 def cells(data):

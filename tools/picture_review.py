@@ -17,7 +17,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from playwright.sync_api import Page
 
 import hypgcd
-from hypgcd.labels import write_table
+from hypgcd.labels.tables import write_table
 
 GUIDE = Path(__file__).parent.parent / "nbs" / "guides" / "review"
 IN_THE_GUIDE = ("groups", "group", "viewer", "split", "question", "progress", "map")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GROUP_COLUMN', 'GAP', 'from_column', 'with_groups', 'from_clock']
 
-# %% ../../nbs/internals/5_app/17_bursts.ipynb #c11ab644
+# %% ../../nbs/internals/5_app/17_bursts.ipynb #1185cbf6
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -18,7 +18,8 @@ from sklearn.preprocessing import normalize
 
 from .embeddings import Floats
 from ..basics import UserError
-from ..labels import GROUP_HEADINGS, heading, some
+from ..labels.names import heading, some
+from ..labels.plain import GROUP_HEADINGS
 
 # %% ../../nbs/internals/5_app/17_bursts.ipynb #b82e6467
 GROUP_COLUMN = "group"

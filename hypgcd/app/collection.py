@@ -6,7 +6,7 @@
 __all__ = ['Skipped', 'NO_LABELS', 'SKIPPED_COLUMNS', 'Collection', 'no_photos', 'tell_skipped', 'check_skipped_list',
            'write_skipped_list', 'list_folder', 'open_files', 'read_folder', 'crop', 'read_rows', 'is_folder']
 
-# %% ../../nbs/internals/5_app/14_collection.ipynb #97823d5b
+# %% ../../nbs/internals/5_app/14_collection.ipynb #eb0b952b
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -20,23 +20,13 @@ from .pictures import Photo, digest, find_place, pixel_digests
 from ..basics import UserError
 from ..data.collection import KINDS, Images, content_keys
 from ..data.folders import find_images, relative_name, usable
-from hypgcd.labels import (
-    GROUP_HEADINGS,
-    WHOLE,
-    LabelOptions,
-    Labels,
-    Sheet,
-    array_labels,
-    label_files,
-    label_rows,
-    names_an_image,
-    read_boxes,
-    read_labels,
-    read_row_labels,
-    read_table,
-    some,
-    write_table,
-)
+from ..labels.boxes import read_boxes
+from ..labels.names import names_an_image, some
+from ..labels.plain import GROUP_HEADINGS
+from ..labels.positions import array_labels
+from ..labels.reading import Labels, label_files, label_rows, read_labels, read_row_labels
+from ..labels.sheets import WHOLE, LabelOptions, Sheet
+from ..labels.tables import read_table, write_table
 
 # %% ../../nbs/internals/5_app/14_collection.ipynb #72bef2f9
 Skipped = list[tuple[str, str]]  # the path of each file that was left out, and why
@@ -103,7 +93,7 @@ class Collection:
             for path, key, pixels, x in rows
         ]
 
-# %% ../../nbs/internals/5_app/14_collection.ipynb #f0934568
+# %% ../../nbs/internals/5_app/14_collection.ipynb #ba1ad450
 SKIPPED_COLUMNS = ["path", "reason"]
 
 
@@ -123,7 +113,7 @@ def tell_skipped(n_images: int, skipped: Skipped) -> None:
 def check_skipped_list(out: Path) -> None:
     """Refuse if the name of the list that goes with `out` is taken by another kind of file."""
     table = out.with_suffix(".skipped.csv")
-    if table.exists() and [row for _, row in read_table(table)[0][:1]] != [SKIPPED_COLUMNS]:
+    if table.exists() and [row for _, row in read_table(table)[:1]] != [SKIPPED_COLUMNS]:
         raise UserError(f"{table} exists, and is no list of skipped files. Choose another --out.")
 
 
@@ -164,7 +154,7 @@ def read_folder(
     given = label_files(paths, folder, sheet, options, [path for path, _ in skipped])
     return Collection(folder.resolve().name, folder, images, paths, given, skipped)
 
-# %% ../../nbs/internals/5_app/14_collection.ipynb #f0452a26
+# %% ../../nbs/internals/5_app/14_collection.ipynb #0b520ce6
 def crop(rows: Collection, file: Path, labelled: Iterable[str] = ()) -> Collection:
     """Cut a folder's photos to their boxes. The paths in `labelled` stay even if they have none."""
     if rows.embeddings or not rows.place:
@@ -174,6 +164,9 @@ def crop(rows: Collection, file: Path, labelled: Iterable[str] = ()) -> Collecti
     given = zip(rows.paths, rows.given.labels, strict=True)
     labelled = {*labelled, *(path for path, label in given if label and path not in shared)}
     stays = [row for row, path in enumerate(rows.paths) if boxes[row] or path in labelled]
+    for row, path in enumerate(rows.paths):  # a sequence's label holds where something is seen
+        if path in shared and boxes[row] not in (None, WHOLE):
+            rows.given.labels[row] = shared[path]
     empty = set(rows.paths).difference(rows.paths[row] for row in stays)
     skipped = sorted(rows.skipped + [(path, "the detector found it empty") for path in empty])
     images = rows.images.cropped(box or WHOLE for box in boxes)

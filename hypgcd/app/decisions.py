@@ -6,7 +6,7 @@
 __all__ = ['FRESH', 'class_name', 'decide', 'count_photos', 'examples_of', 'anchor', 'label', 'confirm', 'give_name',
            'name_group', 'propose_split', 'split', 'start_afresh', 'last_step', 'undo']
 
-# %% ../../nbs/internals/5_app/36_decisions.ipynb #648c1a4d
+# %% ../../nbs/internals/5_app/36_decisions.ipynb #5947b055
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ from .embeddings import Ints
 from .label_state import BULK, GUESS, LabelState, is_unnamed, unused_numbers
 from .store import JUNK, Decision, Step
 from ..basics import UserError
-from ..labels import merge_labels, plain_label, tidy
+from ..labels.names import merge_labels, plain_label, tidy
 
 # %% ../../nbs/internals/5_app/36_decisions.ipynb #2c838970
 _LONGEST_NAME = 120  # characters; a species with its authority fits, and a paragraph does not

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #11ce2b7f
+# %% ../../nbs/internals/5_app/56_discover.ipynb #f5d958c7
 import io
 import math
 import shlex
@@ -47,7 +47,9 @@ from .table import TABLE, further_columns
 from ..basics import UserError, escape_unprintable
 from ..data.collection import Images
 from ..devices import announce, describe_device
-from ..labels import ROW_COLUMN, LabelOptions, heading
+from ..labels.names import heading
+from ..labels.positions import ROW_COLUMN
+from ..labels.sheets import LabelOptions
 from ..methods.discovery import Discovered, Discovery
 from ..training.model import Model, fit
 from ..training.parameters import Config

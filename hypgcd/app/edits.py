@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['converted', 'our_table', 'read_edits']
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #11e709d8
+# %% ../../nbs/internals/5_app/42_edits.ipynb #ad92ce46
 import calendar
 import re
 from collections import Counter, defaultdict
@@ -21,19 +21,11 @@ from .label_state import CHECKED, LABELLING, LabelState, is_unnamed, name_key
 from .store import JUNK, Decision, Export, Step
 from .table import ID_COLUMN, LAST_COLUMNS, TABLE, export_of
 from ..basics import UserError
-from hypgcd.labels import (
-    PREDICTION_COLUMNS,
-    ROW_COLUMN,
-    Columns,
-    heading,
-    match_paths,
-    merge_labels,
-    own_columns,
-    plain_columns,
-    plain_label,
-    read_table,
-    some,
-)
+from ..labels.matching import match_paths
+from ..labels.names import heading, merge_labels, plain_label, some
+from ..labels.plain import PREDICTION_COLUMNS, own_columns
+from ..labels.positions import ROW_COLUMN
+from ..labels.tables import Columns, plain_columns, read_table
 
 # %% ../../nbs/internals/5_app/42_edits.ipynb #9550f88c
 _FULL_CELL = 9  # digits; a spreadsheet rounds a number that has more than about ten
@@ -70,7 +62,7 @@ def converted(written: str, saved: str) -> bool:
         return bool(x) and x == y
     return Counter(x) <= Counter(y) or Counter(y) <= Counter(x)
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #4cb9e17e
+# %% ../../nbs/internals/5_app/42_edits.ipynb #6d4319ab
 _NOT_NOTES = set(map(heading, [*PREDICTION_COLUMNS, *LAST_COLUMNS, ROW_COLUMN]))
 _Load = Callable[[str], Export | None]
 
@@ -94,7 +86,7 @@ class _Row(NamedTuple):
 def our_table(file: Path) -> Columns | None:
     """Return a file's columns, if it is one of our tables and its guesses can be told apart."""
     with suppress(ValueError):
-        table = plain_columns(read_table(file)[0])
+        table = plain_columns(read_table(file))
         marked = re.fullmatch(r"r\d+-\d+", max(table.column(ID_COLUMN), default=""))
         own = own_columns(table).keys()
         if table.headed(["label"]) and (marked or own >= {"source", "predicted"}):

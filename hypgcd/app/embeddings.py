@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEATURE_KEYS', 'OWN_ARRAYS', 'Ints', 'Floats', 'Embeddings', 'open_arrays', 'about_of', 'as_texts', 'read_embeddings']
 
-# %% ../../nbs/internals/5_app/10_embeddings.ipynb #c4c29e85
+# %% ../../nbs/internals/5_app/10_embeddings.ipynb #e1ff7333
 import io
 import math
 import zipfile
@@ -22,7 +22,7 @@ from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from ..basics import UserError, atomic, cause
-from ..labels import some
+from ..labels.names import some
 
 # %% ../../nbs/internals/5_app/10_embeddings.ipynb #6f9c406e
 FEATURE_KEYS = ("backbone", "backbone_weights", "image_size", "image_fit", "frozen_precision")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Kind', 'sidecar', 'export']
 
-# %% ../../nbs/internals/5_app/66_export.ipynb #41b21707
+# %% ../../nbs/internals/5_app/66_export.ipynb #559b1575
 import os
 import re
 import shutil
@@ -25,7 +25,7 @@ from .result import EXPORTS, Result
 from .store import JUNK, printable
 from .table import export_of
 from ..basics import UserError, atomic, writing
-from ..labels import tidy
+from ..labels.names import tidy
 
 # %% ../../nbs/internals/5_app/66_export.ipynb #1db4bba9
 def _safe(name: str) -> str:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['unfitted', 'earlier_corrections', 'dropped', 'notes_on']
 
-# %% ../../nbs/internals/5_app/55_given_labels.ipynb #35859815
+# %% ../../nbs/internals/5_app/55_given_labels.ipynb #7a907d44
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -18,7 +18,8 @@ from .pictures import Photo
 from .store import JUNK, Decision, Fit, Given, Step, given_to
 from .table import LAST_COLUMNS
 from ..data.shots import read_shots
-from ..labels import WHOLE, label_key, some
+from ..labels.names import label_key, some
+from ..labels.sheets import WHOLE
 
 # %% ../../nbs/internals/5_app/55_given_labels.ipynb #b13bd113
 def _class_ids(

@@ -6,7 +6,7 @@
 __all__ = ['CHECKED', 'GUESS', 'BULK', 'SINGLY', 'GIVEN', 'DOUBTFUL', 'LABELLING', 'is_unnamed', 'first_name', 'name_key',
            'unused_numbers', 'unused_id', 'LabelState', 'teaches']
 
-# %% ../../nbs/internals/5_app/34_label_state.ipynb #a0e72061
+# %% ../../nbs/internals/5_app/34_label_state.ipynb #2aadf546
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from .embeddings import Floats, Ints
 from .store import JUNK, Decision, Fit, Step, unit_centres
 from ..basics import UserError
-from ..labels import label_key
+from ..labels.names import label_key
 
 # %% ../../nbs/internals/5_app/34_label_state.ipynb #01f7b8aa
 _NUMBERED = re.compile(r"new-(\d{3,})")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ROWS_FILE', 'PLACE_FILE', 'migrate']
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #1d296985
+# %% ../../nbs/internals/5_app/52_migration.ipynb #a6706432
 import io
 from collections import defaultdict
 from contextlib import suppress
@@ -26,7 +26,10 @@ from .store import JUNK, Decision, Export, Fit, Given, Step, Store
 from .table import LAST_COLUMNS, TABLE
 from ..basics import UserError
 from ..data.collection import read_notes
-from ..labels import PREDICTION_COLUMNS, ROW_COLUMN, label_key, read_table
+from ..labels.names import label_key
+from ..labels.plain import PREDICTION_COLUMNS
+from ..labels.positions import ROW_COLUMN
+from ..labels.tables import read_table
 
 # %% ../../nbs/internals/5_app/52_migration.ipynb #7a7c80ec
 ROWS_FILE, PLACE_FILE = "predictions.rows.json", "review.json"
@@ -191,7 +194,7 @@ def _with_guesses(
     )
     return fit, Export("", fit.ids, held | fit.columns, ids)
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #0ea2f414
+# %% ../../nbs/internals/5_app/52_migration.ipynb #13980055
 def migrate(store: Store) -> None:
     """Fill a new store from the files beside it, if they are a result."""
     folder = store.file.parent
@@ -219,7 +222,7 @@ def migrate(store: Store) -> None:
         for photo, path, _, name, cells in rows
     ]
     in_folders = [row.given in Path(row.path).parts for row in rows if row.given]
-    skipped = read_table(folder / "skipped.csv")[0][1:] if (folder / "skipped.csv").exists() else []
+    skipped = read_table(folder / "skipped.csv")[1:] if (folder / "skipped.csv").exists() else []
     fit = Fit(
         ids=[row.photo for row in rows],
         photos=[photos.get(row.photo, Photo(""))._replace(path=row.path) for row in rows],

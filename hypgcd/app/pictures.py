@@ -5,12 +5,11 @@
 # %% auto #0
 __all__ = ['digest', 'pixel_digests', 'Photo', 'originals', 'find_place', 'way_to', 'as_jpeg', 'thumbnail']
 
-# %% ../../nbs/internals/5_app/12_pictures.ipynb #fd8f0810
+# %% ../../nbs/internals/5_app/12_pictures.ipynb #ac4f2177
 import hashlib
 import io
 import os
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,11 +18,11 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ..basics import UserError, atomic, cache_root, progress_bar
-from ..data.collection import Images, content_keys, read_notes, write_notes
-from ..labels import names_an_image
+from ..basics import UserError, atomic, cache_root
+from ..data.collection import Images, content_keys, remembered
+from ..labels.names import names_an_image
 
-# %% ../../nbs/internals/5_app/12_pictures.ipynb #a9812ca8
+# %% ../../nbs/internals/5_app/12_pictures.ipynb #098f04d6
 _DIGEST_SIDE = 64  # pixels; a stored digest holds only while this stays the same
 
 
@@ -34,21 +33,16 @@ def digest(content: bytes) -> str:
 
 def pixel_digests(images: Images) -> list[str]:
     """Return the SHA-256 of each picture's pixels, or an empty text if it cannot be decoded."""
-    cache = cache_root() / "decodes" / "pixels"
-    keys = images.pixel_keys
-    known = {digit: read_notes(cache / f"{digit}.json") for digit in {key[:1] for key in keys}}
-    unseen = {key: row for row, key in enumerate(keys) if key and key not in known[key[0]]}
 
-    def learn(key: str) -> None:
-        with suppress(UserError), images.opened(unseen[key], _DIGEST_SIDE) as picture:
-            known[key[0]][key] = digest(str(picture.size).encode() + picture.tobytes())
+    def compute(row: int) -> str | None:
+        if images.keys[row]:
+            with suppress(UserError), images.opened(row, _DIGEST_SIDE) as picture:
+                return digest(str(picture.size).encode() + picture.tobytes())
+        return None
 
-    with ThreadPoolExecutor(4) as pool, progress_bar(len(unseen), "Recognising photos") as bar:
-        for _ in pool.map(learn, unseen):
-            bar.update()
-    for digit in {key[0] for key in unseen}:
-        write_notes(cache / f"{digit}.json", known[digit])
-    return [known[key[:1]].get(key, "") for key in keys]
+    store = cache_root() / "decodes" / "pixels"
+    notes = [(store / f"{key[:1]}.json", key) for key in images.pixel_keys]
+    return [found or "" for found in remembered(notes, compute, "Recognising photos", threads=4)]
 
 # %% ../../nbs/internals/5_app/12_pictures.ipynb #85696294
 _PROBES = 20  # photos that are tried in a folder: enough to survive some deleted ones

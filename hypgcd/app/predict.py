@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['predict']
 
-# %% ../../nbs/internals/5_app/58_predict.ipynb #471ef3fe
+# %% ../../nbs/internals/5_app/58_predict.ipynb #0f004271
 import csv
 import tempfile
 from collections.abc import Iterator
@@ -32,7 +32,9 @@ from .model_files import score_embeddings
 from .result import Result, is_result, model_of, write_folder
 from ..basics import UserError, escape_unprintable, writing
 from ..devices import announce
-from ..labels import PREDICTION_COLUMNS, ROW_COLUMN, write_table
+from ..labels.plain import PREDICTION_COLUMNS
+from ..labels.positions import ROW_COLUMN
+from ..labels.tables import write_table
 from ..training.model import load_model
 
 # %% ../../nbs/internals/5_app/58_predict.ipynb #0222c488

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPORTS', 'WRITTEN', 'is_result', 'summary_of', 'model_of', 'write_folder', 'Result']
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #cee44964
+# %% ../../nbs/internals/5_app/54_result.ipynb #6e2cdcd6
 import os
 import shutil
 from collections.abc import Callable, Iterable
@@ -32,7 +32,8 @@ from .store import STORE, Export, Fit, Step, Store
 from .table import TABLE, export_of, write_export
 from ..basics import UserError, atomic, write_json, writing
 from ..data.collection import read_notes
-from ..labels import some, write_table
+from ..labels.names import some
+from ..labels.tables import write_table
 
 # %% ../../nbs/internals/5_app/54_result.ipynb #c0c22a70
 def is_result(folder: Path) -> bool:

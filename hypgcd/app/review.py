@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['THUMBNAIL', 'Review']
 
-# %% ../../nbs/internals/5_app/70_review.ipynb #c04a9c85
+# %% ../../nbs/internals/5_app/70_review.ipynb #cd2acf84
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -27,7 +27,7 @@ from .store import JUNK, Fit, Step
 from .table import TABLE
 from ..basics import UserError
 from ..discovery import CategoryDiscovery
-from ..labels import names_an_image
+from ..labels.names import names_an_image
 from ..training.runs import claim
 
 # %% ../../nbs/internals/5_app/70_review.ipynb #02a619ef

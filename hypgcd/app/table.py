@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TABLE', 'ID_COLUMN', 'LAST_COLUMNS', 'further_columns', 'export_of', 'write_export']
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #9aa5f81e
+# %% ../../nbs/internals/5_app/40_table.ipynb #a7d82f1c
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from flask import json
 from .label_state import GUESS, LabelState
 from .pictures import digest
 from .store import Export, printable
-from ..labels import write_table
+from ..labels.tables import write_table
 
 # %% ../../nbs/internals/5_app/40_table.ipynb #f4709fbf
 TABLE = "predictions.csv"

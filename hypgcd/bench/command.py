@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PARTS', 'hardware', 'describe', 'bench']
 
-# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #afe7c91a
+# %% ../../nbs/internals/7_bench/30_bench_command.ipynb #6f0f9883
 import contextlib
 import io
 import os
@@ -29,7 +29,7 @@ from .maths import measure_maths
 from .training import measure_memory, measure_step
 from ..data.datasets import load_dataset, missing_data
 from ..devices import device_name, frozen_device
-from ..labels import write_table
+from ..labels.tables import write_table
 from ..training.model import pretrained, tokens_for
 from ..training.recipes import resolve
 from ..training.runs import run

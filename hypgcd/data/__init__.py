@@ -1,1 +1,1 @@
-"""Collections of images, splits, benchmarks and files of labels."""
+"""Collections of images, splits and benchmarks."""

@@ -6,8 +6,7 @@
 __all__ = ['Part', 'Listing', 'read_cub', 'read_aircraft', 'read_cars', 'read_trees', 'read_birds', 'read_imagenet100',
            'read_cifar10', 'read_cifar100']
 
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #96f03b8f
-import os
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #d684b230
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -232,7 +231,7 @@ def _cifar_files(folder: Path, names: list[str], taxonomy: dict[str, list[str]])
     lossless = all(file.lower().endswith(".png") for file in files)
     return Listing(train, test, names, taxonomy, [_ANOTHER_DRAW] + [_NOT_PNG] * (not lossless))
 
-# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #86416769
+# %% ../../nbs/internals/2_data/20_benchmarks.ipynb #68c66918
 def _batches(folder: Path, files: Sequence[str], key: str) -> Part:
     batches = [parse_pickle(folder / file) for file in files]
     planes = np.concatenate([batch["data"] for batch in batches]).reshape(-1, 3, 32, 32)
@@ -242,21 +241,18 @@ def _batches(folder: Path, files: Sequence[str], key: str) -> Part:
 
 def read_cifar10(folder: Path) -> Listing:
     """Read `cifar-10-batches-py/`, or `train/CLASS/` and `test/CLASS/`."""
+    names = _CIFAR10_CLASSES.split()
     if not (folder / "data_batch_1").exists():
-        return _cifar_files(folder, _CIFAR10_CLASSES.split(), {})
+        return _cifar_files(folder, names, {})
     train = _batches(folder, [f"data_batch_{i}" for i in "12345"], "labels")
-    names = list(map(os.fsdecode, parse_pickle(folder / "batches.meta")["label_names"]))
     return Listing(train, _batches(folder, ["test_batch"], "labels"), names)
 
 
 def read_cifar100(folder: Path) -> Listing:
     """Read `cifar-100-python/`, or `train/CLASS/` and `test/CLASS/`, with the superclasses."""
+    names = sorted(_SUPERCLASS)
+    taxonomy = {"superclass": [_SUPERCLASS[name] for name in names]}
     if not (folder / "meta").exists():
-        names = sorted(_SUPERCLASS)
-        return _cifar_files(folder, names, {"superclass": [_SUPERCLASS[name] for name in names]})
+        return _cifar_files(folder, names, taxonomy)
     train, test = (_batches(folder, [part], "fine_labels") for part in ("train", "test"))
-    names = list(map(os.fsdecode, parse_pickle(folder / "meta")["fine_label_names"]))
-    coarse = np.asarray(parse_pickle(folder / "train").get("coarse_labels", []), str)
-    groups = dict(zip(train.classes, coarse.tolist(), strict=False))
-    taxonomy = {"superclass": [groups.get(i, "") for i in range(len(names))]} if groups else {}
     return Listing(train, test, names, taxonomy)

@@ -97,20 +97,18 @@ def _assemble(name: str, classes: _Classes, draw: _Draw) -> Dataset:
         data.taxonomy[level] = np.unique([groups[c] for c in order], return_inverse=True)[1]
     return replace(data, notes=list(listing.notes))
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #8654e284
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #39994cf4
 DATASETS = ("digits", *catalogue.CATALOGUE)
 _N_DIGITS = 1797
 _DIGITS_WHITE = 16  # scikit-learn's pixels run from 0 to this
-_KNOWN_DIGITS = 5  # half of the classes, as for CIFAR-10
 
 
-def _digits() -> _Classes:
+def _digits() -> Listing:
     from sklearn.datasets import load_digits  # slow to import, and needed only here
 
     digits = load_digits()
     images = Images.from_arrays(np.rint(digits.images * (255 / _DIGITS_WHITE)).astype(np.uint8))
-    listing = Listing(Part(images, digits.target.tolist()), None, list("0123456789"))
-    return listing, range(_KNOWN_DIGITS), range(_KNOWN_DIGITS, 10)
+    return Listing(Part(images, digits.target.tolist()), None, list("0123456789"))
 
 
 def _benchmark(name: str, root: Path) -> _Classes:
@@ -286,7 +284,7 @@ def _halves(listing: Listing) -> _Classes:
     known = seen if -1 in listing.train.classes else seen[: (len(seen) + 1) // 2]
     return listing, known, [c for c in range(len(listing.class_names)) if c not in known]
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #179a93c7
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #89098b5a
 LABEL_KEYS = ("path_column", "label_column", "no_label", "exact_labels")  # as in `LabelOptions`
 
 
@@ -344,7 +342,7 @@ def load_dataset(
             raise UserError(f"The data set {name} should return a Listing.")
         usual = _halves(listing)
     elif is_benchmark:
-        usual = _digits() if name == "digits" else _benchmark(str(name), root)
+        usual = _halves(_digits()) if name == "digits" else _benchmark(str(name), root)
     else:
         path = _own_path(name, root)
         name, usual = path.resolve().stem, _halves(_own(path, class_depth, options))

@@ -194,7 +194,7 @@ def _workbook(data: bytes, notes: list[str]) -> list[list[str]]:
         notes.append(f"Only the sheet '{title}' was read, and not {some(others)}.")
     return sheets.get(title, [])
 
-# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #9763137d
+# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #94a49298
 _XLS_START, _XLSX_START = b"\xd0\xcf\x11\xe0", b"PK\3\4"  # an xlsx file is a zip archive
 
 
@@ -214,11 +214,10 @@ def parse_table(data: bytes, notes: list[str]) -> list[Row]:
     return list(enumerate(texts, 1))
 
 
-def read_table(path: str | Path) -> tuple[list[Row], list[str]]:
-    """Return the rows of a table that are not empty, and any guess that the user should know of."""
-    notes: list[str] = []
+def read_table(path: str | Path) -> list[Row]:
+    """Return the rows of a table that are not empty."""
     with faults_as(f"Cannot read the table {path}"):
-        return [row for row in parse_table(read_bytes(Path(path)), notes) if row[1]], notes
+        return [row for row in parse_table(read_bytes(Path(path)), []) if row[1]]
 
 # %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #0725caa7
 @dataclass(frozen=True)
