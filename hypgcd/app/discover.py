@@ -237,7 +237,7 @@ def _fit(result: Result, rows: Collection, state: LabelState, config: Config, ke
     changes = {"notes": rows.given.notes, "files": files, "summary": summary, "suspects": suspects}
     result.switch(lambda used: next_fit(state, answer, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #d361715d
+# %% ../../nbs/internals/5_app/56_discover.ipynb #ba4b4f18
 def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOptions) -> bool:
     ours = table.is_file() and our_table(table)
     if not ours and table.resolve() == (out / TABLE).resolve():
@@ -249,7 +249,7 @@ def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOpti
     return bool(ours) and not founded_it and heading(options.label_column or "label") == "label"
 
 
-def _labelled_paths(state: LabelState | None, shared: frozenset[str]) -> list[str]:
+def _labelled_paths(state: LabelState | None, shared: dict[str, str]) -> list[str]:
     """Return the labelled photos of a result, but of those in `shared` only the reviewed ones."""
     rows = zip(state.fit.paths, state.status, strict=True) if state else ()
     return [path for path, how in rows if how != GUESS and (how != GIVEN or path not in shared)]
