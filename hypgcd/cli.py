@@ -132,7 +132,7 @@ def _add_experiments(command: _Command) -> None:
     compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
     compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
-# %% ../nbs/reference/30_commands.ipynb #a2ffe18d
+# %% ../nbs/reference/30_commands.ipynb #b3a794ef
 def _add_photos(command: _Command) -> None:
     action = partial(_with_keys, "discover")
     discover = command(action, "discover", "Find the categories in a folder of photos.")
@@ -168,7 +168,9 @@ def _add_photos(command: _Command) -> None:
     action = partial(_with_keys, "embed")
     embed = command(action, "embed", "Write the embeddings of a folder of photos to a file.")
     embed.add_argument("images", metavar="IMAGES", help="a folder")
-    features = "backbone, backbone_weights, image_size, image_fit, frozen_precision or device"
+    features = (
+        "backbone, backbone_weights, image_size, image_fit, frozen_precision, layer_summary, device"
+    )
     embed.add_argument("words", nargs="*", metavar="key=value", help=f"{features} ({_DEVICES})")
     embed.add_argument("--out", required=True, metavar="FILE.npz")
     whole = "embed the whole folder, even under torchrun or in a Slurm array"

@@ -10,6 +10,7 @@ import pytest
 import timm
 import torch
 from safetensors.torch import save_file
+from torch import nn
 
 from hypgcd.backbone.network import Backbone, load_backbone, tiny_backbone
 from hypgcd.backbone.weights import Spec, describe
@@ -71,6 +72,18 @@ def test_a_convolutional_network_is_frozen_features():
         backbone = load_backbone("test_resnet", 32, weights=path)
     assert backbone.trained_blocks == 0 and backbone.mean == describe("test_resnet").mean
     assert assert_same(backbone, backbone.spec.build(32, "cpu"), 32) == set()
+
+
+def test_the_layer_summary_equals_timms_tokens():
+    with tempfile.TemporaryDirectory() as folder:
+        path = tiny_backbone(Path(folder, "tiny.safetensors"), depth=8, reg_tokens=2)
+        plain, both = (load_backbone(path, 21, 0, summary=on) for on in (False, True))
+        assert load_backbone(path, 21, 1, summary=True).dim == plain.dim
+    pixels = random_pixels(21)
+    layers = plain.model.forward_intermediates(pixels, [1, 3, 5], output_fmt="NLC")[1]
+    summary = sum(nn.functional.layer_norm(patches, [32]).mean(1) for patches in layers)
+    torch.testing.assert_close(both(pixels), torch.cat([plain(pixels), summary], 1))
+    assert both.frozen_fingerprint() != plain.frozen_fingerprint()
 
 
 def test_saving_and_the_two_fingerprints():

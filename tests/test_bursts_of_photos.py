@@ -12,7 +12,7 @@ from test_discover import read, write
 from hypgcd.app import quality
 from hypgcd.cli import main
 from hypgcd.discovery import CategoryDiscovery
-from hypgcd.methods.rehearsal import Rehearsal
+from hypgcd.methods.holding_out import HeldOut
 
 keys = test_discover.keys  # a fixture
 BURSTS = [{f"{b:02}-{frame}.jpg" for frame in range(2)} for b in range(28)]
@@ -67,7 +67,7 @@ def test_the_held_out_runs_of_fine_tuning_split_no_burst(run):
         shown.append({Path(images.names[i]).name for i in np.flatnonzero(plan.shown >= 0)})
         return plan.shown.clamp(min=0)
 
-    with mock.patch.object(Rehearsal, "train", train):
+    with mock.patch.object(HeldOut, "train", train):
         for choice in ("auto", "true"):
             assert run("photos", f"fine_tune={choice}", "tune_epochs=1") == BURSTS
     assert len(shown) == 2

@@ -30,7 +30,7 @@ def imports(folder):
 
 def test_the_dependencies_are_what_the_package_imports():
     homes, extras = packages_distributions(), PROJECT["optional-dependencies"]
-    optional = names(extras["bench"] + extras["cameras"])
+    optional = names(extras["bench"] + extras["cameras"] + extras["names"])
     modules = {name.partition(".")[0] for name in imports("hypgcd")}
     modules -= {"hypgcd", *sys.stdlib_module_names}
     imported = names(homes.get(module, [module])[0] for module in modules)

@@ -25,6 +25,6 @@ def test_only_a_fair_sample_speaks_of_sizes():
     def prior(labels, unlabelled):
         return size_prior(np.repeat(np.arange(-1, len(labels)), [unlabelled, *labels]))
 
-    assert prior([20, 22, 18, 21, 19] * 4, 400) == (3, 6)
-    assert prior([100, 10, 30, 5], 150) == (-0.75, 6)
-    assert prior([10] * 8, 200) == (0, 0) and prior([4, 5, 6], 900) == prior([], 9) == (-0.75, 0)
+    assert prior([20, 22, 18, 21, 19] * 4, 400) == (3, 10)
+    assert prior([100, 5, 20, 5], 150) == (-0.8, 10)
+    assert prior([10] * 8, 200) == (0, 0) and prior([4, 5, 6], 900) == prior([], 9) == (-0.8, 0)

@@ -4,31 +4,26 @@
 # File to edit: ../nbs/8_category_discovery/30_counting.ipynb.
 
 import numpy as np
-from sklearn.metrics import silhouette_samples
 
-from hypgcd.discovery.counting import (
-    default_bound,
-    plausible,
-    score_counts,
-    silhouettes,
-    survey,
-)
-from hypgcd.discovery.grouping import pose
+from hypgcd.discovery.counting import balances, choose, plausible, scores_by_count, search
+from hypgcd.discovery.grouping import set_up
+from hypgcd.discovery.judging import default_bound
 from hypgcd.discovery.space import toy_collection
-
-
-def test_silhouettes_match_scikit_learn():
-    X, y, truth = toy_collection([10, 20, 1, 30], known=2)
-    problem = pose(X, y, np.arange(61), np.random.default_rng(0))
-    expected = silhouette_samples(problem.Z, truth, metric="cosine")
-    assert np.allclose(silhouettes(problem, truth, np.arange(61)), expected, atol=1e-4)
 
 
 def test_clear_classes_are_counted_exactly():
     for classes, known in [(3, 0), (19, 0), (7, 7), (23, 5), (41, 20)]:
         X, y, _ = toy_collection([20] * classes, known, nuisance=2)
         rng = np.random.default_rng(0)
-        problem = pose(X, y, np.arange(len(y)), rng)
-        bound = default_bound(problem)
-        scores = score_counts(survey(problem, bound, 1, rng), bound)
+        problem = set_up(X, y, np.arange(len(y)), rng)
+        scores = scores_by_count(search(balances(problem), default_bound(problem), 2, rng))
         assert max(scores, key=scores.get) == classes and classes in plausible(scores)
+
+
+def test_a_dominant_class_gets_the_negative_balance():
+    X, _, truth = toy_collection([300] + [25] * 5, known=0, nuisance=2)
+    y = np.where((truth < 3) & (np.arange(len(X)) % 25 < 2), truth, -1)
+    rng = np.random.default_rng(0)
+    problems = balances(set_up(X, y, np.arange(len(y)), rng))
+    best, runs = choose(search(problems, 6, 2, rng, exact=True), 3, rng)
+    assert len(problems) == 2 and best.problem.balance < 0 and len(runs) == 3

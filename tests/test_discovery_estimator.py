@@ -129,10 +129,14 @@ def test_the_looks_of_a_known_class_are_no_discoveries():
 
 
 def test_loners_stay_unassigned_on_request():
-    X, y, _ = toy_collection([30] * 6, known=3, nuisance=2)
-    X = np.r_[X, np.random.default_rng(1).normal(size=(10, 32)).astype("f")]
-    model = CategoryDiscovery(6, 0, leave_loners=True).fit(X, np.r_[y, [-1] * 10])
-    loaded = CategoryDiscovery.from_state(*model.to_state())
-    plain = CategoryDiscovery(6, 0, n_neighbors=0, leave_loners=True).fit(X, np.r_[y, [-1] * 10])
-    for labels in (model.labels_, model.predict(X), loaded.predict(X), plain.labels_):
-        assert (labels[180:] == -1).mean() >= 0.9 and (labels[:180] == -1).mean() < 0.05
+    alone = []
+    for seed in range(3):
+        X, y, _ = toy_collection([30] * 6, known=3, nuisance=2, seed=seed)
+        X = np.r_[X, np.random.default_rng(seed + 1).normal(size=(10, 32)).astype("f")]
+        y = np.r_[y, [-1] * 10]
+        model = CategoryDiscovery(6, 0, leave_loners=True).fit(X, y)
+        loaded = CategoryDiscovery.from_state(*model.to_state())
+        plain = CategoryDiscovery(6, 0, n_neighbors=0, leave_loners=True).fit(X, y)
+        alone.append([model.labels_, model.predict(X), loaded.predict(X), plain.labels_])
+    for labels in np.swapaxes(alone, 0, 1):
+        assert (labels[:, 180:] == -1).mean() >= 0.9 and (labels[:, :180] == -1).mean() < 0.05

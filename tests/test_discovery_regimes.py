@@ -16,7 +16,7 @@ from hypgcd.discovery.auditing import precision_range
 ROOT = Path(__file__).parents[1]
 TASKS = runpy.run_path(str(ROOT / "tools" / "discovery_tasks.py"))
 # Each floor is about four points below the mean accuracy when the test was written.
-FLOORS = {"half": 0.84, "few": 0.67, "none": 0.74, "closed": 0.9, "dominant": 0.64}
+FLOORS = {"half": 0.84, "few": 0.78, "none": 0.66, "closed": 0.9, "dominant": 0.62}
 
 
 def digits(regime, seed):

@@ -36,6 +36,7 @@ def test_neighbours_match_scikit_learn_and_the_dense_formula():
     distances, _ = NearestNeighbors(n_neighbors=5, metric="cosine").fit(Z).kneighbors()
     cosines, indices = nearest(Z, None, 599)
     assert np.allclose(cosines[:, :5], 1 - distances, atol=1e-5)
+    assert np.array_equal(nearest(Z, None, 5)[1], indices[:, :5])
     crowding = cosines[:, :5].mean(1)
     dense = cdist(Z, Z, "cosine") + crowding / 2 + 9 * np.eye(600)
     graph = votes(cosines, indices, crowding, 5).toarray()

@@ -16,7 +16,7 @@ from hypgcd.backbone.views import Views
 from hypgcd.basics import UserError
 from hypgcd.data.datasets import load_dataset
 from hypgcd.discovery import CategoryDiscovery
-from hypgcd.methods import rehearsal as rehearsals
+from hypgcd.methods import holding_out
 from hypgcd.training.model import fit, load_model, pretrained, tokens_for
 from hypgcd.training.recipes import resolve
 from hypgcd.training.runs import run, toy
@@ -66,14 +66,14 @@ def test_the_held_out_run_decides_and_leaves_the_backbone_alone():
             contextlib.redirect_stdout(io.StringIO()),
             pytest.MonkeyPatch.context() as patch,
         ):
-            train = rehearsals.Rehearsal.train
+            train = holding_out.HeldOut.train
 
             def rigged(plan, *arguments, train=train, perfect=perfect):
                 train(plan, *arguments)
                 named = torch.searchsorted(plan.kept, plan.y)
                 return perfect * torch.where(torch.isin(plan.y, plan.kept), named, 5 + plan.y)
 
-            patch.setattr(rehearsals.Rehearsal, "train", rigged)
+            patch.setattr(holding_out.HeldOut, "train", rigged)
             done = run(config := toy(folder, "discovery", epochs=20, tune_epochs=3))
             assert len(done.history) == 3 * perfect
             assert (done.metrics["figures"]["rehearsal_tuned"] == 1) == perfect

@@ -11,14 +11,35 @@ import numpy as np
 
 from hypgcd.cluster.metrics import best_matching, contingency
 
-DEVELOPMENT = ("clothing", "fashion", "grocery", "signs", "trap")
-UNSEEN = ("cifar10", "flowers", "plankton")
+DEVELOPMENT = (
+    "caltech",
+    "cifar10",
+    "clothing",
+    "fashion",
+    "grocery",
+    "omniglot",
+    "signs",
+    "trap",
+    "trash",
+)
+UNSEEN = ("flowers", "plankton", "seedlings")
 # These come with the benchmarks' labels alone. The cars are unseen.
 BENCHMARKS = {
     "birds": "birds-small-112",
     "cifar100": "cifar100-small-112",
     "cars": "cars-small-112",
 }
+# These were made from their images by `make_features.py`, so they have layer summaries.
+SUMMARISED = ("birds-cut", "caltech", "cifar10", "clothing-cut", "fashion", "grocery-cut")
+SUMMARISED += (
+    "omniglot",
+    "signs-cut",
+    "trap-cut",
+    "trash",
+    "flowers-cut",
+    "plankton-cut",
+    "seedlings",
+)
 REGIMES = ("half", "few", "none", "closed", "dominant")
 
 
@@ -56,6 +77,18 @@ def load(name: str, folders: list[Path]) -> dict[str, np.ndarray]:
         raise SystemExit(f"None of the folders holds {file}.")
     data = dict(np.load(paths[0]))
     return {"burst": np.arange(len(data["X"]))} | data | {"X": data["X"].astype("f")}
+
+
+def draw_labels(truth: np.ndarray, burst: np.ndarray, rng: np.random.Generator) -> dict:
+    """Return `y_half` and `y_few`."""
+    half, few = np.full((2, len(truth)), -1)
+    commonest = np.argsort(-np.bincount(truth), kind="stable")
+    for c in rng.permutation(commonest)[: len(commonest) // 2]:
+        bursts = rng.permutation(np.unique(burst[truth == c]))
+        half[np.isin(burst, bursts[: len(bursts) // 2])] = c
+    for c in commonest[: len(commonest) // 2]:
+        few[rng.permutation(np.flatnonzero(truth == c))[:5]] = c
+    return {"y_half": half, "y_few": few}
 
 
 def few_labels(task: Task, classes: np.ndarray, each: int, rng: np.random.Generator) -> Task:

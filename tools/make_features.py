@@ -1,9 +1,9 @@
 """Turn a folder of public images into a collection for `measure_discovery.py`.
 
 The images lie in one subfolder for each class. The file that is written holds their frozen class
-tokens `X`, their classes `truth`, an id for each image's `burst`, and two sets of labels.
-`y_half` labels half of the bursts of a random half of the classes. `y_few` labels up to five
-images of each class in the commoner half.
+tokens `X`, their layer summaries `summary`, their classes `truth`, an id for each image's `burst`,
+and two sets of labels. `y_half` labels half of the bursts of a random half of the classes. `y_few`
+labels up to five images of each class in the commoner half.
 """
 
 import argparse
@@ -11,14 +11,13 @@ import re
 from pathlib import Path
 
 import numpy as np
-import torch
-from PIL import Image
+from discovery_tasks import draw_labels
 
+from hypgcd.backbone.cache import embed_images
 from hypgcd.backbone.network import load_backbone
-from hypgcd.backbone.views import Transform
+from hypgcd.data.collection import Images
 
-BATCH = 32
-SUFFIXES = {".jpg", ".jpeg", ".png", ".ppm"}
+SUFFIXES = {".jpg", ".jpeg", ".png"}
 
 
 def choose(folder: Path, count: int, burst: str, rng: np.random.Generator) -> list[list[Path]]:
@@ -31,29 +30,12 @@ def choose(folder: Path, count: int, burst: str, rng: np.random.Generator) -> li
     return [found[i] for i in rng.permutation(len(found))[:count]]
 
 
-@torch.inference_mode()
-def embed(paths: list[Path], name: str, size: int) -> np.ndarray:
-    """Return the class token of each image's central crop."""
-    backbone, transform = load_backbone(name, size, trained_blocks=0), Transform(size)
-    mean, std = torch.tensor(backbone.mean), torch.tensor(backbone.std)
-    features = []
-    for start in range(0, len(paths), BATCH):
-        pictures = (Image.open(path).convert("RGB") for path in paths[start : start + BATCH])
-        crops = torch.tensor(np.array([transform(picture, "", 0) for picture in pictures]))
-        features.append(backbone(((crops / 255 - mean) / std).permute(0, 3, 1, 2)))
-    return torch.cat(features).half().numpy()
-
-
-def draw_labels(truth: np.ndarray, burst: np.ndarray, rng: np.random.Generator) -> dict:
-    """Return `y_half` and `y_few`."""
-    half, few = np.full((2, len(truth)), -1)
-    commonest = np.argsort(-np.bincount(truth), kind="stable")
-    for c in rng.permutation(commonest)[: len(commonest) // 2]:
-        bursts = rng.permutation(np.unique(burst[truth == c]))
-        half[np.isin(burst, bursts[: len(bursts) // 2])] = c
-    for c in commonest[: len(commonest) // 2]:
-        few[rng.permutation(np.flatnonzero(truth == c))[:5]] = c
-    return {"y_half": half, "y_few": few}
+def embed(paths: list[Path], name: str, size: int) -> dict[str, np.ndarray]:
+    """Return each image's class token and layer summary, made as `discover` makes them."""
+    backbone = load_backbone(name, size, trained_blocks=0, summary=True)
+    features = embed_images(backbone, Images.from_files(paths), "whole", precision="int8")
+    X, summary = np.hsplit(features.half().numpy(), [-backbone.summary_dim])
+    return {"X": X, "summary": summary}
 
 
 def main() -> None:
@@ -71,8 +53,8 @@ def main() -> None:
     paths = [path for files in bursts for path in files]
     truth = np.unique([str(path.parent) for path in paths], return_inverse=True)[1]
     burst = np.repeat(np.arange(len(bursts)), [len(files) for files in bursts])
-    X = embed(paths, args.backbone, args.size)
-    np.savez_compressed(args.out, X=X, truth=truth, burst=burst, **draw_labels(truth, burst, rng))
+    arrays = embed(paths, args.backbone, args.size) | draw_labels(truth, burst, rng)
+    np.savez_compressed(args.out, truth=truth, burst=burst, **arrays)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,23 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import product
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pandas as pd
-from discovery_tasks import BENCHMARKS, DEVELOPMENT, REGIMES, UNSEEN, Task, draw, load
+from discovery_tasks import (
+    BENCHMARKS,
+    DEVELOPMENT,
+    REGIMES,
+    SUMMARISED,
+    UNSEEN,
+    Task,
+    draw,
+    draw_labels,
+    load,
+)
 from sklearn.linear_model import LogisticRegression
 
 from hypgcd import CategoryDiscovery, KMeans
@@ -30,8 +41,9 @@ ABLATIONS = {  # each replaces some of the tuned numbers
     "origin at the mean of the rows": {"centring_classes": 1e9},
     "no votes of neighbours": {"vote": 0},
     "no pull of labels": {"pull": 0},
-    "no prior on sizes": {"free_balance": 0, "most_balance": 0, "proportion": 0},
-    "no silhouette in choosing K": {"separation": 0},
+    "no prior on sizes": {"free_balance": 0, "even_balance": 0, "most_balance": 0, "proportion": 0},
+    "no damping of the strongest axes": {"damping": 0},
+    "no second balance": {"even_balance": TUNED.free_balance},
 }
 
 
@@ -82,6 +94,29 @@ def answer_questions(task: Task, seed: int, variant: str) -> dict[str, float]:
     return {"accuracy": task.right(labels, known=y[y >= 0]).mean()}
 
 
+def with_summary(data: dict[str, np.ndarray], task: Task, seed: int) -> dict[str, float]:
+    """Let the labels decide on the layer summary; score the fit with and without it."""
+    summary = data["summary"].astype("f")
+    model = CategoryDiscovery(random_state=seed, summary_columns=summary.shape[1])
+    accuracy = task.right(model.fit_predict(np.hstack([task.X, summary]), task.y)).mean()
+    used = bool(model.strengths_["summary"])
+    alone = CategoryDiscovery(random_state=seed)
+    without = task.right(alone.fit_predict(task.X, task.y)).mean() if used else accuracy
+    return {"accuracy": accuracy, "without": without, "used": used}
+
+
+def measure_summaries(folders: list[Path], seeds: int) -> pd.DataFrame:
+    """Measure the layer summary, with other labels for each seed."""
+    rows = []
+    for name, seed in product(SUMMARISED, range(seeds)):
+        data = load(name, folders)
+        data |= draw_labels(data["truth"], data["burst"], np.random.default_rng(seed + 10))
+        for regime in ("half", "few"):
+            case = {"collection": name, "regime": regime, "seed": seed}
+            rows.append(case | with_summary(data, draw(data, regime, seed), seed))
+    return pd.DataFrame(rows)
+
+
 def measure(task: Task, seed: int, variant: str) -> dict[str, float]:
     """Return the scores of one variant on one task."""
     if variant == "K-Means":
@@ -129,6 +164,8 @@ def main() -> None:
                         rows.append(row | measure(task, seed, variant))
                 RECORD.parent.mkdir(exist_ok=True)
                 pd.DataFrame(rows).to_csv(RECORD, index=False, float_format="%.4g")
+    if not args.quick and not (file := RECORD.with_name("summaries.csv")).exists():
+        measure_summaries(args.folders, args.seeds).to_csv(file, index=False, float_format="%.4g")
 
 
 if __name__ == "__main__":

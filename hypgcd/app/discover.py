@@ -55,7 +55,7 @@ from ..training.model import Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #53c916e3
+# %% ../../nbs/internals/5_app/56_discover.ipynb #b0b9cdf2
 _WEIGHTS = {"backbone", "backbone_weights"}
 _RUN_KEYS = {"seed", "device", "method", "fine_tune"}  # they leave frozen features alone
 _Keys = dict[str, object]
@@ -78,9 +78,10 @@ def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _K
             raise UserError(f"{file} was made with {key}={made[key]}. Embed again to change that.")
     ways = about.get("weights_files", {})
     files = {key: (file.resolve().parent / way).resolve() for key, way in ways.items()}
-    return photo_config(clusters, made | files | dict(keys))
+    summary = {"layer_summary": bool(about.get("summary_columns"))}
+    return photo_config(clusters, made | summary | files | dict(keys))
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #eaf5bc32
+# %% ../../nbs/internals/5_app/56_discover.ipynb #460d0677
 def _features(config: Config, rows: Collection) -> Floats:
     return rows.embeddings.X if rows.embeddings else frozen_features(config, rows.images)
 
@@ -118,7 +119,8 @@ class _Outcome(NamedTuple):
 def _on_embeddings(
     config: Config, rows: Collection, y: Tensor, known: list[str], k: int | None, keys: _Keys
 ) -> _Outcome:
-    X, predictor = _features(config, rows), Discovered.of(config, rows.images.groups)
+    X = _features(config, rows)
+    predictor = Discovered.of(config, rows.images.groups, rows.about.get("summary_columns", 0))
     predictor.fit(torch.from_numpy(X), y, k)
     found, model = predictor.fitted, _model_for(predictor, known, config, rows.about, keys)
     estimate = about_k(found.n_clusters_, bool(known), found.k_at_bound_, found.k_range_)

@@ -42,7 +42,7 @@ from ..devices import announce, share_cores
 from ..training.parameters import Config
 from ..training.recipes import resolve
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #c52b321e
+# %% ../../nbs/internals/5_app/25_embed.ipynb #cdb2a80c
 _TRAINING_ONLY = {"dataset", "data_root", "known_classes", "labelled_fraction", "split_seed"}
 _TRAINING_ONLY |= {"class_depth", "max_images", "processes", "overwrite", "out"}
 
@@ -56,13 +56,15 @@ def photo_config(clusters: int | str, keys: dict[str, object]) -> Config:
     own |= {"max_images": None} | ({"image_size": 224} if scale == "laptop" else {})
     config = resolve(method, scale, **(own | {"fine_tune": False} | keys))
     if method == "discovery" and not config.fine_tune:  # cache one feature an image, not its tokens
-        return config.replace(**({"trained_blocks": 0, "mean_views": 1} | keys))
+        frozen = {"trained_blocks": 0, "mean_views": 1, "layer_summary": True}
+        return config.replace(**(frozen | keys))
     return config
 
 
 def frozen_backbone(config: Config) -> Backbone:
     """Load the backbone that the keys name, with no block to train."""
-    return load_backbone(config.backbone, config.image_size, 0, config.backbone_weights)
+    network = config.backbone, config.image_size, 0, config.backbone_weights
+    return load_backbone(*network, config.layer_summary)
 
 
 def frozen_features(config: Config, images: Images, processes: int = 1) -> NDArray[np.float32]:
@@ -89,13 +91,15 @@ def _check_out(out: Path) -> None:
         check_skipped_list(out)
         tempfile.TemporaryFile(dir=next(p for p in out.absolute().parents if p.exists())).close()
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #3ea49169
+# %% ../../nbs/internals/5_app/25_embed.ipynb #5e92bcc3
 def _about(
     config: Config, backbone: Backbone, folder: Path, files: dict[str, Path], out: Path
 ) -> dict[str, Any]:
     parameters = {key: config.record()[key] for key in FEATURE_KEYS}
     sizes = [(name, os.path.isfile(file) and file.stat().st_size) for name, file in files.items()]
-    plan = repr((hypgcd.__version__, parameters, backbone.fingerprint, sizes)).encode()
+    plan = repr(
+        (hypgcd.__version__, parameters, backbone.fingerprint, backbone.dim, sizes)
+    ).encode()
     weights = {"backbone": config.backbone} if is_path(config.backbone) else {}
     weights |= {"backbone_weights": config.backbone_weights} if config.backbone_weights else {}
     ways = {key: way_to(Path(file).expanduser(), out.parent) for key, file in weights.items()}
@@ -103,6 +107,7 @@ def _about(
         "version": hypgcd.__version__,
         "parameters": parameters,
         "fingerprint": backbone.fingerprint,
+        "summary_columns": backbone.summary_dim,
         "weights_files": ways,
         "folder": way_to(folder, out.parent),
         "folder_name": folder.resolve().name,
@@ -122,7 +127,7 @@ def _embed_share(
     columns = paths, list(images.keys), pixel_digests(images), read_shots(images)
     return Embeddings(X, dict(zip(OWN_ARRAYS, columns, strict=True)), skipped, {})
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #035f67c5
+# %% ../../nbs/internals/5_app/25_embed.ipynb #c1171f2b
 def embed(
     images: str | Path, *, out: str | Path, split: bool = True, **keys: object
 ) -> dict[str, NDArray[Any]] | None:
@@ -132,7 +137,7 @@ def embed(
     is False, each process embeds a share, and those that finish before the last return None.
     """
     escape_unprintable()
-    useful = (*FEATURE_KEYS, "device")
+    useful = (*FEATURE_KEYS, "layer_summary", "device")
     if stray := (keys.keys() & Config.model_fields.keys()) - set(useful):
         raise UserError(f"embed has no use for {min(stray)}. Its keys are {', '.join(useful)}.")
     config = photo_config("auto", keys)
@@ -171,5 +176,6 @@ def embed(
             write_skipped_list(out, skipped)
             shutil.rmtree(parts_folder(out), ignore_errors=True)
     tell_skipped(len(whole.X), skipped)
-    print(f"The embeddings, of {whole.X.shape[1]:,} features each, are in {out}")
-    return {"X": whole.X, "paths": np.array(whole.columns["paths"])}
+    X = whole.without_summary()
+    print(f"The embeddings, of {X.shape[1]:,} features each, are in {out}")
+    return {"X": X, "paths": np.array(whole.columns["paths"])}

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from ..basics import UserError, atomic, cause
 from ..labels.names import some
 
-# %% ../../nbs/internals/5_app/10_embeddings.ipynb #6f9c406e
+# %% ../../nbs/internals/5_app/10_embeddings.ipynb #c1b8037a
 FEATURE_KEYS = ("backbone", "backbone_weights", "image_size", "image_fit", "frozen_precision")
 OWN_ARRAYS = ("paths", "sha256", "pixels", "shots")
 _FORMAT = 1
@@ -41,6 +41,15 @@ class Embeddings:
     skipped: list[tuple[str, str]]
     about: dict[str, Any]
 
+    @property
+    def summary_columns(self) -> int:
+        """How many of the last columns of `X` are the layer summary, which is saved apart."""
+        return int(self.about.get("summary_columns", 0))
+
+    def without_summary(self) -> NDArray[np.float32]:
+        """Return the other columns."""
+        return self.X[:, : self.X.shape[1] - self.summary_columns]
+
     def take(self, rows: Sequence[int]) -> "Embeddings":
         """Return these rows, in this order."""
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
@@ -55,8 +64,10 @@ class Embeddings:
         arrays["paths"] = np.array(self.columns["paths"], str)
         arrays["skipped"] = np.array(self.skipped, str).reshape(-1, 2)
         arrays["about"] = json.dumps({"hypgcd_embeddings": _FORMAT} | self.about)
+        if self.summary_columns:
+            arrays["summary"] = self.X[:, -self.summary_columns :]
         with atomic(path) as new, new.open("wb") as file:
-            np.savez(file, X=self.X, **arrays)
+            np.savez(file, X=self.without_summary(), **arrays)
 
 # %% ../../nbs/internals/5_app/10_embeddings.ipynb #9a3a076f
 _LARGEST = 16 * 2**30  # bytes, which is ten million embeddings of DINOv2-S
@@ -113,7 +124,7 @@ def about_of(arrays: Mapping[str, Any]) -> dict[str, Any]:
         )
     return about
 
-# %% ../../nbs/internals/5_app/10_embeddings.ipynb #c9c1efa6
+# %% ../../nbs/internals/5_app/10_embeddings.ipynb #da177610
 _PATH_ARRAYS = ("paths", "path", "filenames", "files", "image_paths", "ids")
 
 
@@ -149,6 +160,9 @@ def read_embeddings(path: Path, wanted: Sequence[str] = ()) -> Embeddings:
     """Read a file of ours or of another tool, with those of the arrays `wanted` that it has."""
     with open_arrays(path) as arrays:
         about, X = about_of(arrays), _matrix(arrays, path)
+        if about:
+            summary = arrays["summary"] if "summary" in arrays else X[:, :0]
+            X, about["summary_columns"] = np.hstack([X, summary], dtype="f"), summary.shape[1]
         sources = {name: name for name in [*wanted, *(OWN_ARRAYS if about else ())]}
         sources["paths"] = next((name for name in _PATH_ARRAYS if name in arrays), "")
         columns = {

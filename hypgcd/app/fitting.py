@@ -102,12 +102,13 @@ def next_fit(state: LabelState, answer: Answer, used: list[str], **changes: Any)
         **changes,
     )
 
-# %% ../../nbs/internals/5_app/50_fitting.ipynb #40b6448b
+# %% ../../nbs/internals/5_app/50_fitting.ipynb #9cda69c1
 def refit(state: LabelState, estimator: CategoryDiscovery) -> tuple[Answer, dict[str, Any]]:
     """Fit `estimator` to the stored embeddings; return its answer, and what else changes."""
     fit = state.fit
     known, y = training_labels(state)
     estimated = fit.estimator is None or fit.estimator.k_estimated_
+    estimator.set_params(summary_columns=fit.estimator.summary_columns if fit.estimator else 0)
     if not estimated:
         added, gone = (sum(s.detail.get("groups", 0) for s in steps) for steps in state.unlearnt())
         k = max(len(fit.outputs) + added - gone, len(known), 1)

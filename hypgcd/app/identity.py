@@ -17,15 +17,15 @@ from .embeddings import Floats
 from .pictures import Photo, digest
 from .store import Fit, printable
 
-# %% ../../nbs/internals/5_app/32_identity.ipynb #ddcbc5a8
+# %% ../../nbs/internals/5_app/32_identity.ipynb #5724b1ef
 _NO_PATH = re.compile(r"row-\d+")
 _ROUNDING = 2e-3  # of an embedding's length; float16 rounds each number by a quarter of this
 
 
 def _equal_rows(X: Floats, earlier: Floats) -> dict[int, int]:
     """Return, for each row of `X` that has one, the row of `earlier` that equals it."""
-    if X.shape[1] != earlier.shape[1]:
-        return {}
+    width = min(X.shape[1], earlier.shape[1])  # one of them may lack the layer summary
+    X, earlier = X[:, :width], earlier[:, :width]
 
     def equal(rows: Floats) -> Floats:
         return np.asarray(np.linalg.norm(X - rows, axis=1) <= _ROUNDING * np.linalg.norm(X, axis=1))

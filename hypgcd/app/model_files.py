@@ -6,13 +6,14 @@
 __all__ = ['Files', 'layout', 'description', 'files_of', 'without_backbone', 'estimator_in', 'with_estimator', 'recipe_of',
            'score_embeddings']
 
-# %% ../../nbs/internals/5_app/27_model_files.ipynb #ef001bed
+# %% ../../nbs/internals/5_app/27_model_files.ipynb #69e73c5d
 import os
 import tempfile
 from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from flask import json
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
@@ -72,7 +73,7 @@ def with_estimator(files: Files, estimator: CategoryDiscovery, class_names: list
     saved["predictor"] = values | {"at_bound": estimator.k_at_bound_}
     return files | {described: json.dumps(saved).encode(), tensors: weights}
 
-# %% ../../nbs/internals/5_app/27_model_files.ipynb #c5056245
+# %% ../../nbs/internals/5_app/27_model_files.ipynb #ea8b0cc8
 def recipe_of(about: Mapping[str, Any]) -> dict[str, Any]:
     """Return what must be equal for features to be comparable; precision matters too little."""
     if "parameters" not in about:
@@ -95,10 +96,20 @@ def score_embeddings(folder: Path, found: Embeddings, file: Path) -> tuple[Float
         raise UserError(f"{folder} holds no readable model: {error}") from None
     if not estimator or saved.get("parameters", {}).get("trained_blocks"):
         raise UserError("This model computes its own features, so give it the folder of photos.")
-    if estimator.n_features_in_ != found.X.shape[1]:
+    X, spare = found.without_summary(), estimator.summary_columns
+    if found.X.shape[1] == estimator.n_features_in_:
+        X = found.X
+    elif X.shape[1] + spare == estimator.n_features_in_:
+        if estimator.strengths_.get("summary"):
+            raise UserError(
+                f"The model uses the backbone's layer summary, which {file} lacks. Run hypgcd "
+                "embed again, or fit the model with layer_summary=false."
+            )
+        X = np.pad(X, [(0, 0), (0, spare)])
+    else:
         raise UserError(
-            f"The model takes embeddings of {estimator.n_features_in_:,} features, but those of "
-            f"{file} have {found.X.shape[1]:,}. Make them in the same way as the model's."
+            f"The model takes embeddings of {estimator.n_features_in_ - spare:,} features, but "
+            f"those of {file} have {X.shape[1]:,}. Make them in the same way as the model's."
         )
     theirs = recipe_of(found.about)
     for key in (key for key in ours if theirs.get(key, ours[key]) != ours[key]):
@@ -108,4 +119,4 @@ def score_embeddings(folder: Path, found: Embeddings, file: Path) -> tuple[Float
         print("The labels hold only if these embeddings were made in the same way as the model's.")
     names = [*saved["class_names"], *saved.get("group_names", ())]
     names += [f"new-{i + 1:03}" for i in range(estimator.n_clusters_ - len(names))]
-    return estimator.predict_proba(found.X), names
+    return estimator.predict_proba(X), names

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ADJUSTED', 'OUTDATED', 'Quality', 'audited', 'retrained', 'about_quality', 'about_k', 'about_check']
 
-# %% ../../nbs/internals/5_app/46_quality.ipynb #fb71cbf9
+# %% ../../nbs/internals/5_app/46_quality.ipynb #656538b8
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,10 +17,10 @@ from .embeddings import Floats
 from ..data.collection import Images
 from ..discovery import audit
 from ..methods.discovery import Discovered
-from ..methods.rehearsal import rehearsal
+from ..methods.holding_out import hold_out
 from ..training.model import Fitted
 
-# %% ../../nbs/internals/5_app/46_quality.ipynb #153d76b5
+# %% ../../nbs/internals/5_app/46_quality.ipynb #499638ab
 class Quality(NamedTuple):
     """The accuracy on `hidden` labels, and each labelled row that was put in another class."""
 
@@ -44,7 +44,7 @@ def audited(predictor: Discovered, X: Floats, y: torch.Tensor) -> Quality:
 def retrained(fitted: Fitted, images: Images, y: torch.Tensor, scratch: Path) -> Quality:
     """Estimate the quality of a trained method, by training it again in the folder `scratch`."""
     config = fitted.model.method.config
-    if (plan := rehearsal(y, config.seed + 1, images.keys, images.groups)) is None:
+    if (plan := hold_out(y, config.seed + 1, images.keys, images.groups)) is None:
         return Quality()
     print("Training again with some labels hidden, to estimate the quality.")
     config = config.replace(fine_tune=bool(config.fine_tune))  # that choice is made

@@ -105,7 +105,7 @@ def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextMana
         return torch.autocast(device.type, dtype)
     return _without_tf32() if device.type == "cuda" else nullcontext()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #753457b8
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #11cad2a3
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 
@@ -117,15 +117,16 @@ class FrozenPass:
         self.batch = max(1, min(pixels // backbone.image_size**2, most))
         converts = device.type == "cpu" and _early_blocks(backbone)
         self._convert = _CONVERTERS.get(dtype) if converts else None
-        self._blocks: Callable[[Tensor], Tensor] | None = None
+        self._blocks: dict[tuple[int, int], Callable[[Tensor], Tensor]] = {}
         self._building = threading.Lock()
 
-    def _early(self, tokens: Tensor) -> Tensor:
+    def _early(self, tokens: Tensor, start: int, stop: int) -> Tensor:
         assert self._convert is not None
         with self._building:  # on first use, since a full cache needs no blocks
-            if self._blocks is None:
-                self._blocks = self._convert(_early_blocks(self._backbone), tokens.shape)
-        return self._blocks(tokens)
+            if (start, stop) not in self._blocks:
+                blocks = _early_blocks(self._backbone)[start:stop]
+                self._blocks[start, stop] = self._convert(blocks, tokens.shape)
+        return self._blocks[start, stop](tokens)
 
     @torch.no_grad()
     def _forward(self, pixels: Tensor) -> Tensor:

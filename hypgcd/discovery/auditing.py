@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Mask', 'error_scale', 'precision_range', 'recovered_classes', 'Audit', 'audit']
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #56c96d15
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #e4477b2a
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 from sklearn.base import clone
 
 from ..basics import UserError
@@ -24,7 +23,7 @@ from .bursts import without_giants
 from .estimator import CategoryDiscovery
 from .observations import as_rows, observe, sample_rows
 from .settings import WEIGHTS, Floats, Ints
-from .space import fit_space, held_out_cosines
+from .space import label_probabilities
 
 # %% ../../nbs/8_category_discovery/60_audit.ipynb #9d705622
 def error_scale(sure: Floats, n_known: int) -> float:
@@ -85,20 +84,9 @@ def _cross_validate(
         of_new.append(right[whole])
     return np.concatenate(of_known), np.concatenate(of_new)
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #6f302a71
-_FACTORS = np.geomspace(2, 60, 12, dtype="f")  # on cosines
-_WRONG_LABELS = 0.05  # the share that we allow for, so that mistakes cannot flatten the rest
-_CHECK_SHRINKAGE = 0.2  # the least, since single rows are judged and not centres
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #8be9042e
 _SUSPECT_ODDS, _LEAST_RIVAL = 20, 0.25  # for another class, and its probability; our choice
-
-
-def _label_probabilities(X: Floats, y: Ints, shrinkage: float) -> Floats:
-    """Return (n, M) probabilities for labelled rows, each found without its own label."""
-    space, held_out = fit_space(X, y, max(shrinkage, _CHECK_SHRINKAGE), X.shape[1])
-    scores = held_out_cosines(space(X), y, held_out, y)
-    given = np.array([softmax(f * scores, axis=1)[np.arange(len(y)), y] for f in _FACTORS])
-    likelihood = np.log(given + _WRONG_LABELS / scores.shape[1]).sum(1)
-    return np.asarray(softmax(_FACTORS[likelihood.argmax()] * scores.astype(float), axis=1))
+_CHECK_SHRINKAGE = 0.2  # the least, since single rows are judged and not centres
 
 # %% ../../nbs/8_category_discovery/60_audit.ipynb #8b31964e
 @dataclass(frozen=True)
@@ -133,7 +121,7 @@ class Audit:
     precision: float | None = None
     precision_range: tuple[float, float] | None = None
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #06a344ca
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #375101d6
 def audit(
     model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0, groups: Any = None
 ) -> Audit | None:
@@ -161,7 +149,8 @@ def audit(
     bursts = without_giants(seen.bursts[sample], np.arange(len(sample)))
     of_known, of_new = _cross_validate(refit, points, given, bursts, rng)
 
-    p = _label_probabilities(points[given >= 0], labels, model.strengths_["shrinkage"])
+    shrinkage = max(model.strengths_["shrinkage"], _CHECK_SHRINKAGE)
+    p = label_probabilities(points[given >= 0], labels, shrinkage)
     own = np.where(np.bincount(labels)[labels] > 1, p[np.arange(len(p)), labels], np.nan)
     checked = np.full((len(seen.y), 3), np.nan)
     checked[sample[given >= 0]] = np.column_stack([own, p.max(1), p.argmax(1)])

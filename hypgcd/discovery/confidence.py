@@ -5,24 +5,29 @@
 # %% auto #0
 __all__ = ['confidence_features', 'confidence', 'matching_sharpness']
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #bc4e1ecf
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #c5e44f1c
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from .counting import leak, silhouettes
 from .grouping import Partition, Problem
+from .judging import recall_and_leak, silhouettes
 from .settings import Floats, Ints, log_odds
-from .space import held_out_cosines
+from .space import group_sums
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #bce6f6c2
-def _recall(problem: Problem, groups: Ints) -> float:
-    """Return the share of labels that their points would get anyway, drawn to 1/2 if few."""
-    y = problem.y[problem.y >= 0]
-    choices = held_out_cosines(problem.Z, problem.y, problem.held_out, groups).argmax(1)
-    testable = problem.labels[y] > 1
-    return float(((choices == y)[testable].sum() + 5) / (testable.sum() + 10))
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #1a64f9f0
+_NEAREST = 1e-4  # a smaller distance is rounding
+
+
+def _widths(problem: Problem, groups: Ints) -> Floats:
+    """Return each group's log ratio of the distance between its points to that of neighbours."""
+    sizes = np.bincount(groups).clip(1)
+    sums = group_sums(problem.Z, groups, len(sizes))
+    within = 1 - ((sums * sums).sum(1) - sizes) / (sizes * (sizes - 1)).clip(1)
+    between_neighbours = np.bincount(groups, 1 - problem.crowding) / sizes
+    ratios = np.log(within.clip(_NEAREST) / between_neighbours.clip(_NEAREST))
+    return np.asarray(ratios.clip(-1, 2))
 
 
 def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any]:
@@ -33,43 +38,40 @@ def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any
     known = groups < problem.n_known
     judged = (problem.y < 0) | (problem.y >= 0).all()
 
-    def group_mean(values: Floats | Ints) -> Floats:
+    def group_mean(values: Any) -> Floats:
         counts = np.bincount(groups, judged, k).clip(1)
         return np.asarray((np.bincount(groups, values * judged, k) / counts)[groups])
 
     rivals = np.where(np.arange(k) == groups[:, None], logits.min() - 1, logits).max(1)
-    agreement = -np.log(1.02 - partition.shares[every, groups])
     edges = problem.graph.tocoo()
     inside = np.bincount(edges.row, edges.data * (groups[edges.row] == groups[edges.col]), n)
     cohesion = group_mean(inside if edges.nnz else partition.shares[every, groups]).clip(max=1)
-    silhouette = silhouettes(problem, groups, every)
+    silhouette, width = group_mean(silhouettes(problem, groups, every)), _widths(problem, groups)
     sizes = np.bincount(groups)
     size = np.log(sizes[groups] * np.count_nonzero(sizes) / n)
     labels = np.bincount(groups, problem.y >= 0)[groups]
     typical = max(float(np.median(problem.scores.max(1, initial=0)[judged])), 0.01)
     resemblance = np.zeros(n)
     resemblance[known] = (problem.scores[known, groups[known]] / typical).clip(0, 3)
-    recall = logit(_recall(problem, groups))
-    new_share = (~known)[judged].mean()
+    resembled = np.column_stack([problem.scores, np.full(n, -np.inf)]).argmax(1)
     return {
         "constant": np.ones(n),
         "margin": np.log1p((logits[every, groups] - rivals).clip(0, 30)),
-        "agreement": agreement,
-        "agreement in the group": group_mean(agreement),
+        "agreement": -np.log(1.02 - partition.shares[every, groups]),
         "log of the lack of cohesion": np.log(1.005 - cohesion),
-        "silhouette of the group": group_mean(silhouette),
-        "silhouette of all": np.full(n, silhouette[judged].mean()),
+        "cut": np.full(n, 1 - cohesion[judged].mean()),
+        "silhouette": silhouette,
+        "silhouette, without labels": (problem.n_known == 0) * silhouette,
+        "width": width[groups],
         "log of K": np.full(n, np.log(np.count_nonzero(sizes))),
         "known": known,
         "resemblance": resemblance,
+        "support": known * group_mean(resembled == groups),
         "labelled": np.sqrt(labels / sizes[groups]),
         "size of a known class": known * size,
         "size of a new group": ~known * size.clip(max=0),
-        "excess size of a new group": ~known * size.clip(0),
-        "leak": ~known * min(leak(problem, groups) / (new_share + 0.05), 1),
-        "recall, for a new group": ~known * recall,
-        "new share, for a known class": known * new_share,
-        "new share, for a new group": ~known * new_share,
+        "recall, for a new group": ~known * logit(recall_and_leak(problem, groups)[0]),
+        "new share, for a known class": known * (~known)[judged].mean(),
     }
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #83280362
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #8281a54d
 import numbers
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -24,15 +24,9 @@ from .anchors import Anchors
 from .asking import Memory, Questions, continued, resume
 from .bursts import without_giants
 from .confidence import confidence, matching_sharpness
-from hypgcd.discovery.counting import (
-    by_occupancy,
-    default_bound,
-    plausible,
-    runs_at,
-    score_counts,
-    survey,
-)
-from .grouping import CANDIDATES, Problem, consensus, one_run, pose
+from .counting import balances, choose, plausible, scores_by_count, search
+from .grouping import CANDIDATES, Problem, consensus, one_hot, set_up
+from .judging import default_bound
 from .loners import loner_test
 from hypgcd.discovery.observations import (
     BLOCK,
@@ -45,6 +39,7 @@ from hypgcd.discovery.observations import (
 )
 from .settings import TUNED, Floats, Ints
 from .space import Space, group_sums, nearest, unit, votes
+from .summary import scaled, summary_scale, unscaled
 from .tree import Hierarchy, build_hierarchy
 
 # %% ../../nbs/8_category_discovery/50_estimator.ipynb #f7a7a999
@@ -62,7 +57,7 @@ def _count(value: Any, name: str, least: int = 1) -> int | None:
     auto = isinstance(value, str) and value == "auto"
     return None if auto else as_count(value, f'{name}, unless it is "auto",', least)
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #513ffd5e
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #8bf57494
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _WORK, _LEAST_RUNS, _MOST_RUNS = (
@@ -101,7 +96,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         The upper bound of the search for K; "auto" follows the number of rows and classes.
     shrinkage, balance, n_neighbors
         How little to whiten, how strongly to favour equal sizes, and how many neighbours count;
-        "auto" is 0.2 for the first, and sets the others from the labels.
+        "auto" is 0.3 for the first, and sets the others from the data.
     n_init
         The number of runs that vote; "auto" is 4, and fewer for large problems.
     max_samples
@@ -122,6 +117,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
           classes may also be renumbered freely.
     leave_loners
         If true, an unlabelled row far from all others gets -1, in `labels_` and `predict`.
+    summary_columns
+        So many of the last columns are a second description of the rows, such as a backbone's
+        layer summary. They are used only if the labels show that they help.
 
     Attributes
     ----------
@@ -153,9 +151,10 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     classes_: Ints
     cluster_centers_: Floats
     labels_: Ints
-    _memory: Memory | None = None  # these four are absent from the earliest pickles
+    _memory: Memory | None = None  # these are absent from the earliest pickles
     _anchors: Anchors | None = None
     warm_start = leave_loners = False
+    summary_columns = 0
 
     def __init__(
         self,
@@ -170,6 +169,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         max_samples: int = _MAX_SAMPLES,
         warm_start: bool = False,
         leave_loners: bool = False,
+        summary_columns: int = 0,
     ) -> None:
         self.n_clusters = n_clusters
         self.random_state = random_state
@@ -181,6 +181,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         self.max_samples = max_samples
         self.warm_start = warm_start
         self.leave_loners = leave_loners
+        self.summary_columns = summary_columns
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit to (n, d) embeddings; `y` holds integer class ids, and -1 for an unlabelled row.
@@ -198,9 +199,11 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         warm = last if last and last.settings == settings and last.groups.min() >= 0 else None
 
         sample = self._sample(seen, k, warm, rng)
-        problem, classes = self._pose(seen, sample, rng)
+        last_balance = self.strengths_["balance"] if warm else 0
+        problems, classes = self._set_up(seen, sample, rng)
+        problem = min(problems, key=lambda rival: abs(rival.balance - last_balance))
         runs = self._continue(problem, k, warm, seen.first[sample])
-        voters = runs[1:] or self._search(problem, k, rng)
+        problem, voters = (problem, runs[1:]) if runs else self._search(problems, k, rng)
         labels, sure = seen.y.copy(), np.empty(len(seen.y))
         labels[sample], sure[sample] = self._settle(problem, runs or voters, classes)
         self.n_features_in_ = X.shape[1]
@@ -254,10 +257,10 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         rows = np.r_[fitted, rng.permutation(added)[:size]]
         return np.union1d(seen.place[rows], np.unique(seen.y, return_index=True)[1])
 
-    def _pose(
+    def _set_up(
         self, seen: Observations, sample: Ints, rng: np.random.Generator
-    ) -> tuple[Problem, Ints]:
-        """Return the sample's problem, and the class that each of its known groups stands for."""
+    ) -> tuple[list[Problem], Ints]:
+        """Return the sample's problem for each balance, and the class of each known group."""
         shrinkage = _real(self.shrinkage, "shrinkage", *_SHRINKAGES) or TUNED.shrinkage
         balance = _real(self.balance, "balance", *_BALANCES)
         neighbours = _count(self.n_neighbors, "n_neighbors", least=0)
@@ -265,18 +268,22 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         # The classes are numbered as they appear, so that their ids change nothing.
         classes = np.array(list(dict.fromkeys(y[y >= 0])), dtype=np.int64)
         y = np.append(np.argsort(classes), -1)[y]
-        problem = pose(seen.points(sample), y, seen.bursts[sample], rng, shrinkage, neighbours)
-        if balance is not None:
-            problem = replace(problem, balance=balance)
+        X, bursts = seen.points(sample), seen.bursts[sample]
+        if (columns := as_count(self.summary_columns, "summary_columns", 0)) >= X.shape[1]:
+            raise UserError(f"summary_columns={columns} leaves none of X's {X.shape[1]} columns.")
+        scale = summary_scale(X, y, bursts, columns, rng)
+        problem = set_up(scaled(X, columns, scale), y, bursts, rng, shrinkage, neighbours)
+        problem = replace(problem, space=unscaled(problem.space, columns, scale))
         self.strengths_: dict[str, Any] = {
             "shrinkage": shrinkage,
             "n_neighbors": problem.n_neighbors,
+            "summary": scale,
             "vote": TUNED.vote,
             "temperature": problem.temperature,
-            "balance": problem.balance,
             "proportion": problem.proportion,
         }
-        return problem, classes
+        given = [] if balance is None else [replace(problem, balance=balance)]
+        return given or balances(problem), classes
 
     def _continue(
         self, problem: Problem, k: int | None, warm: Memory | None, rows: Ints
@@ -296,8 +303,11 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         self.strengths_["n_init"] = n_runs
         return n_runs
 
-    def _search(self, problem: Problem, k: int | None, rng: np.random.Generator) -> list[Floats]:
-        """Estimate K unless it is given, and return each run's memberships."""
+    def _search(
+        self, problems: list[Problem], k: int | None, rng: np.random.Generator
+    ) -> tuple[Problem, list[Floats]]:
+        """Choose one of the problems, and K unless it is given; return each run's memberships."""
+        problem = problems[0]
         most = problem.n_known + len(problem.free)
         self.k_estimated_ = k is None
         self.k_at_bound_ = False
@@ -311,13 +321,13 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             )
         bound = min(self.k_bound_, most)
         n_runs = self._n_runs(problem, bound)
-        if k or not len(problem.free):
-            return [one_run(problem, bound, rng) for _ in range(n_runs)]
-        found = survey(problem, bound, n_runs, rng)
-        scores = score_counts(found, bound)
-        self.k_scores_ = by_occupancy(found, scores)
-        estimate = max(self.k_scores_, key=self.k_scores_.__getitem__)
-        self.k_at_bound_ = estimate >= _NEAR_BOUND * bound and bound < most
+        if not len(problem.free):
+            return problem, [one_hot(problem.y, bound)] * n_runs
+        found = search(problems, bound, n_runs, rng, exact=bool(k))
+        best, runs = choose(found, n_runs, rng)
+        if not k:
+            self.k_scores_ = scores_by_count(found)
+            self.k_at_bound_ = best.occupied >= _NEAR_BOUND * bound and bound < most
         if self.k_at_bound_:
             warnings.warn(
                 f"The search for K ended at its bound of {bound}, so there may be more "
@@ -325,7 +335,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
                 "near-duplicates, announce those.",
                 stacklevel=3,
             )
-        return runs_at(problem, found, max(scores, key=scores.__getitem__), rng)
+        return best.problem, runs
 
     def _settle(self, problem: Problem, runs: list[Floats], classes: Ints) -> tuple[Ints, Floats]:
         """Count the votes, keep what prediction needs, and return groups and confidences."""
@@ -354,7 +364,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         logits = partition.logits[:, order]
         judged = problem.free if len(problem.free) else np.arange(len(sure))
         sharpness = matching_sharpness(logits[judged], sure[judged])
-        self.strengths_["sharpness"] = sharpness
+        self.strengths_ |= {"balance": problem.balance, "sharpness": sharpness}
         support = softmax(sharpness * logits, axis=1)[np.arange(len(sure)), self._groups]
         return self._groups, np.where(problem.y < 0, sure, support)
 
@@ -459,8 +469,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         values.update(
             format=_FORMAT, height=self._space.height, k_scores=[*map(list, self.k_scores_.items())]
         )
-        if self.leave_loners:
-            values.update(leave_loners=True)
+        values.update(
+            leave_loners=bool(self.leave_loners), summary_columns=int(self.summary_columns)
+        )
         if self._anchors:
             arrays.update({f"anchor_{name}": a for name, a in vars(self._anchors).items()})
         return {name: np.ascontiguousarray(array) for name, array in arrays.items()}, values
@@ -476,6 +487,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         try:
             self = cls("auto" if values["k_estimated"] else values["n_clusters"])
             self.leave_loners = values.get("leave_loners", False)
+            self.summary_columns = values.get("summary_columns", 0)
             for name in _ARRAYS:
                 setattr(self, name, np.asarray(arrays[name.strip("_")]))
             for name in _VALUES:

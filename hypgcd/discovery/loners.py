@@ -32,9 +32,9 @@ def _remoteness(Z: Floats, reference: Floats, neighbours: Ints, k: int) -> Float
     spare = np.where(least <= _SAME * np.linalg.norm(U, axis=1), least, distances[:, -1])
     return np.asarray((distances.sum(1) - spare) / k)
 
-# %% ../../nbs/8_category_discovery/38_loners.ipynb #50b5e4e3
+# %% ../../nbs/8_category_discovery/38_loners.ipynb #4158787b
 _FENCE = 1.5  # Tukey's
-_LONELY = 1.25  # our choice
+_LONELY = 1.2  # our choice
 _MEASURED = 2000  # points, which are enough for quartiles
 
 
@@ -54,7 +54,7 @@ def _between(cosines: Floats, neighbours: Ints, crowding: Floats, k: int) -> NDA
 def loner_test(
     reference: Floats, crowding: Floats, k: int
 ) -> Callable[[Floats], NDArray[np.bool_]]:
-    """Return a test of points against `reference`, to which `pose` gave k neighbours."""
+    """Return a test of points against `reference`, to which `set_up` gave k neighbours."""
     k = k or min(CROWD, len(reference) - 1) or 1
     reach, sample = min(k + 1, len(reference)), reference[:: len(reference) // _MEASURED + 1]
     usual = _remoteness(sample, reference, nearest(sample, reference, reach)[1], k)

@@ -15,37 +15,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# %% ../../nbs/8_category_discovery/07_settings.ipynb #0548ea11
+# %% ../../nbs/8_category_discovery/07_settings.ipynb #ddf6a185
 @dataclass
 class Tuned:
     """The numbers that were set by trial."""
 
     # The space
-    shrinkage: float = 0.2  # more whitens less, which suits noisy estimates of the covariance
+    shrinkage: float = 0.3  # more whitens less, which suits noisy estimates of the covariance
     centring_classes: float = 1  # with so many known classes, the origin is halfway to their mean
-    label_degrees: float = 40  # with so many spare labels, labels and neighbours count alike
+    label_degrees: float = 300  # with so many spare labels, labels and neighbours count alike
     axes: int = 192  # more keeps finer differences, and slows every later step
+    damping: float = 0.4  # more shortens the strongest axes, which hold the coarse differences
+    summary_proof: float = 3  # more asks the labels for clearer proof that the layer summary helps
     near_duplicate: float = 0.2  # rows nearer than this share of a class's width are one burst
 
     # The groups
-    neighbours: int = 10  # more reaches across a large class, and blurs a small one
-    cooling: float = 8  # more trusts the centres over the neighbours, labels and sizes
-    vote: float = 3  # more lets a group follow its neighbours, and so take any shape
-    burst_vote: float = 3  # more binds the frames of a burst more tightly
-    pull: float = 22  # more gives a known class the points that resemble its labels
+    neighbours: int = 15  # more reaches across a large class, and blurs a small one
+    cooling: float = 9  # more trusts the centres over the neighbours, labels and sizes
+    vote: float = 4  # more lets a point follow its neighbours and its burst, not the centres
+    pull: float = 20  # more gives a known class the points that resemble its labels
     ridge: float = 0.1  # more smooths that resemblance
     half_score: float = 2.5  # so many labels give half the resemblance that very many give
     plenty: float = 0.25  # at this share of labelled rows the pull ends; it fades from half of it
-    free_balance: float = -0.75  # less lets large groups grow at the expense of small ones
+    free_balance: float = -0.8  # less lets large groups grow at the expense of small ones
+    even_balance: float = 2  # the rival of that balance; more forces the groups to be equal in size
     neutral_variation: float = 0.5  # classes whose sizes vary less than this are balanced
     most_balance: float = 3  # more forces classes that look equal in size to be equal
-    proportion: float = 6  # more ties a class's size to its number of labels
+    proportion: float = 10  # more ties a class's size to its number of labels
     proportion_tolerance: float = 0.8  # a class whose log size is further off is let go
 
     # Their number
     rows_per_group: int = 10  # at the start of the search; fewer finds smaller classes, slowly
-    least_cut: float = 0.2  # more keeps more groups where they are well apart and lack labels
-    separation: float = 30  # more lets a high silhouette decide the number alone
 
     # The questions
     new_doubt: float = 0.2  # more asks more about groups that have no name

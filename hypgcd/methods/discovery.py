@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Discovered', 'Discovery']
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #3b06484c
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #39603fc3
 import warnings
 from typing import Any, Literal, Self
 
@@ -18,7 +18,7 @@ from ..backbone.network import Backbone
 from ..basics import UserError
 from ..discovery import CategoryDiscovery
 from ..discovery.space import fit_space
-from .rehearsal import rehearsal
+from .holding_out import hold_out
 from .simgcd import classifier_terms
 from ..plugins import Keys, key
 from ..training.method import Batch, Data, Method, register
@@ -26,7 +26,7 @@ from ..training.optimisation import Scheduled, main_optimiser
 from ..training.parameters import Config
 from ..training.predictors import Predictor
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #4f551773
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #a12dec5c
 class Discovered(Predictor):
     """`CategoryDiscovery` on the backbone's features; `groups` are those of the rows it fits."""
 
@@ -35,11 +35,12 @@ class Discovered(Predictor):
         self.seed, self.groups, self._settings = seed, groups, dict[str, Any]()
 
     @classmethod
-    def of(cls, config: Config, groups: tuple[str, ...] = ()) -> Self:
+    def of(cls, config: Config, groups: tuple[str, ...] = (), summary_columns: int = 0) -> Self:
         """Return the predictor with a run's seed and settings."""
         predictor = cls(config.seed, groups)
         balance = "auto" if config.size_balance is None else config.size_balance
         predictor._settings = {"max_samples": config.max_samples, "balance": balance}
+        predictor._settings["summary_columns"] = summary_columns
         return predictor
 
     def fit(self, h: Tensor, y: Tensor, n_clusters: int | None) -> Tensor:
@@ -99,28 +100,28 @@ class _Tuning(Method):
             main_optimiser([self.prototypes], config.replace(lr=config.head_lr)),
         ]
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #63d75b9c
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #28840388
 _ROW_ERROR = 0.5  # the largest standard deviation of one row's being right or wrong
 _CLASS_ERROR = 0.1  # the like for the gain on one class; tuned on the digits
 
 
 def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
     """Tell whether tuning beats the frozen features h on held-out labels; record both scores."""
-    if (plan := rehearsal(data.y, method.config.seed, data.images.keys, method.groups)) is None:
+    if (plan := hold_out(data.y, method.config.seed, data.images.keys, method.groups)) is None:
         return False
     ranks, k = data.ranks, len(method.prototypes)
     say = print if ranks.rank == 0 else lambda _: None
     say("Training with some labels held out, to see whether fine-tuning helps.")
     config = method.config.replace(fine_tune=True, start_from=None)
     frozen = plan.score(Discovered.of(config, method.groups).fit(h, plan.shown, k)).all
-    tuned = plan.score(plan.train(config, data.images, k, data.folder / "rehearsal")).all
+    tuned = plan.score(plan.train(config, data.images, k, data.folder / "held-out")).all
     frozen, tuned = ranks.agree((frozen, tuned))
     say(f"Accuracy on the held-out labels: {frozen:.1%} frozen, {tuned:.1%} fine-tuned.")
     method.rehearsed.copy_(torch.tensor([frozen, tuned]))
     rows, classes = int(plan.hidden.sum()), max(method.n_known - len(plan.kept), 1)
     return bool(tuned - frozen > max(_ROW_ERROR / rows**0.5, _CLASS_ERROR / classes**0.5))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b76f93ab
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b66c07e8
 _UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
 
 
@@ -173,7 +174,7 @@ class Discovery(_Tuning):
 
     def predictors(self) -> dict[str, Predictor]:
         """Return our estimator."""
-        return {"discovery": Discovered.of(self.config, self.groups)}
+        return {"discovery": Discovered.of(self.config, self.groups, self.backbone.summary_dim)}
 
 # %% ../../nbs/8_category_discovery/80_on_images.ipynb #ba7b1393
 class _DiscoveryKeys(

@@ -34,14 +34,15 @@ from .parameters import Config, validate
 from .predictors import Predictor
 from .ranks import Ranks
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #f3a8a6a6
+# %% ../../nbs/internals/4_training/40_model.ipynb #0a118eb1
 FORMAT = 1  # of a saved model; a folder of any other format is refused
 
 
 def pretrained(config: Config) -> Backbone:
     """Load the backbone that the parameters name, on their device."""
     architecture = config.backbone, config.image_size, config.trained_blocks
-    return load_backbone(*architecture, config.backbone_weights).to(pick_device(config.device))
+    backbone = load_backbone(*architecture, config.backbone_weights, config.layer_summary)
+    return backbone.to(pick_device(config.device))
 
 
 def effective(config: Config, backbone: Backbone) -> Config:
@@ -139,7 +140,7 @@ class Model:
             }
             write_json(new / "model.json", description)
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #ba41cd44
+# %% ../../nbs/internals/4_training/40_model.ipynb #e5936183
 def load_model(
     folder: str | Path, device: str = "auto", plugins: str | Path | Sequence[str | Path] = ()
 ) -> Model:
@@ -174,7 +175,9 @@ def load_model(
         )
     config = validate(values, saved.get("plugin_keys", ()))
     architecture = config.backbone, config.image_size, config.trained_blocks
-    backbone = restore_backbone(*architecture, config.backbone_weights, fingerprint)
+    backbone = restore_backbone(
+        *architecture, config.backbone_weights, fingerprint, config.layer_summary
+    )
     parts: dict[str, dict[str, Tensor]] = {"method": {}, "predictor": {}}
     for key, tensor in tensors.items():
         part, _, name = key.partition("/")

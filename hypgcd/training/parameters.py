@@ -26,7 +26,7 @@ from pydantic import (
 from ..basics import UserError
 from ..plugins import PARTS, Keys, Part, key
 
-# %% ../../nbs/reference/20_keys.ipynb #2c9ff881
+# %% ../../nbs/reference/20_keys.ipynb #28465df7
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
@@ -95,6 +95,11 @@ class RunKeys(Keys):
     )
     mean_views: PositiveInt = key(1, "Views whose features are averaged to predict.")
     trained_blocks: _Count = key(1, "How many of the last blocks are trained.")
+    layer_summary: bool = key(
+        False,
+        "Append a summary of a ViT's earlier layers to its features; `discover` turns it on.",
+        when={"trained_blocks": [0]},
+    )
     frozen_precision: Literal["float32", "reduced", "int8"] = key(
         "float32", "Arithmetic of the frozen blocks; the scales that cache views set `int8`."
     )

@@ -6,12 +6,12 @@
 import numpy as np
 import torch
 
-from hypgcd.methods.rehearsal import rehearsal
+from hypgcd.methods.holding_out import hold_out
 
 
 def test_a_held_out_run_hides_classes_and_labels():
     y = torch.cat([torch.arange(96) % 8, torch.full((20,), -1)])
-    plan = rehearsal(y, seed=0)
+    plan = hold_out(y, seed=0)
     assert len(plan.kept) == 6 and plan.hidden.sum() == 2 * 12 + 6 * 3
     assert torch.equal(plan.kept[plan.shown[plan.shown >= 0]], y[plan.shown >= 0])
     order = torch.cat([plan.kept, torch.arange(8)[~torch.isin(torch.arange(8), plan.kept)]])
@@ -19,13 +19,13 @@ def test_a_held_out_run_hides_classes_and_labels():
     assert plan.score(right) == (1, 1, 1)
     assert plan.score(right.clamp(max=6)) == (30 / 42, 1, 0.5)
     assert plan.score(7 - right) == (0, 0, 0)  # the right groups, under the wrong names
-    assert rehearsal(torch.arange(120) % 40, 0) is None
-    assert rehearsal(torch.full((9,), -1), 0) is None and rehearsal(torch.arange(3), 0) is None
+    assert hold_out(torch.arange(120) % 40, 0) is None
+    assert hold_out(torch.full((9,), -1), 0) is None and hold_out(torch.arange(3), 0) is None
 
 
 def test_no_copy_of_a_hidden_image_keeps_its_label():
     image = torch.arange(192) % 48
-    plan = rehearsal(image % 4, 0, [str(i) for i in image.tolist()])
+    plan = hold_out(image % 4, 0, [str(i) for i in image.tolist()])
     hidden = image[plan.hidden]
     assert len(hidden) == len(hidden.unique()) == 12 + 3 * 3
     assert not torch.isin(image[plan.shown >= 0], hidden).any()
@@ -34,7 +34,7 @@ def test_no_copy_of_a_hidden_image_keeps_its_label():
 def test_no_burst_is_split():
     for seed in range(5):
         burst = torch.as_tensor(np.random.default_rng(seed).permutation(240) % 48)
-        plan = rehearsal(burst % 4, seed, groups=[f"b{i}" for i in burst.tolist()])
+        plan = hold_out(burst % 4, seed, groups=[f"b{i}" for i in burst.tolist()])
         assert len(burst[plan.hidden].unique()) == plan.hidden.sum() == 12 + 3 * 3
         assert torch.equal(plan.shown >= 0, ~torch.isin(burst, burst[plan.hidden]))
         assert torch.equal(plan.kept[plan.shown[plan.shown >= 0]], burst[plan.shown >= 0] % 4)
