@@ -132,7 +132,7 @@ def _add_experiments(command: _Command) -> None:
     compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
     compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
-# %% ../nbs/reference/30_commands.ipynb #b3a794ef
+# %% ../nbs/reference/30_commands.ipynb #8a348807
 def _add_photos(command: _Command) -> None:
     action = partial(_with_keys, "discover")
     discover = command(action, "discover", "Find the categories in a folder of photos.")
@@ -156,6 +156,9 @@ def _add_photos(command: _Command) -> None:
     )
     boxes = "a detector's JSON: use each photo's best box, and set empty frames aside"
     discover.add_argument("--boxes", metavar="FILE", help=boxes)
+    names = "candidate names for the new groups, one a line; needs the extra 'names'"
+    discover.add_argument("--names", metavar="FILE", help=names)
+    discover.add_argument("--text-model", metavar="NAME", help="another SigLIP, or its folder")
     one = "its equal values mark one observation, such as a burst or a specimen"
     discover.add_argument("--group-column", metavar="NAME", help=one)
     gap = "the longest wait within a burst (default: 2); 0 ignores the photos' times"

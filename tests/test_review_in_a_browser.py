@@ -12,6 +12,7 @@ import test_review
 from browser import chromium, served
 from playwright.sync_api import expect
 from test_discover import read
+from test_proposed_names import propose
 from test_review import HOSTILE, JUNK, sizes, standing
 from test_spreadsheet_edits import Spreadsheet
 from werkzeug.serving import make_server
@@ -323,6 +324,23 @@ def test_the_first_screen_edits_of_the_table_and_the_viewer_on_a_phones_side(hom
         press(page, "4")
         expect(page.locator(".question")).to_be_visible()
         assert whole(".question .picture", "main")
+
+
+def test_one_key_accepts_a_proposed_name(home, tab):
+    propose(home)
+    with in_a_thread(home / "result") as address:
+        page = tab(address)
+        expect(page.locator(".group h3").first).to_have_text("new-001 yellow?")
+        press(page, "ArrowRight", "Enter")
+        shows(page, "new-001")
+        press(page, "q")
+        shows(page, "yellow")
+        expect(page.locator(".proposed")).to_have_count(0)
+        press(page, "3")
+        shows(page, "What is this group?")
+        press(page, "q")
+        done(page, f"Named new-002 as {HOSTILE}")
+    assert sizes(Review(home / "result")).keys() == {"red", "green", "blue", "yellow", HOSTILE}
 
 
 def test_the_report(first, tab):

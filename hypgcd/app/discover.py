@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #f5d958c7
+# %% ../../nbs/internals/5_app/56_discover.ipynb #13ad6279
 import io
 import math
 import shlex
@@ -40,6 +40,7 @@ from .identity import identify
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .model_files import Files, files_of, recipe_of, with_estimator, without_backbone
 from .pictures import digest, way_to
+from .proposals import CANDIDATES, Candidates, candidates_for, with_photos
 from .quality import ADJUSTED, Quality, about_k, about_quality, audited, retrained
 from .result import EXPORTS, WRITTEN, Result, is_result, summary_of
 from .store import given_to
@@ -176,7 +177,7 @@ def _labels_now(
     )
     return state
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #5e87a2cd
+# %% ../../nbs/internals/5_app/56_discover.ipynb #d600606c
 def _observed(
     rows: Collection, state: LabelState, config: Config, column: str | None, gap: float
 ) -> tuple[Collection, LabelState]:
@@ -200,7 +201,14 @@ def _observed(
     return replace(rows, images=images), LabelState(replace(fit, columns=columns), state.steps)
 
 
-def _fit(result: Result, rows: Collection, state: LabelState, config: Config, keys: _Keys) -> None:
+def _fit(
+    result: Result,
+    rows: Collection,
+    state: LabelState,
+    config: Config,
+    keys: _Keys,
+    candidates: Candidates,
+) -> None:
     known, y = training_labels(state)
     k = config.n_clusters if isinstance(config.n_clusters, int) else None
     if adjusted := k is not None and len({*state.fit.given_classes} - {-1}) <= k < len(known):
@@ -236,10 +244,15 @@ def _fit(result: Result, rows: Collection, state: LabelState, config: Config, ke
     suspects = [(order[i], state.number[state.ids[known[other]]]) for i, other in quality.suspects]
     scores, labels, confidence, suggested = found.answer
     answer = Answer(scores[back], labels[back], confidence[back], order[suggested])
+    if candidates:
+        surest = np.argsort(-answer.confidence, kind="stable")
+        unnamed = [*np.flatnonzero(state.unnamed[known]), *range(len(known), scores.shape[1])]
+        groups = (surest[answer.labels[surest] == output] for output in unnamed)
+        files[CANDIDATES] = with_photos(candidates, state.fit, groups, rows.place, config.device)
     changes = {"notes": rows.given.notes, "files": files, "summary": summary, "suspects": suspects}
     result.switch(lambda used: next_fit(state, answer, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #ba4b4f18
+# %% ../../nbs/internals/5_app/56_discover.ipynb #120782a3
 def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOptions) -> bool:
     ours = table.is_file() and our_table(table)
     if not ours and table.resolve() == (out / TABLE).resolve():
@@ -270,6 +283,8 @@ def discover(
     exact_labels: bool = False,
     keywords: bool | str = False,
     boxes: str | Path | None = None,
+    names: str | Path | None = None,
+    text_model: str | None = None,
     photos: str | Path | None = None,
     fresh: bool = False,
     group_column: str | None = None,
@@ -291,6 +306,8 @@ def discover(
         Names that mean no label; and whether to take all others exactly as they are written.
     boxes
         A detector's JSON file. Each photo's most confident box is embedded in its place.
+    names, text_model
+        A file of candidate names for the new groups, one a line; and the SigLIP that scores them.
     photos
         With embeddings, the folder of the photos, if it has moved.
     fresh
@@ -322,6 +339,10 @@ def discover(
         raise UserError(f"--photos goes with a file of embeddings, but {source} is a folder.")
     else:
         rows = read_folder(source, table, options, [out, out / EXPORTS])
+    if names and not rows.place:
+        raise UserError("--names needs the photos, which were not found. Add --photos FOLDER.")
+    name_file = Path(names).expanduser() if names else None
+    candidates = candidates_for(name_file, text_model, last.fit if last else None)
     announce(config.device)
     with claim(out):
         if result.last():
@@ -334,7 +355,8 @@ def discover(
             rows = crop(rows, box_file, _labelled_paths(result.last(), rows.given.shared))
         state = _labels_now(result, rows, config, way_to(table, out) if table else "", no_label)
         told = len(result.notices)
-        _fit(result, *_observed(rows, state, config, group_column, burst_gap), config, keys)
+        rows, state = _observed(rows, state, config, group_column, burst_gap)
+        _fit(result, rows, state, config, keys, candidates)
         result.write_files()
         shutil.rmtree(out / ".scratch", ignore_errors=True)
     summary = summary_of(result.read())

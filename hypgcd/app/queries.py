@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Filter', 'list_groups', 'list_photos', 'stack', 'describe', 'other_classes', 'neighbours', 'changes']
 
-# %% ../../nbs/internals/5_app/60_queries.ipynb #7b05f1ee
+# %% ../../nbs/internals/5_app/60_queries.ipynb #24bbb245
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -15,10 +15,11 @@ import numpy as np
 
 from .embeddings import Ints
 from .label_state import BULK, CHECKED, GUESS, LabelState, name_key
+from .proposals import proposals
 from .store import JUNK, Fit
 from ..basics import UserError
 
-# %% ../../nbs/internals/5_app/60_queries.ipynb #9acbaea3
+# %% ../../nbs/internals/5_app/60_queries.ipynb #63bcad43
 _COVER = 4  # photos that stand for a group
 
 
@@ -35,6 +36,7 @@ def list_groups(state: LabelState) -> list[dict[str, Any]]:
             "unreviewed": int(guesses[group]),
             "doubtful": int(doubtful[group]),
             "cover": state.members(group)[:_COVER].tolist(),
+            "proposed": proposals(state).get(group, []),
         }
         for group in np.flatnonzero(state.sizes).tolist()
     ]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TEMPLATES', 'map_of', 'render']
 
-# %% ../../nbs/internals/5_app/44_report.ipynb #913ba7ad
+# %% ../../nbs/internals/5_app/44_report.ipynb #1315b753
 import base64
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +18,7 @@ import numpy as np
 from . import questions
 from .label_state import GUESS, LabelState
 from .pictures import thumbnail
+from .proposals import proposals
 from ..basics import progress_bar
 from ..discovery.tree import build_hierarchy
 
@@ -31,7 +32,7 @@ def map_of(state: LabelState) -> dict[str, Any]:
     shape = {"points": tree.positions.round(6).tolist(), "parents": tree.parents.tolist()}
     return shape | {"names": [state.names[group] for group in groups]}
 
-# %% ../../nbs/internals/5_app/44_report.ipynb #160c8613
+# %% ../../nbs/internals/5_app/44_report.ipynb #5054ff64
 def _gallery(state: LabelState, place: int, room: int) -> dict[str, Any]:
     groups, centres = state.centres
     members = state.members(groups[place])
@@ -43,6 +44,7 @@ def _gallery(state: LabelState, place: int, room: int) -> dict[str, Any]:
         "name": state.names[groups[place]],
         "new": bool(state.unnamed[groups[place]]),
         "size": len(members),
+        "proposed": proposals(state).get(groups[place], []),
         "given": len(members) - len(guesses),
         "nearest": next((g for g in others if g != groups[place] and not state.unnamed[g]), None),
         "typical": members[~np.isin(members, doubtful)][: room - room // 3].tolist(),

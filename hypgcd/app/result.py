@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPORTS', 'WRITTEN', 'is_result', 'summary_of', 'model_of', 'write_folder', 'Result']
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #6e2cdcd6
+# %% ../../nbs/internals/5_app/54_result.ipynb #76eca2b3
 import os
 import shutil
 from collections.abc import Callable, Iterable
@@ -26,6 +26,7 @@ from .label_state import GUESS, LabelState
 from .migration import PLACE_FILE, ROWS_FILE, migrate
 from .model_files import Files, description, layout
 from .pictures import digest, find_place, way_to
+from .proposals import CANDIDATES
 from .quality import about_check
 from .report import render
 from .store import STORE, Export, Fit, Step, Store
@@ -35,7 +36,7 @@ from ..data.collection import read_notes
 from ..labels.names import some
 from ..labels.tables import write_table
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #c0c22a70
+# %% ../../nbs/internals/5_app/54_result.ipynb #ab5672a5
 def is_result(folder: Path) -> bool:
     """Tell whether `discover` has written to this folder."""
     return (folder / STORE).is_file() or (folder / "discover.json").is_file()
@@ -58,7 +59,9 @@ def summary_of(state: LabelState) -> dict[str, Any]:
 
 def model_of(state: LabelState) -> Files:
     """Return the files of the model."""
-    files = {name: data for name, data in state.fit.files.items() if name != "embeddings.npy"}
+    files = {
+        n: data for n, data in state.fit.files.items() if n not in ("embeddings.npy", CANDIDATES)
+    }
     if not (saved := description(files)):
         return {}
     names = [state.name_of(state.fit.classes[number]) for number in state.fit.outputs]

@@ -51,7 +51,7 @@ def _album(fit: Fit, place: Path | None) -> str:
     """Return a text that stays the same while each row shows the same picture."""
     return digest(ascii((place, fit.ids, fit.boxes)).encode())[:12]
 
-# %% ../../nbs/internals/5_app/70_review.ipynb #d68c9661
+# %% ../../nbs/internals/5_app/70_review.ipynb #52521efa
 class Review:
     """Look at the result of `discover`, correct it, refit, and export.
 
@@ -133,7 +133,7 @@ class Review:
         return list(self._state().fit.paths)
 
     def groups(self) -> list[dict[str, Any]]:
-        """List the classes and unnamed groups, with their counts and a few typical rows."""
+        """List the classes and unnamed groups, with counts, typical rows and `proposed` names."""
         return queries.list_groups(self._state())
 
     def photos(self, group: str | None = None, search: str = "", only: Filter = "all") -> list[int]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TABLE', 'ID_COLUMN', 'LAST_COLUMNS', 'further_columns', 'export_of', 'write_export']
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #a7d82f1c
+# %% ../../nbs/internals/5_app/40_table.ipynb #5820a11e
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -14,13 +14,14 @@ from flask import json
 
 from .label_state import GUESS, LabelState
 from .pictures import digest
+from .proposals import proposed_column
 from .store import Export, printable
 from ..labels.tables import write_table
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #f4709fbf
+# %% ../../nbs/internals/5_app/40_table.ipynb #f73475ab
 TABLE = "predictions.csv"
 ID_COLUMN = "row_id"
-LAST_COLUMNS = ("photo_time", "photo_camera", ID_COLUMN)
+LAST_COLUMNS = ("proposed_names", "photo_time", "photo_camera", ID_COLUMN)
 
 
 def further_columns(state: LabelState) -> dict[str, list[str]]:
@@ -34,7 +35,7 @@ def further_columns(state: LabelState) -> dict[str, list[str]]:
             columns[note.target][row] = note.text
     return {name: cells for name, cells in columns.items() if name in own or any(cells)}
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #c13d5f91
+# %% ../../nbs/internals/5_app/40_table.ipynb #1c3bbd48
 def export_of(state: LabelState, purpose: str = "", more: Mapping[str, list[str]] = {}) -> Export:
     """Return the table of a state, with `more` columns; for another `purpose` it has another id."""
     fit, names = state.fit, np.array([*map(printable, state.names), ""], object)
@@ -51,6 +52,7 @@ def export_of(state: LabelState, purpose: str = "", more: Mapping[str, list[str]
         "runner_up": names[np.where(second == state.label, -1, second)].tolist(),
         **further_columns(state),
         **more,
+        **({"proposed_names": proposed} if (proposed := proposed_column(state)) else {}),
         "photo_time": [shot.partition(" ")[0] for shot in fit.shots],
         "photo_camera": [shot.partition(" ")[2] for shot in fit.shots],
     }

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['TEXT_MODEL', 'embed_names', 'name_logits']
 
-# %% ../../nbs/internals/3_backbone/60_text.ipynb #a3ef2f3d
+# %% ../../nbs/internals/3_backbone/60_text.ipynb #23879e5b
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from .hub import WEIGHT_FILES, fetch
 from ..basics import UserError, progress_bar
 
-# %% ../../nbs/internals/3_backbone/60_text.ipynb #aa050922
+# %% ../../nbs/internals/3_backbone/60_text.ipynb #064d3dc2
 TEXT_MODEL = "google/siglip2-base-patch16-224"
 _CAPTION = "this is a photo of {}."
 _BATCH = 32
@@ -39,8 +40,11 @@ def embed_names(names: Sequence[str], model: str = TEXT_MODEL) -> NDArray[np.flo
         raise UserError(
             'Names need the extra "names". In your copy of the source: pip install ".[names]"'
         )
-    import transformers
+    import transformers as library
 
+    transformers: Any = library  # whose annotations are incomplete
+    transformers.logging.set_verbosity_error()  # it warns of token ids that SigLIP does not use
+    transformers.logging.disable_progress_bar()
     folder, vectors = _folder(model), []
     try:
         if transformers.AutoConfig.from_pretrained(folder).model_type != "siglip":

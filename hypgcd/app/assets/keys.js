@@ -36,8 +36,8 @@ export function ignoreDoubleClicks() {
 const KEYS = {
   "Anywhere": [["Photos, map, questions, progress, export", "1 to 5"], ["Search", "/"], ["Undo", "Z"],
     ["Learn from the decisions", "L"]],
-  "Groups": [["Previous or next group", "[ ]"], ["Name", "N"], ["Merge into another", "G"],
-    ["Split in two", "S"], ["Next filter", "F"], ["Stack or unstack bursts", "B"]],
+  "Groups": [["Previous or next group", "[ ]"], ["Name", "N"], ["Accept a proposed name", "Q W E"],
+    ["Merge into another", "G"], ["Split in two", "S"], ["Next filter", "F"], ["Stack or unstack bursts", "B"]],
   "Selecting": [["Go to a photo", "← ↑ ↓ →"], ["Select it", "Space"], ["Select a range", "Shift + arrow or click"],
     ["Select all", "A"], ["Select none", "Esc"], ["Open", "Enter or double click"]],
   "Deciding": [["Confirm", "C"], ["Move to a class, or a new one", "M"], ["Mark as junk", "X"],

@@ -1,5 +1,5 @@
 // The photos of a group, a search or a filter, and the decisions about them.
-import {confirm, junk, mergeGroup, move, nameGroup, splitGroup} from "./decide.js";
+import {confirm, junk, mergeGroup, move, nameGroup, proposedNames, splitGroup} from "./decide.js";
 import {button, count, empty, fill, h, keeping, link, number, put} from "./dom.js";
 import {Grid} from "./grid.js";
 import {filters} from "./groups.js";
@@ -81,13 +81,14 @@ export function photosView(root, {group = null, search = "", only = "all"}) {
   function showTop(n) {
     const about = groupCalled(group), title = group ?? (search ? `Search for “${search}”` : TITLES[only]);
     fill(size, count(n), group && n > 1 && ", from typical to doubtful");
-    if (drawn === (drawn = [about?.new, stacked, app.state.changed].join())) return;
+    if (drawn === (drawn = JSON.stringify([about?.new, about?.proposed, stacked, app.state.changed]))) return;
     fill(top,
       h(".row.spread", {},
         h(".row", {}, h("h1.clip", {title}, title), about?.new && h("span.badge", {}, "no name yet"), size),
         about && group !== JUNK && h(".row", {},
           button(about.new ? "Name" : "Rename", "n", () => nameGroup(group), {primary: about.new}),
           button("Merge", "g", mergeWithAdvice), button("Split", "s", () => splitGroup(group)))),
+      about && proposedNames(group),
       h(".row.spread", {}, filters({group, search}, only, group || search ? undefined : "#groups"),
         app.state.has_bursts && button(stacked ? "Unstack" : "Stack bursts", "b", () => { stacked = !stacked; update(); })));
   }

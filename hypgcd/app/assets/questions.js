@@ -1,5 +1,5 @@
 // The queue of questions, one at a time.
-import {classButton, confirm, halves, junk, move, nameGroup, otherClasses, spanning, splitGroup} from "./decide.js";
+import {classButton, confirm, halves, junk, move, nameGroup, otherClasses, proposedNames, spanning, splitGroup} from "./decide.js";
 import {button, count, empty, fill, h, link, sureness} from "./dom.js";
 import {picture} from "./pictures.js";
 import {act, app, look, working} from "./server.js";
@@ -18,7 +18,7 @@ async function aboutGroup({group}, skip) {
   const rows = await membersOf(group);
   return [h("h1", {}, "What is this group?"),
     h("p.quiet", {}, `${group} has ${count(rows.length)}. These run from typical to doubtful.`),
-    strip(spanning(rows, 12), ".strip.six"),
+    strip(spanning(rows, 12), ".strip.six"), proposedNames(group),
     h(".row", {}, button("Name it", "n", () => nameGroup(group), {primary: true}),
       button("Split it", "s", () => splitGroup(group)), button("Open it", "o", () => location.assign(link("photos", {group}))),
       button("All junk", "x", () => junk(rows)), skip)];
