@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['blocks', 'Points', 'Nearest', 'nearest', 'nearest_again', 'Clusters', 'Solution', 'lloyd', 'starts', 'best_of']
 
-# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #bbec91ff
+# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #3588f435
 import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from torch import Tensor
 
 from ..basics import UserError
 from ..geometry import Geometry
+from ..linear import linear
 
 # %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #ac766a30
 _CPU_BLOCK = 2**20  # numbers in a block: 4 MB of float32, about the size of a processor's cache
@@ -103,7 +104,7 @@ class Points:
         """Return centres placed on the given rows."""
         return self[rows].double() + self.origin
 
-# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #b9e9ea45
+# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #ab8dec98
 class Nearest(NamedTuple):
     """For each point: its nearest centre, that cost, and a lower bound on the cost of any other."""
 
@@ -128,9 +129,8 @@ def nearest(points: Points, centres: Tensor, rows: Tensor | None = None) -> Near
     label, (cost, bound) = points.order.new_empty(n), c.new_empty(2, n)
     for part in blocks(n, max(c.shape), points.device):
         x = points[part if rows is None else rows[part]]
-        # Giving the product its output keeps autocast from lowering the precision.
-        table = x.new_empty(len(x), len(c)) if len(c) > _THIN else x.new_empty(len(c), len(x)).T
-        torch.mm(x, weight.T, out=table).add_(bias)
+        with torch.autocast(x.device.type, enabled=False):
+            table = linear(x, weight, bias) if len(c) > _THIN else (weight @ x.T).T.add_(bias)
         label[part] = _argmin(table)
         cost[part] = table.gather(1, label[part, None])[:, 0]
         bound[part] = table.scatter_(1, label[part, None], math.inf).amin(1)
