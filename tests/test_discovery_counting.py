@@ -15,7 +15,7 @@ def test_clear_classes_are_counted_exactly():
     for classes, known in [(3, 0), (19, 0), (7, 7), (23, 5), (41, 20)]:
         X, y, _ = toy_collection([20] * classes, known, nuisance=2)
         rng = np.random.default_rng(0)
-        problem = set_up(X, y, np.arange(len(y)), rng)
+        problem = set_up(X, y, rng)
         scores = scores_by_count(search(balances(problem), default_bound(problem), 2, rng))
         assert max(scores, key=scores.get) == classes and classes in plausible(scores)
 
@@ -24,6 +24,6 @@ def test_a_dominant_class_gets_the_negative_balance():
     X, _, truth = toy_collection([300] + [25] * 5, known=0, nuisance=2)
     y = np.where((truth < 3) & (np.arange(len(X)) % 25 < 2), truth, -1)
     rng = np.random.default_rng(0)
-    problems = balances(set_up(X, y, np.arange(len(y)), rng))
+    problems = balances(set_up(X, y, rng))
     best, runs = choose(search(problems, 6, 2, rng, exact=True), 3, rng)
     assert len(problems) == 2 and best.problem.balance < 0 and len(runs) == 3

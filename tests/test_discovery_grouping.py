@@ -9,13 +9,22 @@ from itertools import combinations
 import numpy as np
 
 from hypgcd.cluster.metrics import gcd_accuracy
-from hypgcd.discovery.grouping import consensus, evidence, merge, one_hot, one_run, refine, set_up
+from hypgcd.discovery.grouping import (
+    consensus,
+    evidence,
+    merge,
+    one_hot,
+    one_run,
+    refine,
+    set_up,
+    with_bursts,
+)
 from hypgcd.discovery.space import toy_collection, unit
 
 
 def toy_problem(sizes, known, **options):
     X, y, truth = toy_collection(sizes, known, **options)
-    return set_up(X, y, np.arange(len(y)), np.random.default_rng(0), 0.1, 5), truth
+    return set_up(X, y, np.random.default_rng(0), 0.1, 5), truth
 
 
 def test_leaving_out_matches_recomputing_the_centres():
@@ -36,7 +45,7 @@ def test_the_bias_reaches_its_fixed_point():
 def test_a_merge_is_the_best_by_brute_force():
     X, y, _ = toy_collection([15] * 4, known=2)
     y[np.arange(60) % 15 > 5] = -1
-    problem = set_up(X, y, np.arange(60) // 2, np.random.default_rng(0))
+    problem = with_bursts(set_up(X, y, np.random.default_rng(0)), np.arange(60) // 2)
 
     def J(R, balance):
         tight = np.linalg.norm(R.T @ problem.Z, axis=1).sum() / problem.temperature
@@ -55,7 +64,7 @@ def test_a_merge_is_the_best_by_brute_force():
 
 def test_a_piece_goes_to_the_class_that_is_short_of_its_proportion():
     y = np.repeat([0, 1, -1], [10, 10, 30])
-    alike = set_up(np.ones((50, 1), "f"), y, np.arange(50), np.random.default_rng(0), 1, 0)
+    alike = set_up(np.ones((50, 1), "f"), y, np.random.default_rng(0), 1, 0)
     problem = replace(alike, proportion=1.0, temperature=1.0, votes=0 * alike.votes)
     for sizes, short in [([5, 15, 10], 0), ([15, 5, 10], 1)]:
         R = np.eye(3, dtype="f")[np.r_[y[:20], np.repeat([0, 1, 2], sizes)]]

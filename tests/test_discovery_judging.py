@@ -15,6 +15,6 @@ from hypgcd.discovery.space import toy_collection
 
 def test_silhouettes_match_scikit_learn():
     X, y, truth = toy_collection([10, 20, 1, 30], known=2)
-    problem = set_up(X, y, np.arange(61), np.random.default_rng(0))
+    problem = set_up(X, y, np.random.default_rng(0))
     expected = silhouette_samples(problem.Z, truth, metric="cosine")
     assert np.allclose(silhouettes(problem, truth, np.arange(61)), expected, atol=1e-4)

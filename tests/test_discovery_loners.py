@@ -26,7 +26,7 @@ def test_junk_far_off_or_in_the_middle_and_an_immense_row_are_loners():
     X, y, _ = toy_collection([30] * 6, known=3, nuisance=2)
     noise = np.random.default_rng(1).normal(size=(20, 32)).astype("f")
     X, y = np.r_[X, 4 + 1.5 * noise[:15], noise[15:]], np.r_[y, [-1] * 20]
-    problem = set_up(X, y, np.arange(200), np.random.default_rng(0))
+    problem = set_up(X, y, np.random.default_rng(0))
     space, lonely = problem.space, loner_test(problem.Z, problem.crowding, 10)
     alone = lonely(space(np.r_[X, 1e12 * X[:1]]))
     assert alone[180:].all() and alone[:180].mean() < 0.02

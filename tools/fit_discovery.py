@@ -51,7 +51,7 @@ def try_out(task: Task, weight: float) -> Trial:
     """Run the descents of a task, without telling its bursts."""
     rng = np.random.default_rng(0)
     y = np.where(task.y < 0, -1, np.searchsorted(np.unique(task.y[task.y >= 0]), task.y))
-    problem = set_up(task.X, y, np.arange(len(y)), rng)
+    problem = set_up(task.X, y, rng)
     return Trial(task, weight, descents(balances(problem), default_bound(problem), RUNS, rng)[0])
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #8281a54d
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #d344844b
 import numbers
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -25,7 +25,7 @@ from .asking import Memory, Questions, continued, resume
 from .bursts import without_giants
 from .confidence import confidence, matching_sharpness
 from .counting import balances, choose, plausible, scores_by_count, search
-from .grouping import CANDIDATES, Problem, consensus, one_hot, set_up
+from .grouping import CANDIDATES, Problem, consensus, one_hot, set_up, with_bursts
 from .judging import default_bound
 from .loners import loner_test
 from hypgcd.discovery.observations import (
@@ -57,7 +57,7 @@ def _count(value: Any, name: str, least: int = 1) -> int | None:
     auto = isinstance(value, str) and value == "auto"
     return None if auto else as_count(value, f'{name}, unless it is "auto",', least)
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #8bf57494
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #05063e6d
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _WORK, _LEAST_RUNS, _MOST_RUNS = (
@@ -204,6 +204,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         problem = min(problems, key=lambda rival: abs(rival.balance - last_balance))
         runs = self._continue(problem, k, warm, seen.first[sample])
         problem, voters = (problem, runs[1:]) if runs else self._search(problems, k, rng)
+        problem = with_bursts(problem, seen.bursts[sample])
         labels, sure = seen.y.copy(), np.empty(len(seen.y))
         labels[sample], sure[sample] = self._settle(problem, runs or voters, classes)
         self.n_features_in_ = X.shape[1]
@@ -272,14 +273,13 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         if (columns := as_count(self.summary_columns, "summary_columns", 0)) >= X.shape[1]:
             raise UserError(f"summary_columns={columns} leaves none of X's {X.shape[1]} columns.")
         scale = summary_scale(X, y, bursts, columns, rng)
-        problem = set_up(scaled(X, columns, scale), y, bursts, rng, shrinkage, neighbours)
+        problem = set_up(scaled(X, columns, scale), y, rng, shrinkage, neighbours)
         problem = replace(problem, space=unscaled(problem.space, columns, scale))
         self.strengths_: dict[str, Any] = {
             "shrinkage": shrinkage,
             "n_neighbors": problem.n_neighbors,
             "summary": scale,
             "vote": TUNED.vote,
-            "temperature": problem.temperature,
             "proportion": problem.proportion,
         }
         given = [] if balance is None else [replace(problem, balance=balance)]
@@ -364,7 +364,11 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         logits = partition.logits[:, order]
         judged = problem.free if len(problem.free) else np.arange(len(sure))
         sharpness = matching_sharpness(logits[judged], sure[judged])
-        self.strengths_ |= {"balance": problem.balance, "sharpness": sharpness}
+        self.strengths_ |= {
+            "temperature": problem.temperature,
+            "balance": problem.balance,
+            "sharpness": sharpness,
+        }
         support = softmax(sharpness * logits, axis=1)[np.arange(len(sure)), self._groups]
         return self._groups, np.where(problem.y < 0, sure, support)
 
