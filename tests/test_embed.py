@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import os
 import shutil
+import warnings
 from importlib.resources import files
 
 import numpy as np
@@ -48,10 +49,12 @@ def test_embed_and_discover_share_their_work(photos, keys, tmp_path, monkeypatch
     assert "Caching" not in capsys.readouterr().out
     with np.load(out) as saved:
         assert saved["paths"].tolist() == sorted(truth) and saved["X"].dtype == np.float32
-        np.testing.assert_array_equal(saved["X"], np.load(tmp_path / "a" / "embeddings.npy"))
+        both = np.hstack([saved["X"], saved["summary"]])
+        np.testing.assert_array_equal(both, np.load(tmp_path / "a" / "embeddings.npy"))
         assert json.loads(str(saved["about"]))["parameters"]["image_size"] == 14
 
-    assert discover(out, labels, out=tmp_path / "b") == summary
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        assert discover(out, labels, out=tmp_path / "b") == summary
     for name in ("predictions.csv", "report.html", "skipped.csv", "embeddings.npy"):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
     for file in (tmp_path / "a" / "model").iterdir():
@@ -74,7 +77,7 @@ def test_embed_and_discover_share_their_work(photos, keys, tmp_path, monkeypatch
     assert_same(out, arrays)
     assert len(arrays["X"]) == len(truth) - 1 and not out.with_suffix(".skipped.csv").exists()
     direct = load_model(tmp_path / "a").embed(Images.from_files([folder / arrays["paths"][5]]))
-    np.testing.assert_allclose(arrays["X"][5], direct[0], atol=1e-5)
+    np.testing.assert_allclose(arrays["X"][5], direct[0, :32], atol=1e-5)
 
 
 def test_embed_refuses_before_any_work(photos, keys, tmp_path, monkeypatch):

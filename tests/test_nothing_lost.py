@@ -164,11 +164,16 @@ def test_names_return_after_a_fresh_start_with_or_without_a_refit(run):
     review.name(label_of("2-00.png"), "otter")
     review.name("red", "fox")
     review.junk([review.paths.index("1-04.png")])
-    before = standing(review)
+
+    def named():  # a new fit may guess otherwise about the rest
+        return {p: s for p, s in standing(review).items() if s[0] == "otter" or s[1] != "no"}
+
+    before = named()
     for way_back in (review.undo, lambda: run("result/predictions.edited-2.csv")):
         assert run("labels.csv", "--fresh") == SHEET and "otter" not in sizes(review)
+        assert f"give {Path('result', 'predictions.edited-')}" in run.printed
         way_back()
-        assert standing(review) == before and label_of("2-00.png") == "otter"
+        assert named() == before and label_of("2-00.png") == "otter"
 
 
 def test_a_sheet_that_uses_a_former_name_means_that_class(run):
@@ -197,6 +202,8 @@ def test_a_store_that_a_synced_folder_replaces_is_noticed_and_loses_nothing(run)
 
 
 def test_splits_on_two_computers_stay_apart_and_the_first_command_still_works(run):
+    Review("result").label([3, 4], "red")
+    Review("result").label([8, 9], "green")
     theirs, ours = Review(shutil.copytree("result", "theirs")), Review("result")
     ours.split("red", [3, 4])
     theirs.split("green", [8, 9])

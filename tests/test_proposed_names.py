@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import test_review
 from test_backbone_text import tiny_siglip
-from test_discover import read
+from test_discover import read, write
 from test_review import HOSTILE, sort_photos
 
 from hypgcd import Review, UserError
@@ -40,9 +40,9 @@ def best(review):
 def test_a_proposal_is_shown_everywhere_and_is_no_label(home):
     propose(home)
     review, table = Review(home / "result"), read(home / "result/predictions.csv")
-    none = dict.fromkeys(["blue", "green", "red"], [])
+    none = {"blue": [], "green": [], "red": []}
     assert best(review) == {"new-001": ["yellow"], "new-002": [HOSTILE]} | none
-    assert all(len(group["proposed"]) == 3 for group in review.groups()[:2])
+    assert all(p["score"] >= 0.01 for group in review.groups() for p in group["proposed"])
     assert table["photos/3-00.png"]["label"] == "new-001" and not review.state()["undo"]
     assert table["photos/3-00.png"]["proposed_names"].startswith("yellow (")
     assert not table["photos/0-20.png"]["proposed_names"]
@@ -58,6 +58,22 @@ def test_a_proposal_is_shown_everywhere_and_is_no_label(home):
     shutil.rmtree(home / "photos")
     sort_photos(home, clusters=5)
     assert not any(best(Review(home / "result")).values())
+
+
+def test_a_pasted_list_of_proposals_is_no_name(home):
+    propose(home)
+    rows = read(table := home / "result/predictions.csv")
+    rows["photos/3-00.png"]["label"] = rows["photos/3-00.png"]["proposed_names"]
+    write(table, list(rows.values()))
+    review = Review(home / "result")
+    assert "list of proposals" in review.state()["notes"][0] and len(review.groups()) == 5
+
+
+def test_a_proposal_says_if_it_would_merge(home):
+    propose(home)
+    review = Review(home / "result")
+    review.name("red", "Yellow")
+    assert [group["proposed"][0]["merges"] for group in review.groups()[:2]] == [True, False]
 
 
 def test_nothing_is_proposed_if_nothing_fits(home):

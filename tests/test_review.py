@@ -208,6 +208,33 @@ def test_a_refit_spreads_a_label_and_keeps_merges_splits_and_later_decisions(rev
     assert "grey" not in sizes(review) and sizes(review)["yellow"] == 50
 
 
+@pytest.mark.parametrize("say", ["name", "whole", "merge"])
+def test_no_fit_cuts_a_new_group_from_one_that_a_person_has_settled(tmp_path, say):
+    """The last group has a far corner, which holds none of its examples."""
+    truth = np.repeat(range(4), [40, 40, 60, 20])
+    X = 9 * np.eye(4, 12)[truth] + np.random.default_rng(0).normal(size=(160, 12))
+    X[truth >= 2, 5] += 9
+    y = np.where((truth < 2) & (np.arange(160) % 40 < 10), truth, -1)
+    np.savez(given := tmp_path / "all.npz", X=X, y=y)
+    discover(given, out=tmp_path / "result", clusters=4 if say == "merge" else 3)
+    review = Review(tmp_path / "result")
+    if say == "whole":
+        review.keep_whole("new-001")
+    else:
+        review.name(*{"merge": ("new-002", "new-001"), "name": ("new-001", "x")}[say])
+    before = sizes(review)
+    assert sorted(before.values()) == [40, 40, 80]
+    discover(given, out=tmp_path / "result", clusters=4)
+    assert sizes(review) == before
+    review.refit()
+    assert sizes(review) == before
+    rows = read(tmp_path / "result/predictions.csv").values()
+    assert all(row["runner_up"] != row["label"] for row in rows)
+    review.undo()
+    discover(given, out=tmp_path / "result", clusters=4)
+    assert sorted(sizes(review).values()) == [20, 40, 40, 60]
+
+
 def test_questions_are_asked_until_they_are_answered(review):
     def asked(kind):
         return [q for q in review.questions() if q["kind"] == kind]

@@ -12,11 +12,13 @@ from unittest import mock
 import pytest
 import torch
 
+from hypgcd.methods.discovery import Discovered, Discovery
 from hypgcd.training.provenance import outdated, revisions
 from hypgcd.training.recipes import shipped, stems
 from hypgcd.training.runs import run, toy
 
 STORED = Path(__file__).parent / "stored" / "revisions.json"
+START = Discovery._start
 CURRENT = revisions("every recipe")
 # Two views of few images, so that batches repeat a view, and every phase of every method starts.
 KEYS = {"views": 2, "level_epochs": 1, "start_epochs": 1, "fine_tune": True, "lr": 0.02}
@@ -31,7 +33,7 @@ HOSTS = {
     "entailment": ("gcd-poincare", {"entailment_weight": 0.2}),
 }
 # Another processor rounds differently. That moves a loss by about 1e-5, and may move an image to
-# another cluster. The loss of `discovery` depends on clusters, so it moves with them.
+# another cluster. The loss of `discovery` would move with the clusters, so it starts from set ones.
 LOSS_TOLERANCE, CLUSTER_TOLERANCE = 1e-3, 0.05
 
 
@@ -39,6 +41,13 @@ def two_families(config, data):
     return torch.arange(data.n_known) % 2
 
 
+def start_from_set_clusters(method, data, h):
+    groups = data.y.where(data.y >= 0, torch.arange(len(h)) % len(method.prototypes))
+    with mock.patch.object(Discovered, "fit", return_value=groups):
+        START(method, data, h)
+
+
+@mock.patch.object(Discovery, "_start", start_from_set_clusters)
 def figures(name, folder):
     """Return each term of the loss in each epoch, and each predictor's accuracy."""
     recipe, keys = HOSTS.get(name, (name, {}))
@@ -65,7 +74,7 @@ def test_a_few_seeded_steps_give_the_figures_of_the_revision(name, tmp_path):
     assert CURRENT[name] == max(map(int, stored)), "Run `python tests/test_revisions.py`."
     expected = {
         key: pytest.approx(value, abs=LOSS_TOLERANCE)
-        if "loss" in key and name != "discovery"
+        if "loss" in key
         else pytest.approx(value, abs=CLUSTER_TOLERANCE)
         for key, value in stored[str(CURRENT[name])].items()
     }

@@ -133,7 +133,7 @@ def name_group(state: LabelState, old: str, typed: str) -> Step:
         return label(state, state.members(group), name)
     return give_name(state, group, name)
 
-# %% ../../nbs/internals/5_app/36_decisions.ipynb #8f0c1b3a
+# %% ../../nbs/internals/5_app/36_decisions.ipynb #965e2551
 def propose_split(state: LabelState, name: str) -> tuple[Ints, Ints]:
     """Return the rows that would stay in a group and those that would leave, typical ones first."""
     members = state.members(state.group(name))
@@ -170,6 +170,7 @@ def split(state: LabelState, old: str, rows: Ints, typed: str | None) -> Step:
     decisions = decide(state, "bulk", target, rows[state.status[rows] == BULK])
     decisions += decide(state, "place", target, rows) + decide(state, "example", "", rows)
     decisions += decide(state, "example", target, examples_of(state, rows))
+    decisions += [Decision("whole", target)] if typed else []
     if group != state.junk:
         staying = examples_of(state, members[~leaves])
         decisions += decide(state, "example", state.ids[group], staying)

@@ -282,7 +282,7 @@ def _in_words(state: LabelState, decisions: list[Decision]) -> str:
     edits = (f"{what} {count_photos(n)}" for what, n in counts.items() if n)
     return some([*said, *edits]) or "nothing new"
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #bc9ca828
+# %% ../../nbs/internals/5_app/42_edits.ipynb #ea8c3c03
 def read_edits(
     file: Path, sheet: str, state: LabelState, load: _Load, no_label: Iterable[str]
 ) -> tuple[Step | None, list[str]]:
@@ -304,11 +304,14 @@ def read_edits(
     decisions: list[Decision] = []
     photos: dict[tuple[str, str, str], list[str]] = defaultdict(list)  # by action, target and text
     spelling: dict[str, str] = {}
+    proposed = {cell for e in exports.values() for cell in e.cells.get("proposed_names", ())}
     cells = []
     for cell in _news(changes | _unknown_names(rows, state), taken, sheet, unclear):
         id, subject, column, value = cell
         export = exports[id]
         try:
+            if value and value in proposed:
+                raise UserError(f"'{value}', which is a list of proposals; keep only the name")
             if not column:
                 decisions += _renamed(state, without, export, subject, value)
             elif column != "label":

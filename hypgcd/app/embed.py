@@ -42,7 +42,7 @@ from ..devices import announce, share_cores
 from ..training.parameters import Config
 from ..training.recipes import resolve
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #cdb2a80c
+# %% ../../nbs/internals/5_app/25_embed.ipynb #e7d13b39
 _TRAINING_ONLY = {"dataset", "data_root", "known_classes", "labelled_fraction", "split_seed"}
 _TRAINING_ONLY |= {"class_depth", "max_images", "processes", "overwrite", "out"}
 
@@ -54,11 +54,10 @@ def photo_config(clusters: int | str, keys: dict[str, object]) -> Config:
     method, scale = str(keys.pop("method", "discovery")), str(keys.pop("scale", "laptop"))
     own: dict[str, object] = {"dataset": "photos", "image_fit": "whole", "n_clusters": clusters}
     own |= {"max_images": None} | ({"image_size": 224} if scale == "laptop" else {})
-    config = resolve(method, scale, **(own | {"fine_tune": False} | keys))
-    if method == "discovery" and not config.fine_tune:  # cache one feature an image, not its tokens
-        frozen = {"trained_blocks": 0, "mean_views": 1, "layer_summary": True}
-        return config.replace(**(frozen | keys))
-    return config
+    own |= {"fine_tune": keys.get("fine_tune", False)}
+    if method == "discovery" and not resolve(method, scale, **own).fine_tune:
+        own |= {"trained_blocks": 0, "mean_views": 1, "layer_summary": True}  # no tokens to cache
+    return resolve(method, scale, **(own | keys))
 
 
 def frozen_backbone(config: Config) -> Backbone:

@@ -62,13 +62,17 @@ def runners_up(scores: Floats, labels: Ints) -> Ints:
     others[np.arange(len(labels)), labels] = -1
     return others.argmax(1) if scores.shape[1] > 1 else np.full(len(labels), -1)
 
-# %% ../../nbs/internals/5_app/50_fitting.ipynb #9f67c4b6
+# %% ../../nbs/internals/5_app/50_fitting.ipynb #a60ee8d9
 def _lasting_ids(state: LabelState, known: list[int], answer: Answer, used: list[str]) -> list[str]:
     before = state.group_of[state.guess]
     shape = answer.scores.shape[1], len(state.names)
     shared = contingency(answer.labels, before, shape)[len(known) :]
     sizes = shared.sum(1)
     shared[:, state.junk] = 0  # a photo that is new to the result stands there
+    whole = np.isin(range(len(state.names)), state.group_of[state.whole])
+    whole &= np.isin(range(len(state.names)), known)
+    parts = np.argwhere((2 * shared > sizes[:, None]) & whole)
+    shared[parts[:, 0]] = 0
     free = state.unnamed.copy()
     free[state.group_of[[len(state.history[id]) > 1 for id in state.classes]]] = True
     free[known] = False
@@ -77,6 +81,7 @@ def _lasting_ids(state: LabelState, known: list[int], answer: Answer, used: list
         for new, old in zip(*best_matching(shared * free), strict=True)
         if free[old] and 2 * shared[new, old] > shared[new].sum()
     }
+    kept |= {new: state.ids[old] for new, old in parts}
     others = [new for new in np.argsort(-sizes, kind="stable") if new not in kept]
     kept |= zip(others, unused_numbers(used, len(others)), strict=True)
     return [state.ids[group] for group in known] + [kept[new] for new in range(len(shared))]
@@ -89,14 +94,17 @@ def next_fit(state: LabelState, answer: Answer, used: list[str], **changes: Any)
     classes = list(dict.fromkeys([*state.classes, *ids]))
     outputs = np.array([*map(classes.index, ids), -1])
     decided = (state.status != GUESS) & (y >= 0)
+    alike = outputs[answer.labels, None] == outputs[:-1]
+    alike[range(len(y)), answer.labels] = False
+    confidence = (answer.confidence + (answer.scores * alike).sum(1)).clip(max=1)
     return replace(
         state.fit,
         classes=classes,
         outputs=outputs[:-1].tolist(),
         fitted=outputs[answer.labels],
         predicted=outputs[np.where(decided, answer.scores.argmax(1), answer.labels)],
-        runner_up=outputs[runners_up(answer.scores, answer.labels)],
-        confidence=np.round(answer.confidence.astype(float), 6),
+        runner_up=outputs[runners_up(np.where(alike, -1, answer.scores), answer.labels)],
+        confidence=np.round(confidence.astype(float), 6),
         suggested=answer.suggested.tolist(),
         learnt=[step.id for step in state.standing],
         **changes,

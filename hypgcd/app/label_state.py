@@ -52,7 +52,7 @@ def unused_id(classes: Sequence[str], name: str) -> str:
     ids = (f"{name}\t{n}" if n > 1 else name for n in count(1))
     return next(id for id in ids if id not in classes)
 
-# %% ../../nbs/internals/5_app/34_label_state.ipynb #9245b4d1
+# %% ../../nbs/internals/5_app/34_label_state.ipynb #dedb2516
 CHECKED = ("no", "in bulk", "singly", "given")
 GUESS, BULK, SINGLY, GIVEN = range(len(CHECKED))
 DOUBTFUL = 0.75  # a guess below this confidence is wrong more often than one time in four
@@ -83,6 +83,8 @@ class LabelState:
         For each row: its group, its place in `CHECKED`, and the class that it is an example of.
     guess, decided
         For each row: the class that the model would give it, and a person's class or -1.
+    whole
+        The classes of which a person has said that their group is a single class.
     seen_alone
         Whether a person chose the row's present label while looking at that photo.
     """
@@ -106,6 +108,7 @@ class LabelState:
         self.status = np.full(len(fit.ids), GIVEN)
         self.example = np.full(len(fit.ids), -1)
         self.seen_alone = np.zeros(len(fit.ids), bool)
+        self.whole: list[int] = []
         self._merged: list[int] = []  # classes whose scores the fit gave before a merge
         for step in self.standing:
             for decision, rows in zip(step.decisions, self._rows(step), strict=True):
@@ -145,6 +148,8 @@ class LabelState:
             self.history[decision.target] = [*self.history.pop(decision.target), decision.text]
         if action in ("name", "merge"):
             self.seen_alone[self.decided == target] = False
+        if action in ("name", "merge", "whole"):
+            self.whole.append(target)
         if action == "merge" and not learnt:
             self._merged.append(target)
 

@@ -86,9 +86,9 @@ def with_photos(
     np.savez(content := io.BytesIO(), **candidates | photos)
     return content.getvalue()
 
-# %% ../../nbs/internals/5_app/38_proposals.ipynb #109da997
+# %% ../../nbs/internals/5_app/38_proposals.ipynb #6b210a33
 _NONE = -2.0  # the logit of "none of these"; set on the birds
-_SHOWN = 3
+_SHOWN, _LEAST_SCORE = 3, 0.01
 
 
 @lru_cache(maxsize=1)
@@ -101,9 +101,15 @@ def proposals(state: LabelState) -> dict[int, list[dict[str, Any]]]:
         logits = name_logits(stored["pictures"][groups == group], stored["vectors"]).mean(0)
         if logits.max() > _NONE:
             scores = softmax(np.append(logits, _NONE))[:-1]
-            best = np.argsort(-scores)[:_SHOWN]
+            best = [
+                i
+                for i in np.argsort(-scores)[:_SHOWN]
+                if i == logits.argmax() or scores[i] >= _LEAST_SCORE
+            ]
+            names = stored["names"][best].tolist()
             found[group] = [
-                {"name": str(stored["names"][i]), "score": round(float(scores[i]), 3)} for i in best
+                {"name": name, "score": round(score, 3), "merges": state.find(name) is not None}
+                for name, score in zip(names, scores[best].tolist(), strict=True)
             ]
     return found
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['keep', 'questions']
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #68a8a13d
+# %% ../../nbs/internals/5_app/62_questions.ipynb #abc0e3eb
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, zip_longest
@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from .decisions import anchor
 from .embeddings import Floats
 from .label_state import BULK, GIVEN, GUESS, LabelState
-from .store import Fit, Step
+from .store import Decision, Fit, Step
 
 # %% ../../nbs/internals/5_app/62_questions.ipynb #0704d44a
 _Question = dict[str, Any]
@@ -35,12 +36,15 @@ def _to_label(state: LabelState) -> tuple[list[_Question], list[_Question]]:
     others = [_about_photo(state, "label", row) for row in suggested if row not in naming.values()]
     return [_about_photo(state, "name", row) for row in naming.values()], others
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #0c789515
+# %% ../../nbs/internals/5_app/62_questions.ipynb #36ad8723
 def keep(state: LabelState, *groups: str) -> Step:
     """Note that two groups are different classes, or that one group is a single class."""
-    photos = [state.fit.ids[state.members(state.group(name))[0]] for name in groups]
+    found = [state.group(name) for name in groups]
+    photos = [state.fit.ids[state.members(group)[0]] for group in found]
     kind = "apart" if len(groups) > 1 else "whole"
-    return Step(kind, f"Kept {' and '.join(groups)} {kind}", (), {"photos": photos})
+    decisions = [example for group in found for example in anchor(state, group)]
+    decisions += [Decision(kind, state.ids[found[0]])] if kind == "whole" else []
+    return Step(kind, f"Kept {' and '.join(groups)} {kind}", decisions, {"photos": photos})
 
 
 def _answered(state: LabelState, steps: Iterable[Step], *kinds: str) -> list[set[int]]:

@@ -76,7 +76,7 @@ def write_folder(folder: Path, files: Files) -> None:
     for name, content in files.items():
         (folder / name).write_bytes(content)
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #259ea894
+# %% ../../nbs/internals/5_app/54_result.ipynb #1e0a2063
 EXPORTS = "review-exports"  # the folder in a result to which the review exports
 WRITTEN = ("model", "embeddings.npy", "skipped.csv", "report.html", TABLE, "discover.json")
 
@@ -222,7 +222,7 @@ class Result:
             self.decide(partial(start_afresh, export=export.id))
             self.notices.append(
                 "Starting afresh: your earlier decisions no longer count. To bring them back, undo "
-                f"that in the review, or give {copy.name} to --labels."
+                f"that in the review, or give {copy} to --labels."
             )
 
     def _edition(self, state: LabelState) -> dict[str, str]:

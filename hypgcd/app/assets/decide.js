@@ -25,8 +25,8 @@ export function nameGroup(group) {
 
 /** Buttons that give a group one of the names that are proposed for it. */
 export const proposedNames = group => groupCalled(group).proposed.length > 0 && h(".row.proposed", {},
-  h("span.quiet", {}, "Proposed:"), groupCalled(group).proposed.map(({name, score}, i) =>
-    button(`${name} ${sureness(score)}`, "qwe"[i], () => act("name", {group, name}), {title: name})));
+  h("span.quiet", {}, "Proposed:"), groupCalled(group).proposed.map(({name, score, merges}, i) =>
+    button(`${merges ? "Merge into " : ""}${name} ${sureness(score)}`, "qwe"[i], () => act("name", {group, name}), {title: name})));
 
 export const mergeGroup = (group, likely) => withClass(
   pickClass(`Merge ${group} into`, null, {except: group, mayCreate: false, likely}),

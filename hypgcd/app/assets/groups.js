@@ -19,7 +19,8 @@ export function filters(parameters, current, all = link("photos", {...parameters
 function card({name, size, unreviewed, doubtful, cover, proposed}) {
   return h("a.card.group", {href: link("photos", {group: name}), title: name},
     h(".mosaic", {}, cover.map(row => picture(row))),
-    h(".about", {}, h("h3.clip", {}, name, proposed.length > 0 && h("span.quiet", {}, ` ${proposed[0].name}?`)),
+    h(".about", {}, h("h3.clip", {}, name),
+      proposed.length > 0 && h(".clip.small", {title: proposed[0].name}, `${proposed[0].name}?`),
       h(".row.spread.small.quiet", {}, h("span.clip", {}, count(size)),
         doubtful > 0 && h("span.clip", {}, `${number(doubtful)} doubtful`),
         !unreviewed && h("span.decided", {}, "✓ done")),
