@@ -34,8 +34,8 @@ from ..data.folders import usable
 from ..devices import frozen_device
 from ..threads import n_workers, parallel_map
 
-# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #c3dd06f5
-_Run = Callable[[Any], Any]  # from a list of inputs to their outputs, as NumPy arrays
+# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #81e477d1
+_Run = Callable[[Tensor], Tensor]  # from pixels to features
 
 
 def plain_timm(backbone: Backbone) -> Any:
@@ -45,8 +45,22 @@ def plain_timm(backbone: Backbone) -> Any:
     return model.requires_grad_(False).to(next(iter(state.values())).device)
 
 
+def _by_session(session: Any, pixels: Tensor) -> Tensor:
+    feeds = ({"pixels": image.numpy()} for image in pixels.split(1))
+    return torch.cat([torch.tensor(x) for (x,) in parallel_map(partial(session.run, None), feeds)])
+
+
+def _by_queue(queue: Any, pixels: Tensor) -> Tensor:
+    found: dict[int, Tensor] = {}
+    queue.set_callback(lambda done, i: found.update({i: torch.tensor(done.output_tensors[0].data)}))
+    for i, image in enumerate(pixels.split(1)):
+        queue.start_async([image.numpy()], i)
+    queue.wait_all()
+    return torch.cat([found[i] for i in range(len(pixels))])
+
+
 def _onnx_runtime(file: Path) -> Iterator[tuple[str, _Run]]:
-    yield "ONNX Runtime, float32", partial(runtime_session(str(file)).run, None)
+    yield "ONNX Runtime, float32", partial(_by_session, runtime_session(str(file)))
     from onnxruntime.quantization import quantize_dynamic
 
     # With `reduce_range` its weights have 7 bits; without, AVX2 clips their sums.
@@ -54,7 +68,7 @@ def _onnx_runtime(file: Path) -> Iterator[tuple[str, _Run]]:
     logging.disable(logging.WARNING)
     quantize_dynamic(file, small := file.with_stem("int8"), **options)
     logging.disable(logging.NOTSET)
-    yield "ONNX Runtime, dynamic int8", partial(runtime_session(str(small)).run, None)
+    yield "ONNX Runtime, dynamic int8", partial(_by_session, runtime_session(str(small)))
 
 
 def _openvino(file: Path, samples: Tensor) -> Iterator[tuple[str, _Run]]:
@@ -65,7 +79,7 @@ def _openvino(file: Path, samples: Tensor) -> Iterator[tuple[str, _Run]]:
     def compiled(model: Any, **settings: object) -> _Run:
         settings |= {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_NUM_THREADS": n_workers()}
         network = core.compile_model(model, "CPU", settings)
-        return lambda feed: network.create_infer_request().infer(feed)
+        return partial(_by_queue, openvino.AsyncInferQueue(network))
 
     core = openvino.Core()
     for kind in sorted({"f32", core.get_property("CPU", "INFERENCE_PRECISION_HINT").to_string()}):
@@ -87,11 +101,6 @@ def _runtimes(model: Any, samples: Tensor) -> dict[str, _Run]:
                 runtimes |= _openvino(file, samples)
     return runtimes
 
-
-def _image_by_image(run: _Run, pixels: Tensor) -> Tensor:
-    outputs = parallel_map(run, ({"pixels": image.numpy()} for image in pixels.split(1)))
-    return torch.cat([torch.tensor(output[0]) for output in outputs])
-
 # %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #c5cd858a
 def first_run(backbone: Backbone, files: Sequence[Path], device: str, views: int = 1) -> Tensor:
     """Embed the files, and cache this many views of each, from an empty cache."""
@@ -108,7 +117,7 @@ def _least_seconds(backbone: Backbone) -> float:
     linear, attention = 24 * tokens * d**2, 4 * tokens**2 * d
     return float(blocks * (linear / peak_rate(integers=True) + attention / peak_rate()))
 
-# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #4fca95c0
+# %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #6a83bdd5
 _CALIBRATION = 16  # images from which OpenVINO takes its ranges
 _FLOAT32_COSINE = 0.99999  # features in 16 bits or fewer lie further from timm's than this
 
@@ -127,7 +136,7 @@ def against_peers(
     if pixels.is_cpu:
         last = range(len(files))[-_CALIBRATION:]
         runtimes = _runtimes(model, views.pixels(last, [0] * len(last)))
-        programs |= {name: partial(_image_by_image, run, pixels) for name, run in runtimes.items()}
+        programs |= {name: partial(run, pixels) for name, run in runtimes.items()}
     found: dict[str, Tensor] = {}
 
     def run(name: str) -> None:
