@@ -329,8 +329,10 @@ def test_the_first_screen_edits_of_the_table_and_the_viewer_on_a_phones_side(hom
 def test_one_key_accepts_a_proposed_name(home, tab):
     propose(home)
     with in_a_thread(home / "result") as address:
-        page = tab(address)
-        expect(page.locator(".group h3").first).to_have_text("new-001 yellow?")
+        page = tab(address, 390, 800)
+        proposal = page.locator(".group").first.get_by_text("yellow?")
+        assert proposal.evaluate("line => line.scrollWidth <= line.clientWidth")
+        page.set_viewport_size({"width": 1000, "height": 700})
         press(page, "ArrowRight", "Enter")
         shows(page, "new-001")
         press(page, "q")
