@@ -1,6 +1,6 @@
 # The revision of each recipe and added loss term. Raise one when its results change.
 cms: 1
-discovery: 3
+discovery: 4
 entailment: 1
 gcd-euclidean: 1
 gcd-lorentz: 2

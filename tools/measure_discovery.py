@@ -38,7 +38,6 @@ KEY = ["collection", "regime", "seed", "variant"]
 ROUNDS, QUESTIONS = 5, 24
 ABLATIONS = {  # each replaces some of the tuned numbers
     "no whitening": {"shrinkage": 1.0},
-    "origin at the mean of the rows": {"centring_classes": 1e9},
     "no votes of neighbours": {"vote": 0},
     "no pull of labels": {"pull": 0},
     "no prior on sizes": {"free_balance": 0, "even_balance": 0, "most_balance": 0, "proportion": 0},

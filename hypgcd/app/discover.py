@@ -82,7 +82,7 @@ def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _K
     summary = {"layer_summary": bool(about.get("summary_columns"))}
     return photo_config(clusters, made | summary | files | dict(keys))
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #460d0677
+# %% ../../nbs/internals/5_app/56_discover.ipynb #6db1aadb
 def _features(config: Config, rows: Collection) -> Floats:
     return rows.embeddings.X if rows.embeddings else frozen_features(config, rows.images)
 
@@ -125,7 +125,7 @@ def _on_embeddings(
     predictor.fit(torch.from_numpy(X), y, k)
     found, model = predictor.fitted, _model_for(predictor, known, config, rows.about, keys)
     estimate = about_k(found.n_clusters_, bool(known), found.k_at_bound_, found.k_range_)
-    return _Outcome(X, Answer.of(found, X), model, audited(predictor, X, y), estimate)
+    return _Outcome(X, Answer.of(found, X, y.numpy()), model, audited(predictor, X, y), estimate)
 
 
 def _on_photos(
@@ -136,7 +136,7 @@ def _on_photos(
     fitted = fit(config, images, y, known, k, scratch)
     model, X, epochs = fitted.model, fitted.features.cpu().numpy(), len(fitted.history)
     if ours := isinstance(model.predictor, Discovered) and model.predictor:
-        answer = Answer.of(ours.fitted, X)
+        answer = Answer.of(ours.fitted, X, y.numpy())
     else:
         scores = model.predictor.probabilities(fitted.features).detach().cpu().numpy()
         answer = Answer.of_scores(scores, fitted.labels.cpu().numpy())

@@ -30,7 +30,7 @@ def training_labels(state: LabelState) -> tuple[list[int], Ints]:
     places[known] = range(len(known))
     return known, places[taught]
 
-# %% ../../nbs/internals/5_app/50_fitting.ipynb #91a07565
+# %% ../../nbs/internals/5_app/50_fitting.ipynb #8d899110
 _SUGGESTED = 96  # rows; enough questions to last a person from one refit to the next
 
 
@@ -43,9 +43,13 @@ class Answer(NamedTuple):
     suggested: Ints
 
     @classmethod
-    def of(cls, estimator: CategoryDiscovery, X: Floats) -> "Answer":
-        """Return the answer of our estimator, which was fitted to `X`."""
-        scores, suggested = estimator.predict_proba(X), estimator.suggest(_SUGGESTED).astype(int)
+    def of(cls, estimator: CategoryDiscovery, X: Floats, y: Ints) -> "Answer":
+        """Return the answer of our estimator, which was fitted to `X` and `y`."""
+        # An unlabelled row needs only its runner-up, which the centres find as well on their own.
+        scores = estimator.predict_proba(X, neighbours=False)
+        if (labelled := y >= 0).any():
+            scores[labelled] = estimator.predict_proba(X[labelled])
+        suggested = estimator.suggest(_SUGGESTED).astype(int)
         outputs = np.searchsorted(estimator.classes_, estimator.labels_)
         return cls(scores, outputs, estimator.confidence_, suggested)
 
@@ -110,7 +114,7 @@ def next_fit(state: LabelState, answer: Answer, used: list[str], **changes: Any)
         **changes,
     )
 
-# %% ../../nbs/internals/5_app/50_fitting.ipynb #9cda69c1
+# %% ../../nbs/internals/5_app/50_fitting.ipynb #7810a45f
 def refit(state: LabelState, estimator: CategoryDiscovery) -> tuple[Answer, dict[str, Any]]:
     """Fit `estimator` to the stored embeddings; return its answer, and what else changes."""
     fit = state.fit
@@ -133,4 +137,8 @@ def refit(state: LabelState, estimator: CategoryDiscovery) -> tuple[Answer, dict
     }
     files = with_estimator(fit.files, estimator, [state.names[group] for group in known])
     suspects = [(row, other) for row, other in fit.suspects if row in state.suspects]
-    return Answer.of(estimator, fit.X), {"files": files, "summary": summary, "suspects": suspects}
+    return Answer.of(estimator, fit.X, y), {
+        "files": files,
+        "summary": summary,
+        "suspects": suspects,
+    }

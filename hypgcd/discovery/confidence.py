@@ -5,31 +5,18 @@
 # %% auto #0
 __all__ = ['confidence_features', 'confidence', 'matching_sharpness']
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #c5e44f1c
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #cd718d22
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
 from .grouping import Partition, Problem
-from .judging import recall_and_leak, silhouettes
+from .judging import recall_and_leak, silhouettes, widths
 from .settings import Floats, Ints, log_odds
 from .space import group_sums
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #1a64f9f0
-_NEAREST = 1e-4  # a smaller distance is rounding
-
-
-def _widths(problem: Problem, groups: Ints) -> Floats:
-    """Return each group's log ratio of the distance between its points to that of neighbours."""
-    sizes = np.bincount(groups).clip(1)
-    sums = group_sums(problem.Z, groups, len(sizes))
-    within = 1 - ((sums * sums).sum(1) - sizes) / (sizes * (sizes - 1)).clip(1)
-    between_neighbours = np.bincount(groups, 1 - problem.crowding) / sizes
-    ratios = np.log(within.clip(_NEAREST) / between_neighbours.clip(_NEAREST))
-    return np.asarray(ratios.clip(-1, 2))
-
-
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #19f3fc66
 def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any]:
     """Return, by name, the features of each point's answer."""
     groups, logits = partition.groups, partition.logits
@@ -46,14 +33,13 @@ def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any
     edges = problem.graph.tocoo()
     inside = np.bincount(edges.row, edges.data * (groups[edges.row] == groups[edges.col]), n)
     cohesion = group_mean(inside if edges.nnz else partition.shares[every, groups]).clip(max=1)
-    silhouette, width = group_mean(silhouettes(problem, groups, every)), _widths(problem, groups)
+    silhouette = group_mean(silhouettes(problem, groups, every))
     sizes = np.bincount(groups)
     size = np.log(sizes[groups] * np.count_nonzero(sizes) / n)
     labels = np.bincount(groups, problem.y >= 0)[groups]
     typical = max(float(np.median(problem.scores.max(1, initial=0)[judged])), 0.01)
     resemblance = np.zeros(n)
     resemblance[known] = (problem.scores[known, groups[known]] / typical).clip(0, 3)
-    resembled = np.column_stack([problem.scores, np.full(n, -np.inf)]).argmax(1)
     return {
         "constant": np.ones(n),
         "margin": np.log1p((logits[every, groups] - rivals).clip(0, 30)),
@@ -62,11 +48,11 @@ def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any
         "cut": np.full(n, 1 - cohesion[judged].mean()),
         "silhouette": silhouette,
         "silhouette, without labels": (problem.n_known == 0) * silhouette,
-        "width": width[groups],
+        "width": widths(problem, groups)[groups],
         "log of K": np.full(n, np.log(np.count_nonzero(sizes))),
         "known": known,
         "resemblance": resemblance,
-        "support": known * group_mean(resembled == groups),
+        "support": known * group_mean(problem.resembled == groups),
         "labelled": np.sqrt(labels / sizes[groups]),
         "size of a known class": known * size,
         "size of a new group": ~known * size.clip(max=0),

@@ -114,7 +114,7 @@ def search(
         found += added
     return found
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #adfef9cb
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #c51c23de
 _PLAUSIBLE = 2
 
 
@@ -122,7 +122,11 @@ def choose(
     found: list[Candidate], n_runs: int, rng: np.random.Generator
 ) -> tuple[Candidate, list[Floats]]:
     """Return the best candidate, and the memberships of `n_runs` runs for it."""
-    best = max(found, key=_SCORE)
+    top = max(found, key=_SCORE)
+    tied = (
+        c for c in found if c.problem is top.problem and top.score - c.score <= TUNED.tie * top.k
+    )
+    best = max(tied, key=attrgetter("k"))
     fresh = (one_run(best.problem, best.k, rng) for _ in range(n_runs - len(best.runs)))
     runs = [one_hot(groups, best.k) for groups in (*best.runs, *fresh)]
     return best, [refine(best.problem, R, ROUNDS)[0] for R in runs]

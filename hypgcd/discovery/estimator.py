@@ -57,7 +57,7 @@ def _count(value: Any, name: str, least: int = 1) -> int | None:
     auto = isinstance(value, str) and value == "auto"
     return None if auto else as_count(value, f'{name}, unless it is "auto",', least)
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #05063e6d
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #6590e58b
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _WORK, _LEAST_RUNS, _MOST_RUNS = (
@@ -429,8 +429,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         """Map embeddings to the float32 unit vectors among which the groups were found."""
         return np.concatenate(list(self._mapped(X)))
 
-    def _probabilities(self, Z: Floats) -> Floats:
-        k = self.strengths_["n_neighbors"]
+    def _probabilities(self, Z: Floats, neighbours: bool = True) -> Floats:
+        k = self.strengths_["n_neighbors"] if neighbours else 0
         cosines, indices = nearest(Z, self._reference, min(CANDIDATES * k, len(self._reference)))
         graph = votes(cosines, indices, self._crowding, k)
         logits = Z.astype(float) @ self.cluster_centers_.T / self.strengths_["temperature"]
@@ -441,9 +441,12 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             logits[:, : len(self.known_classes_)] += self._anchors(Z, self._reference)
         return np.asarray(softmax(self.strengths_["sharpness"] * logits, axis=1))
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Return (n, K) probabilities in the order of `classes_`; each row is judged on its own."""
-        return np.concatenate([self._probabilities(Z) for Z in self._mapped(X)])
+    def predict_proba(self, X: Any, neighbours: bool = True) -> Floats:
+        """Return (n, K) probabilities in the order of `classes_`; each row is judged on its own.
+
+        Without `neighbours`, the nearest fitted rows do not vote, which is several times as fast.
+        """
+        return np.concatenate([self._probabilities(Z, neighbours) for Z in self._mapped(X)])
 
     def predict(self, X: Any) -> Ints:
         """Return the likeliest class or group of each row; with `leave_loners`, -1 for a loner."""

@@ -21,7 +21,7 @@ from .bursts import all_bursts, burst_votes, find_duplicates
 from .settings import TUNED, Floats, Ints
 from .space import Space, fit_space, group_sums, nearest, unit, votes
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #ceeb2412
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #2bdcf098
 @dataclass(frozen=True)
 class Problem:
     """The n points, and the terms of J."""
@@ -56,6 +56,11 @@ class Problem:
     def free(self) -> Ints:
         """The unlabelled rows."""
         return np.flatnonzero(self.y < 0)
+
+    @cached_property
+    def resembled(self) -> Ints:
+        """The known class whose labels each point resembles most, or -1 if there is none."""
+        return self.scores.argmax(1) if self.n_known else np.full(len(self.y), -1)
 
     @cached_property
     def pull(self) -> Floats:

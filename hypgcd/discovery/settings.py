@@ -15,15 +15,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# %% ../../nbs/8_category_discovery/07_settings.ipynb #ddf6a185
+# %% ../../nbs/8_category_discovery/07_settings.ipynb #d76b7219
 @dataclass
 class Tuned:
     """The numbers that were set by trial."""
 
     # The space
     shrinkage: float = 0.3  # more whitens less, which suits noisy estimates of the covariance
-    centring_classes: float = 1  # with so many known classes, the origin is halfway to their mean
-    label_degrees: float = 300  # with so many spare labels, labels and neighbours count alike
+    label_degrees: float = 120  # with so many spare labels, labels and neighbours count alike
     axes: int = 192  # more keeps finer differences, and slows every later step
     damping: float = 0.4  # more shortens the strongest axes, which hold the coarse differences
     summary_proof: float = 3  # more asks the labels for clearer proof that the layer summary helps
@@ -46,6 +45,7 @@ class Tuned:
 
     # Their number
     rows_per_group: int = 10  # at the start of the search; fewer finds smaller classes, slowly
+    tie: float = 0.001  # for each group; more prefers a finer partition that scores nearly as well
 
     # The questions
     new_doubt: float = 0.2  # more asks more about groups that have no name

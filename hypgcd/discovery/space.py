@@ -146,7 +146,7 @@ class Space:
         """Map (n, d) embeddings to float32 unit vectors."""
         return unit(_lift((X - self.mean) @ self.matrix, self.height)).astype("f")
 
-# %% ../../nbs/8_category_discovery/10_space.ipynb #f7222305
+# %% ../../nbs/8_category_discovery/10_space.ipynb #6b065436
 _MOST_LEVERAGE = 0.999  # keeps rounding from dividing by zero
 
 
@@ -166,12 +166,12 @@ def fit_space(
     counts = np.bincount(y[labelled]).astype("f")[:, None]
     class_means = group_sums(centred, y, len(counts)) / counts
     residuals = _scaled(centred[labelled] - class_means[y[labelled]])
-    origin = class_means.sum(0) / (len(counts) + TUNED.centring_classes)
+    origin = class_means.sum(0) / (len(counts) + 1)
     centred -= origin
 
     matrix = _whitening(residuals, shrinkage)
+    w = TUNED.label_degrees / (TUNED.label_degrees + len(residuals) - len(counts))
     if n_neighbors and len(X) > 1:
-        w = 1 / (1 + ((len(residuals) - len(counts)) / TUNED.label_degrees) ** 0.5)
         residuals *= (1 - w) ** 0.5
         for _ in range(_PASSES):
             local = _scaled(_local_residuals(centred, unit(centred @ matrix), n_neighbors))
@@ -184,7 +184,7 @@ def fit_space(
 
     width = width or TUNED.axes
     if X.shape[1] > width or n_neighbors:
-        axes = _principal_axes(unit(flat), width, TUNED.damping if n_neighbors else 0)
+        axes = _principal_axes(unit(flat), width, w * TUNED.damping if n_neighbors else 0)
         matrix, flat, held_out = matrix @ axes, flat @ axes, held_out @ axes
     squares = (held_out * flat[labelled]).sum(1, keepdims=True).clip(0)
     height = _LIFT / flat.shape[1] * float(np.median(np.linalg.norm(flat, axis=1))) or 1.0
