@@ -51,6 +51,8 @@ def test_splits_and_stations_are_no_classes():
     ]:
         labels = labels_from_folders(list(tree), [], stations=True)
         assert [label.lower() for label in labels] == list(tree.values())
+    assert labels_from_folders(["photos/a", "scans/b"], notes := []) == ["", "scans"]
+    assert "not as a class: photos" in notes[0]
     fruit = ["apple/ripe/a", "pear/ripe/b", "pear/green/x/c", "d"]
     assert labels_from_folders(fruit, notes := [], stations=True) == ["ripe", "ripe", "green", ""]
     assert "stations, with the classes in their subfolders: apple, pear" in notes[0]
@@ -76,5 +78,9 @@ def test_keywords_come_from_the_photo_or_its_sidecar():
         assert keywords_of(photo) == ["owl"]
         Path(folder, "a.xmp").write_bytes(xmp(["Species", "fox", "darktable", "jpg"], nested))
         assert keywords_of(photo) == ["Ridge", "fox"] and keywords_of(photo, "species") == ["fox"]
-        Path(folder, "a.jpg.xmp").write_text("damaged")
-        assert keywords_of(photo) == keywords_of(Path(folder, "gone.jpg")) == []
+        for text in (
+            "damaged",
+            *(f'<?xml version="1.0" encoding="{e}"?><a/>' for e in ("gbk", "x")),
+        ):
+            Path(folder, "a.jpg.xmp").write_text(text)
+            assert keywords_of(photo) == keywords_of(Path(folder, "gone.jpg")) == []

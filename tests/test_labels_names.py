@@ -14,8 +14,10 @@ def test_spellings_merge_and_odd_names_stay():
     assert (
         merge_labels(["Ross's gull", "Ross’s gull", "\uff32oss's gull"], []) == ["Ross's gull"] * 3
     )
-    odd = ["007", "7", "a", "A"]
+    errors = ["#NUM!", "#DIV/0!", "#NV", "#N/D", "#BEZUG!", "#NOM?", "#¡VALOR!", "Err:502"]
+    assert merge_labels(errors, []) == [None] * len(errors)
+    odd = ["007", "7", "a", "A", "#1", "#red", "fox?"]
     assert merge_labels(odd, notes := []) == odd and not notes
     genotypes = ["AA", "Aa", "aa"]
     assert merge_labels(genotypes, [], exact=True) == genotypes
-    assert merge_labels(genotypes, [], no_label=["aa"], exact=True) == ["AA", "Aa", None]
+    assert merge_labels(genotypes, [], no_label="aa", exact=True) == ["AA", "Aa", None]

@@ -48,6 +48,8 @@ def test_every_way_of_saving_reads_the_same():
     assert cells(b"a.jpg;Gull, young\nb.jpg;Gull, old")[1] == ["b.jpg", "Gull, old"]
     assert cells(as_text([[line] for line in as_text(TABLE).splitlines()], ";").encode()) == TABLE
     assert read_back(b'\n,,\na.jpg,"Big" bird\n') == [(3, ["a.jpg", "Big bird"])]
+    with_mask = [["a.jpg", "1, " * 100_000], ["b.jpg", ""]]
+    assert cells(as_text(with_mask).encode()) == with_mask
 
 
 def test_only_a_bare_na_among_quoted_text_is_missing():

@@ -33,7 +33,7 @@ def is_system_name(name: str) -> bool:
     """Tell whether a file or folder is hidden, or is a program's bin, snapshot or thumbnails."""
     return bool(_SYSTEM_NAME.fullmatch(name)) and name not in (".", "..")
 
-# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #34b9dc5d
+# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #7bd50a48
 _WRAPPERS = frozenset({"labelled", "labeled", "images", "photos"})
 _SPLIT = re.compile(
     r"(train(ing)?|test(ing)?|val(id|idation)?|eval(uation)?|holdout|pred(ict|iction)?|inference)"
@@ -76,11 +76,11 @@ def _passed_through(ways: _Ways, in_survey: bool, notes: list[str]) -> _Ways:
         if in_survey and outermost and len(inside) > 1:  # a flat folder beside them is a split too
             splits |= tops - inside - {way[0] for way in ways.values() if way[1:]}
             passed |= splits
-        flat |= {way[0] for way in ways.values() if len(way) == 1 and way[0] in splits | stations}
+        flat |= {way[0] for way in ways.values() if len(way) == 1 and way[0] in passed}
         ways = {home: way[1:] if way and way[0] in passed else way for home, way in ways.items()}
         outermost = outermost and not splits
     if flat:
-        notes.append(f"Read as a split or a station, and not as a class: {some(sorted(flat))}.")
+        notes.append(f"Read as a split, station or wrapper, not as a class: {some(sorted(flat))}.")
     return ways
 
 
@@ -133,7 +133,7 @@ def class_folders(
         notes.append(f"Each of these is one class, with all its subfolders: {some(sorted(deep))}.")
     return [ways.get(home, []) for home in homes]
 
-# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #a956cdc0
+# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #e0c4c8d3
 _KEYWORD_LISTS = {  # the elements, and what separates the levels in each
     "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
     "{http://www.digikam.org/ns/1.0/}TagsList": "/",
@@ -155,7 +155,7 @@ def keywords_of(photo: Path, parent: str = "") -> list[str]:
     """Return a photo's most specific keywords, or with a `parent` those just below it."""
     try:
         root = ElementTree.fromstring(_xmp(photo).strip(b"\0 \r\n"))
-    except ElementTree.ParseError:
+    except (ElementTree.ParseError, ValueError, LookupError):  # damaged, or in an unknown encoding
         return []
     ways = {
         tuple(item.text.split(separator))

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['match_paths', 'rows_by_file']
 
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #b5ceed6f
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #1fcca797
 import filecmp
-import os
+import posixpath
 import re
 import urllib.parse
 from collections import defaultdict
@@ -19,28 +19,24 @@ from pathlib import Path
 from .names import names_an_image, some, tidy
 from .sheets import Entry, Sheet
 
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #b987fbfb
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #1ca4bac5
 _Parts = tuple[str, ...]
+_ADDRESS = re.compile(r".*/\?(d|filepath)=|(?=file:|https?:|/data/upload/)", re.IGNORECASE)
 
 
 def _split(text: str) -> _Parts:
     text = text.strip().strip('"')
-    if text.lower().startswith(("file:", "http:", "https:")):
-        text = urllib.parse.unquote(text)
-    parts: list[str] = []
-    for part in re.split(r"[/\\]", text):
-        if part == ".." and parts and parts[-1] != "..":
-            parts.pop()
-        elif part not in ("", "."):
-            parts.append(part)
-    return tuple(parts)
+    if address := _ADDRESS.match(text):
+        text = urllib.parse.unquote(text[address.end() :].partition("?")[0])
+    parts = posixpath.normpath(text.replace("\\", "/")).split("/")
+    return tuple(part for part in parts if part not in ("", "."))
 
 
 def _fold(parts: Iterable[str]) -> _Parts:
     return tuple(tidy(part).casefold() for part in parts)
 
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #9f6b31b7
-_UPLOAD = re.compile(r"(?:\bupload/(?:\d+/)?|(?:^|[/\\])(?!\d{8}))[0-9a-f]{8}-([^/\\]+)$")
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #3167741b
+_UPLOAD = re.compile(r"(?:\bupload/(?:\d+/)?|(?:^|/)(?!\d{8}))[0-9a-f]{8}-([^/]+)$")
 _Fit = tuple[list[int], _Parts]  # the files that fit, and the leading parts that had to be dropped
 
 
@@ -49,34 +45,32 @@ def _as_uploaded(name: str) -> str:
 
 
 class _Index:
-    """Files by every suffix of their folded paths, with and without the extension."""
+    """Files by every suffix of their folded paths, from the root "/", extension or not."""
 
     def __init__(self, names: Mapping[int, str]) -> None:
         self.ending: dict[_Parts, list[int]] = defaultdict(list)
-        self.whole: dict[_Parts, list[int]] = defaultdict(list)
         self.uploaded: dict[str, list[int]] = defaultdict(list)
         self.folders: set[_Parts] = set()
         self.exact = {tuple(name.split("/")): i for i, name in names.items()}
         for parts, i in self.exact.items():
             *way, file = _fold(parts)
-            stem = os.path.splitext(file)[0]
+            stem = posixpath.splitext(file)[0]
             self.folders.add(tuple(way))
             self.uploaded[_as_uploaded(parts[-1])].append(i)
             for last in {file} if names_an_image(stem) else {file, stem}:
-                self.whole[(*way, last)].append(i)
-                for start in range(len(way) + 1):
-                    self.ending[(*way[start:], last)].append(i)
+                for start in range(len(way) + 2):
+                    self.ending[("/", *way, last)[start:]].append(i)
 
     def look_up(self, text: str) -> _Fit:
         written = _split(text)
         parts, cut = _fold(written), 0
-        found = self.whole.get(parts) or self.ending.get(parts, [])
+        found = self.ending.get(("/", *parts)) or self.ending.get(parts, [])
         while not found and cut + 1 < len(parts) and parts[cut:-1] not in self.folders:
             cut += 1  # but never past a folder that we have: then its file is just missing
-            found = self.whole.get(parts[cut:], [])
+            found = self.ending.get(("/", *parts[cut:]), [])
         if found and written[cut:] in self.exact:  # of names that differ only in case
             found = [self.exact[written[cut:]]]
-        if not found and (upload := _UPLOAD.search(text)):
+        if not found and (upload := _UPLOAD.search("/".join(written))):
             return self.uploaded.get(_as_uploaded(upload[1]), []), ()
         return found, parts[:cut]
 
@@ -102,14 +96,22 @@ def _fits(entries: Sequence[Entry], names: Sequence[str], top: str) -> Iterable[
                 fit = other
         yield fit
 
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #d09dd9e7
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #f17654df
 def _is_another_file(written: Path, matched: Path) -> bool:
     with suppress(OSError, ValueError):
         return not written.samefile(matched) and not filecmp.cmp(written, matched, shallow=False)
     return False
 
 
-def _match(entries: list[Entry], names: Sequence[str], folder: Path, home: Path) -> list[list[int]]:
+def match_paths(
+    written: Sequence[str | Entry], names: Sequence[str], folder: Path, sheet_folder: Path
+) -> list[list[int]]:
+    """Find the files that each written path may mean: none, one, or several.
+
+    `names` are the files' paths under `folder`, with forward slashes. The result holds
+    positions in `names`.
+    """
+    entries = [Entry(0, path) if isinstance(path, str) else path for path in written]
     ours = _fold([folder.resolve().name])
     fits = list(_fits(entries, names, *ours))
     parents = {dropped[:-1] for found, dropped in fits if found and dropped[-1:] == ours}
@@ -117,30 +119,19 @@ def _match(entries: list[Entry], names: Sequence[str], folder: Path, home: Path)
     for entry, (found, dropped) in zip(entries, fits, strict=True):
         if dropped and len(found) == 1:
             sibling = dropped[:-1] in parents and dropped[-1:] != ours
-            there = home / entry.path.strip().replace("\\", "/")
+            there = sheet_folder / entry.path.strip().replace("\\", "/")
             found = [] if sibling or _is_another_file(there, folder / names[found[0]]) else found
         matches.append(found)
     return matches
 
-
-def match_paths(
-    written: Sequence[str], names: Sequence[str], folder: Path, sheet_folder: Path
-) -> list[list[int]]:
-    """Find the files that each written path may mean: none, one, or several.
-
-    `names` are the files' paths under `folder`, with forward slashes. The result holds
-    positions in `names`.
-    """
-    return _match([Entry(0, text) for text in written], names, folder, sheet_folder)
-
-# %% ../../nbs/internals/2_labels/50_matching.ipynb #7401f44f
+# %% ../../nbs/internals/2_labels/50_matching.ipynb #d9a3043e
 def rows_by_file(
     sheet: Sheet, names: Sequence[str], folder: Path, skipped: Sequence[str] = ()
 ) -> tuple[dict[int, list[int]], list[str]]:
     """Return the positions of the entries for each of `names`, and notes on those left out."""
     every = [*names, *skipped]
     home = sheet.source if sheet.source.is_dir() else sheet.source.parent
-    matches = _match(sheet.entries, every, folder, home)
+    matches = match_paths(sheet.entries, every, folder, home)
     places = defaultdict(set)
     for entry, found in zip(sheet.entries, matches, strict=True):
         if len(found) == 1:

@@ -40,16 +40,15 @@ def some(items: Iterable[object], limit: int = 8) -> str:
     more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
     return ", ".join(texts[:limit]) + more
 
-# %% ../../nbs/internals/2_labels/05_class_names.ipynb #7b05bbae
+# %% ../../nbs/internals/2_labels/05_class_names.ipynb #9af6fcd8
 EMPTY = ("blank", "empty")  # the classes of frames that show nothing
-_UNLABELLED = frozenset({"unlabelled", "unlabeled", "no_label", "no-label", "nolabel"})
-_ERROR_VALUES = frozenset({"#n/a", "#ref!", "#value!", "#name?", "#div/0!"})
+_NO_LABEL = re.compile(r"_*(unlabell?ed|no[_-]?label|undefined__)_*|#(.+[!?]|\w/\w|n[av])|err:\d+")
 _DOUBTFUL = frozenset("unknown unidentified unsorted ? - n/a na none -1 -100".split())
 
 
 def says_unlabelled(name: str) -> bool:
-    """Tell whether a label or a folder's name is a tool's word for "unlabelled"."""
-    return label_key(name).strip("_") in _UNLABELLED
+    """Tell whether a label or a folder's name is a word for "unlabelled", or an error value."""
+    return bool(_NO_LABEL.fullmatch(label_key(name)))
 
 
 def merge_labels(
@@ -60,7 +59,7 @@ def merge_labels(
     The names in `no_label` are no classes. With `exact`, case and spaces tell classes apart.
     """
     key_of = tidy if exact else label_key
-    blanks = {"", *map(key_of, no_label)}
+    blanks = {"", *map(key_of, [no_label] if isinstance(no_label, str) else no_label)}
     counts = Counter(labels)
     spellings = defaultdict(list)
     for label in sorted(counts, key=lambda s: (-counts[s], s != tidy(s), s.isupper(), s)):
@@ -69,7 +68,7 @@ def merge_labels(
     merged = []
     for key, forms in sorted(spellings.items()):
         name = tidy(forms[0])
-        blank = key in blanks or says_unlabelled(name) or label_key(name) in _ERROR_VALUES
+        blank = key in blanks or says_unlabelled(name)
         names |= dict.fromkeys(forms, None if blank else name)
         if key and blank:
             notes.append(f"'{name}' was read as no label.")
@@ -94,7 +93,7 @@ def plain_label(label: str | None) -> str | None:
         label = str(int(float(label)))
     return None if label in ("-1", "nan", "NaN") else label
 
-# %% ../../nbs/internals/2_labels/05_class_names.ipynb #b6a24d17
+# %% ../../nbs/internals/2_labels/05_class_names.ipynb #19401bdd
 RAW_SUFFIXES = frozenset(
     ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf "
     ".rw2 .rwl .sr2 .srf .srw .x3f".split()
@@ -107,4 +106,5 @@ _ENDINGS = tuple(SUFFIXES)
 
 def names_an_image(cell: str) -> bool:
     """Tell whether a cell ends as an image's file name does."""
-    return cell.strip().strip("\"'").lower().endswith(_ENDINGS)
+    name = cell.partition("?")[0] if "://" in cell and "/?" not in cell else cell  # less any query
+    return name.strip().strip("\"'").lower().endswith(_ENDINGS)

@@ -104,13 +104,14 @@ def decode_text(data: bytes, notes: list[str]) -> str:
         raise ValueError("it is not text, or is UTF-16 without a byte-order mark")
     return text
 
-# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #519949b2
+# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #49d1dd13
 Row = tuple[int, list[str]]  # a row's number, from 1, and its cells
 _SEPARATORS = "\t;|,"  # on a tie the first wins: it is the least likely inside a name
 _SAMPLE_CHARACTERS = 100_000  # a thousand rows or more, which is enough to tell the separator
 
 
 def _records(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    csv.field_size_limit(MOST_BYTES)  # one cell may hold a whole mask
     padded = f'{separator} "' in text
     lines = io.StringIO(text, newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
@@ -127,7 +128,7 @@ def _without_bare_na(text: str, separator: str) -> str:
     cell = re.compile(f'(?<!{inside})(?:"[^"]*(?:""[^"]*)*"|NA)(?!{inside})')
     return cell.sub(lambda found: '""' if found[0] == "NA" else found[0], text)
 
-# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #4c563f92
+# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #0b34560e
 def _split(text: str) -> list[list[str]]:
     if declared := re.match(r'"?sep=(.)[^\r\n]*', text, re.IGNORECASE):
         separator = declared[1]
@@ -141,11 +142,10 @@ def _split(text: str) -> list[list[str]]:
     with suppress(csv.Error):
         sound.extend(_records(text, separator, strict=True))
         return sound
-    with suppress(csv.Error):  # quotes inside a cell are harmless as long as they swallow no row
-        rows = list(_records(text, separator))
-        if not any(re.search("[\r\n]", "".join(row)) for row in rows[len(sound) :]):
-            return rows
-    raise ValueError(f"row {len(sound) + 1} opens a quotation mark and does not close it")
+    rows = list(_records(text, separator))  # stray quotes are harmless if they swallow no row
+    if any(re.search("[\r\n]", "".join(row)) for row in rows[len(sound) :]):
+        raise ValueError(f"row {len(sound) + 1} opens a quotation mark and does not close it")
+    return rows
 
 
 def _unfold(rows: list[list[str]]) -> list[list[str]]:
@@ -274,7 +274,7 @@ def by_columns(header: list[str], body: list[Row]) -> Columns:
     cells = [[row[i] if i < len(row) else "" for _, row in body] for i in range(width)]
     return Columns(names, cells, [number for number, _ in body])
 
-# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #19788215
+# %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #16d9fa1d
 PATH_HEADINGS = (
     *("path", "filepath", "imagepath", "fullpath", "relativepath", "file", "filename"),
     *("image", "imagefile", "imagename", "img", "photo", "picture", "imageid"),
@@ -295,7 +295,7 @@ def split_header(rows: list[Row], *asked: str | None) -> tuple[list[str], list[R
     scores = {
         at: sum(heading(cell) in known for cell in row)
         for at, (_, row) in enumerate(rows[: _TITLE_ROWS if start is None else start])
-        if start is None or sum(bool(cell.strip()) for cell in row) > 1
+        if start is None or any(map(str.strip, row[1:]))
     }
     if any(scores.values()):
         at = max(scores, key=scores.__getitem__)
