@@ -20,7 +20,7 @@ from hypgcd.cli import main
 from hypgcd.data.datasets import load_dataset
 from hypgcd.data.folders import find_images, relative_name
 from hypgcd.data.pixels import Scaling
-from hypgcd.labels.reading import label_files, read_labels
+from hypgcd.labels.reading import label_files, read_labels, read_row_labels
 from hypgcd.labels.sheets import LabelOptions
 from hypgcd.training.recipes import resolve
 from hypgcd.training.runs import load_problem
@@ -348,7 +348,7 @@ def test_label_studio_gives_the_same_in_every_form(tmp_path):
         [],
     ]
     tasks = [
-        {"data": {"image": path, "site": "x"}, "annotations": done, "predictions": [answer("chip")]}
+        {"data": {"image": path, "flaw": "x"}, "annotations": done, "predictions": [answer("chip")]}
         for path, done in zip(paths, work, strict=True)
     ]
     cells = ["dent", {"choices": ["dent", "chip"]}, None, None]
@@ -363,9 +363,66 @@ def test_label_studio_gives_the_same_in_every_form(tmp_path):
         "3,1,chip,c.jpg,True",
         ",,,d.jpg,",
     )
-    expected = {"my site/a.jpg": ["dent"], "/b.jpg": ["chip", "dent"], "c.jpg": [], "d.jpg": []}
+    expected = dict(zip(paths, [["dent"], ["chip", "dent"], [], []], strict=True))
     for file in ({"a.json": tasks}, {"a.json": short}, {"a.csv": table}):
         assert entries_of(tmp_path, file) == expected
+
+
+def test_a_models_guess_is_no_label_wherever_it_stands(tmp_path):
+    def coco(key):
+        given = [{"image_id": 0, "category_id": 2}, {"image_id": 1, "category_id": 2, key: 0.9}]
+        images = [{"id": 0, "file_name": "a.jpg"}, {"id": 1, "file_name": "b.jpg"}]
+        return {"a.json": COCO | {"images": images, "annotations": given}}
+
+    faint = {"category": "2", "conf": 0.02}
+    checked = {
+        "detection_categories": {"2": "person", "4": "Ardea"},
+        "images": [
+            {"file": file, "manually_checked": True, "detections": [faint, *more]}
+            for file, more in [("a.jpg", [{"category": "4", "conf": 0.9}]), ("b.jpg", [])]
+        ],
+    }
+    for file in [*map(coco, ("score", "conf", "confidence")), {"a.json": checked}]:
+        assert entries_of(tmp_path, file) == {"a.jpg": ["Ardea"], "b.jpg": []}
+    ranks = ECOTAXA.replace("category", "hierarchy")
+    found = entries_of(tmp_path, {"a.tsv": ranks}, label_column="object_annotation_hierarchy")
+    assert found == {path: [c] if c else [] for path, c in zip(FLAT, CLASSES, strict=True)}
+
+
+def test_an_attribute_of_cvat_that_nobody_set_is_no_label(tmp_path):
+    image = '<image name="{}"><tag label="fox"><attribute name="Sex">{}</attribute></tag></image>'
+    images = image.format("a.jpg", "male") + image.format("b.jpg", "__undefined__")
+    make(tmp_path, ["a.jpg", "b.jpg"], {"a.xml": f"<annotations>{images}</annotations>"})
+    assert read(tmp_path, "a.xml", label_column="sex")[0].labels == ["male", None]
+
+
+def test_ranks_are_known_however_they_are_written(tmp_path):
+    rows = ["a.jpg,Ana,1,Aves,P,P,Parus,minor,", f"b.jpg,{BIRD.replace('Aves', 'AVES')}"]
+    found = entries_of(tmp_path, {"images.csv": lines(f"filename,{WILDLIFE}", *rows)})
+    assert found == {"a.jpg": ["Parus minor"], "b.jpg": []}
+    make(tmp_path, [f"media/{name}" for name in FLAT], CAMTRAP)
+    for name, label in [("Lutra sp.", None), ("Mammalia", "Mammalia")]:
+        seen = CAMTRAP["observations.csv"].replace("Ardea", name)
+        make(tmp_path, [], {"observations.csv": seen})
+        found, _ = read(tmp_path, "observations.csv")
+        assert found.labels[2] == label and name in " ".join(found.notes)
+
+
+def test_a_sequence_starts_at_its_lowest_number(tmp_path):
+    coco = COCO | {
+        "images": [{"id": n, "file_name": f"{n}.jpg", "seq_id": "a"} for n in (9, 10)],
+        "annotations": [
+            {"image_id": n, "category_id": 2, "sequence_level_annotation": True} for n in (9, 10)
+        ],
+    }
+    make(tmp_path, ["9.jpg", "10.jpg"], {"a.json": json.dumps(coco)})
+    assert read(tmp_path, "a.json")[1] == {"9.jpg": "Ardea", "10.jpg": None}
+
+
+def test_a_missing_value_takes_no_class_with_it(tmp_path):
+    sheet = lines("url,kind", "https://host/a.png?key=1,NA", "https://host/b.png?key=2,Na")
+    make(tmp_path, ["a.png", "b.png"], {"s.csv": sheet})
+    assert read(tmp_path, "s.csv")[0].labels == [None, "Na"]
 
 
 def test_several_labels_are_all_passed_on(tmp_path):
@@ -376,6 +433,12 @@ def test_several_labels_are_all_passed_on(tmp_path):
                 *(json.dumps({"file_name": f"{n}.png", "label": x}) for n, x in records)
             )
         },
+        {
+            "a.json": "\n".join(
+                ['{"path": "a.png", "y": 3}', '{"path": "b.png", "y": [3, 4]}', '{"path": "c.png"}']
+            )
+        },
+        {"_classes.csv": "filename, 3, 4, label\na.png, 1, 0, 0\nb.png, 1, 1, 0\nc.png, 0, 0, 0"},
         {"a.jsonl": [{"path": "a.png", "y": 3}, {"path": "b.png", "y": [3, 4]}, {"path": "c.png"}]},
         {"metadata.csv": "file_name,label\na.png,3\nb.png,\"['3', '4']\"\nc.png,-1"},
         {"a.csv": "file,labels\na.png,['3']\nb.png,\"['3', '4']\"\nc.png,[]"},
@@ -403,7 +466,7 @@ def test_what_holds_no_labels_is_refused_with_the_cause(tmp_path):
             {"a.xml": "<annotation><filename>a.jpg</filename></annotation>"},
             "none of Camtrap DP, COCO",
         ),
-        ({"a.csv": ECOTAXA.replace("predicted", "seen")}, "the status 'seen'"),
+        ({"a.json": [["a.jpg", "fox"]]}, "no table or list of records"),
         ({"a.xml": "<annotations>"}, "not valid XML"),
         ({"a.json": {"images": [], "categories": [{"id": 1}]}}, "lacks 'name'"),
         ({"a.json": '{"images": ['}, "not valid JSON"),
@@ -411,6 +474,9 @@ def test_what_holds_no_labels_is_refused_with_the_cause(tmp_path):
     ]:
         with pytest.raises(UserError, match=cause):
             entries_of(tmp_path, file)
+    make(tmp_path, [], {"rows.json": '[{"label": "fox"}]'})
+    with pytest.raises(UserError, match="without names take their labels from CSV"):
+        read_row_labels(tmp_path / "rows.json", 1)
 
 
 @pytest.mark.parametrize("word", ["NA", "NaN", "nan", "None", "NULL", "<NA>", "n/a"])

@@ -42,7 +42,14 @@ def test_three_formats_give_the_same_boxes():
             {"image_id": "c", "category_id": 1},
         ],
     }
-    for document in (megadetector, speciesnet, coco):
+    in_fractions = [
+        {"image_id": "a", "category_id": 1, "bbox": [0, 0, 0.9, 0.9], "conf": 0.5},
+        {"image_id": "a", "category_id": 1, "bbox": [0.5, 0.25, 0.75, 0.5], "conf": 0.8},
+        {"image_id": "b", "category_id": 1, "bbox_relative": [0, 0, 0.5, 0.5], "confidence": 0.1},
+        {"image_id": "c", "category_id": 1},
+    ]
+    converted = coco | {"annotations": in_fractions}
+    for document in (megadetector, megadetector | {"info": None}, speciesnet, coco, converted):
         assert boxes_of(document) == [Box(0.5, 0.25, 0.5, 0.5), None, WHOLE, WHOLE]
     in_pixels = [{"conf": 1, "bbox": [10, 10, 200, 300]}]
     for document, cause in [

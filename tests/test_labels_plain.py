@@ -35,6 +35,9 @@ def test_headers_of_all_kinds_give_the_same_labels():
         "fox,a.jpg\n,b.jpg\nNA,c.jpg",
         '"";"Datei";"Art"\n"1";"a.jpg";"fox"\n"2";"b.jpg";NA\n"3";"c.jpg";"NA"',
         '"Datei" "Art"\n"1" "a.jpg" "fox"\n"2" "b.jpg" NA\n"3" "c.jpg" "NA"',
+        "Unnamed: 0,Datei,Art\n0,a.jpg,fox\n1,b.jpg,\n2,c.jpg,NA",
+        "file,label,human_verified\na.jpg,fox,VERO\nb.jpg,owl,None\nc.jpg,NA,VERO",
+        "file,fox,NA,human_verified\na.jpg,1,0,True\nb.jpg,1,0,False\nc.jpg,0,1,True",
         "path,label,\na.jpg,fox,\nb.jpg\nc.jpg,NA,",
         "file,label,human_verified\na.jpg,fox,True\nb.jpg,owl,False\nc.jpg,NA,1",
         "file;label;score;verified\na.jpg;fox;1;WAHR\nb.jpg;owl;0,4;\nc.jpg;NA;0,9;WAHR",
@@ -46,6 +49,10 @@ def test_headers_of_all_kinds_give_the_same_labels():
     sheet = sheet_of("Title\nFile,Folder,Species,Confidence\n\na.jpg,cam1,fox,high")
     assert sheet.entries == [Entry(4, "cam1/a.jpg", ["fox"])]
     assert sheet.extra == {"Folder": ["cam1"], "sheet Confidence": ["high"]}
+    for text in ("path,file,label\ncam1,a.jpg,fox", "path,file,label\nD:/a.jpg,cam1/a.jpg,fox"):
+        assert sheet_of(text, path_column="file").entries[0].path == "cam1/a.jpg"
+    assert labels_of("file,cap,lid,label\na.jpg,1,0,0\nb.jpg,0,0,1") == ["cap", "label"]
+    assert labels_of("file,wet,lit,label\na.jpg,1,1,0\nb.jpg,0,0,1") == ["0", "1"]
     joined = "id,breed\na,fox\nb,owl\nc,fox ; owl\nd,owl; young"
     assert labels_of(joined) == ["fox", "owl", "fox|owl", "owl; young"]
 
@@ -64,6 +71,8 @@ def test_an_ambiguous_sheet_asks():
         ("file,label,human_verified\na.jpg,fox,maybe", {}, "holds 'maybe'"),
         ("file\na.jpg\n", {}, "no labels"),
         ("file,site\na.jpg,north\n", {}, "no labels. If 'site'"),
+        ('"","file"\n"1","a.jpg"\n"2","b.jpg"', {}, "no labels. If 'column 1'"),
+        ("file,fox,owl\na.jpg,x,\nb.jpg,,", {}, "in 'fox', or the classes are .*fox,owl"),
         ("file,label\n", {}, "no rows"),
         ("", {}, "no rows"),
     ]:

@@ -11,3 +11,4 @@ def test_names_are_found_in_any_cell():
     for cell in (boxes, "['fox', 'owl']", '{"choices": ["fox", "owl"]}'):
         assert names_in(cell) == ["fox", "owl"]
     assert names_in([3.0, None, float("nan"), "[sic]"]) == ["3", "[sic]"]
+    assert names_in(too_deep := f"[{'-' * 50_000}1]") == [too_deep]

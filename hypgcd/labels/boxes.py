@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ['read_boxes']
 
-# %% ../../nbs/internals/2_labels/70_boxes.ipynb #93f65f3d
+# %% ../../nbs/internals/2_labels/70_boxes.ipynb #c387324a
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..basics import UserError
-from .annotation_tools import coco_annotations
+from .annotation_tools import coco_annotations, score_of
+from .camera_traps import THRESHOLD
 from .matching import rows_by_file
 from .names import EMPTY, label_key
 from .reading import DEFAULTS, from_top, read_with
 from .sheets import WHOLE, Box, Entry, File, as_text
 
-# %% ../../nbs/internals/2_labels/70_boxes.ipynb #794dd550
-_THRESHOLD = 0.2
+# %% ../../nbs/internals/2_labels/70_boxes.ipynb #7ccee21a
 _FARTHEST = 2  # fractions of the picture; a larger coordinate must be in other units
 
 
@@ -42,22 +42,21 @@ def _detected(image: dict[str, Any], threshold: float) -> Box | None:
     real = [d for d in detections if d.get("label") != "whole_image_classification"]
     return _best([(d["conf"], d["bbox"]) for d in real], threshold)
 
-# %% ../../nbs/internals/2_labels/70_boxes.ipynb #3313ea4f
+# %% ../../nbs/internals/2_labels/70_boxes.ipynb #acde7b96
 def _annotated(image: dict[str, Any], annotations: list[dict[str, Any]]) -> Box | None:
     scored = []
     for annotation in annotations:
-        fractions = annotation.get("bbox_relative")
-        if pixels := annotation.get("bbox"):
-            sides = [image["width"], image["height"]] * 2
+        box = annotation.get("bbox") or annotation.get("bbox_relative")
+        if box and max(box) > 1:
+            sides = [image.get("width"), image.get("height")] * 2
             if not all(sides):
                 raise ValueError(f"the image {image['file_name']} has no width or height")
-            fractions = [value / side for value, side in zip(pixels, sides, strict=True)]
-        if fractions:
-            score = annotation.get("score")
-            scored.append((1 if score is None else score, fractions))
-    return WHOLE if annotations and not scored else _best(scored, _THRESHOLD)
+            box = [value / side for value, side in zip(box, sides, strict=True)]
+        if box:
+            scored.append((score_of(annotation), box))
+    return WHOLE if annotations and not scored else _best(scored, THRESHOLD)
 
-# %% ../../nbs/internals/2_labels/70_boxes.ipynb #606e460d
+# %% ../../nbs/internals/2_labels/70_boxes.ipynb #0e6f40fb
 def _boxes(file: File) -> Iterator[Entry]:
     document = file.document
     if file.has('"images" "categories"'):
@@ -67,8 +66,8 @@ def _boxes(file: File) -> Iterator[Entry]:
             seen = [a for a in own if as_text(a.get("category_id")) not in empty]
             yield Entry(i + 1, str(image["file_name"]), box=_annotated(image, seen))
     elif file.has('"images"') or file.has('"predictions"'):
-        detector = document.get("info", {}).get("detector_metadata", {})
-        threshold = detector.get("typical_detection_threshold", _THRESHOLD)
+        detector = (document.get("info") or {}).get("detector_metadata") or {}
+        threshold = detector.get("typical_detection_threshold", THRESHOLD)
         for i, image in enumerate(document.get("images") or document["predictions"]):
             path = image.get("filepath") or image["file"]
             yield Entry(i + 1, str(path), box=_detected(image, threshold))

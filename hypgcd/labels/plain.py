@@ -14,7 +14,7 @@ from .names import heading, label_key, names_an_image, some, tidy
 from .sheets import MISSING, Entry, File, names_in
 from .tables import LABEL_HEADINGS, PATH_HEADINGS, Columns
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #90979544
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #884687ce
 GROUP_HEADINGS = ("group", "groups", "burst", "burst_id", "seq_id", "sequence_id", "event_id")
 INDEX_HEADINGS = ("column1", "unnamed0", "index", "row")  # the first two are how pandas writes it
 _NEVER_LABELS = (
@@ -32,11 +32,10 @@ def find_paths(table: Columns, asked: str | None = None) -> int:
     named = [i for i in table.headed(PATH_HEADINGS) if i in likely]
     if not (named or any(counts)):  # Kaggle's tables name an image by its file's stem
         named = table.headed(["id"])
+    if not named and len(table.names) == 2:
+        named = [i for i in likely if i not in table.headed(LABEL_HEADINGS)]
     if named or len(likely) == 1:
         return (named or likely)[0]
-    unlabelled = [i for i in likely if i not in table.headed(LABEL_HEADINGS)]
-    if len(table.names) == 2 and unlabelled:
-        return unlabelled[0]
     raise ValueError(f"say with --path-column which of {table.listed(likely)} names the images")
 
 
@@ -51,15 +50,15 @@ def only_choice(table: Columns, choice: list[int]) -> int:
 
 def _find_labels(table: Columns, paths: int) -> int:
     filled = [i for i, cells in enumerate(table.cells) if i != paths and "".join(cells).strip()]
-    if table.names[0] == "column 1" and table.names[paths] != f"column {paths + 1}":
-        filled = [i for i in filled if i] or filled  # R and pandas number the rows there
+    numbering = table.headed(INDEX_HEADINGS) if table.names[paths] != f"column {paths + 1}" else []
+    filled = [i for i in filled if i not in numbering] or filled
     named = [i for i in table.headed(LABEL_HEADINGS) if i != paths]
     named = [i for i in named if i in filled] or named
     plain = [i for i in table.headed(["label"]) if i in named]
     column = only_choice(table, plain or named or filled)
-    if column in table.headed(_NEVER_LABELS):
+    if column in table.headed(_NEVER_LABELS) or (column in numbering and paths >= 0):
         name = table.names[column]
-        raise ValueError(f"it has no labels. If '{name}' holds them, add --label-column {name}")
+        raise ValueError(f"it has no labels. If '{name}' holds them, add --label-column '{name}'")
     return column
 
 # %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #13e726d1
@@ -91,15 +90,15 @@ def _vouched_for(file: File, own: dict[str, list[str]], cells: list[str]) -> lis
     what = "guesses, whose 'label' equals 'predicted' and whose 'source' is not given"
     return file.blanked(cells, guessed, what)
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #8148ffa7
-_YES = frozenset("1 1.0 1,0 true yes y x wahr vrai verdadero waar".split())
-_NO = frozenset(["", *"0 0.0 0,0 false no n na nan falsch faux falso onwaar".split()])
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #1fa570b1
+_YES = frozenset("1 1.0 1,0 true yes y x wahr vrai verdadero verdadeiro vero waar".split())
+_NO = frozenset(["", *"0 0.0 0,0 false no n na nan none null falsch faux falso onwaar".split()])
 _BY_A_PERSON = ("human_verified", "manually_checked", "human_validation")
 _CHECKED = ("verified", "is_verified", "validated", "reviewed", "checked")
 _SCORES = ("confidence", "conf", "score", "probability")  # how their headings end
 
 
-def _verified(file: File, table: Columns, cells: list[str]) -> list[str]:
+def _verified(file: File, table: Columns, labels: list[list[str]]) -> list[list[str]]:
     """Blank the labels that nobody has checked, if a column says which those are."""
     scores = (table.column(name) for name in table.names if heading(name).endswith(_SCORES))
     scored = any(re.fullmatch(r"0[.,]\d+", cell) for cells in scores for cell in cells)
@@ -109,37 +108,54 @@ def _verified(file: File, table: Columns, cells: list[str]) -> list[str]:
         if odd := set(answers) - _YES - _NO:
             raise ValueError(f"'{name}' should be true or false, but holds '{min(odd)}'")
         guessed = (answer in _NO for answer in answers)
-        return file.blanked(cells, guessed, f"a model's guesses, with no mark in '{name}'")
+        return file.blanked(labels, guessed, f"a model's guesses, with no mark in '{name}'")
     if scored:
         file.notes.append("The table has scores. If a model gave some labels, blank those.")
-    return cells
+    return labels
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #9488d1ac
-def _class_columns(table: Columns, files: int, asked: str | None) -> list[int]:
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #7bd26686
+def _is_flag(cells: list[str]) -> bool:
+    return {cell.strip().lower() for cell in cells} <= _YES | _NO
+
+
+def _ticked(table: Columns, classes: list[int]) -> list[list[str]]:
+    return [
+        [table.names[i] for i in classes if table.cells[i][row].strip().lower() in _YES]
+        for row in range(len(table.numbers))
+    ]
+
+
+def _class_columns(file: File, table: Columns, files: int) -> list[int]:
     """Return the columns that are each a class, or none if the table has another form."""
-    listed = asked.split(",") if asked and "," in asked and not table.headed([asked]) else []
-    if not listed and (asked or own_columns(table) or table.headed(LABEL_HEADINGS)):
+    asked, named = file.options.label_column or "", table.headed(LABEL_HEADINGS)
+    if "," in asked and not table.headed([asked]):
+        classes = list(map(table.asked_for, asked.split(",")))
+        if others := [i for i in classes if not _is_flag(table.cells[i])]:
+            raise ValueError(f"a class's column holds only 0 and 1, unlike {table.listed(others)}")
+        return classes
+    if asked or own_columns(table) or not all(_is_flag(table.cells[i]) for i in named):
         return []
-    rest = set(range(len(table.names))) - {files, *table.headed([*INDEX_HEADINGS, "id"])}
-    values = {i: [cell.strip().lower() for cell in table.cells[i]] for i in sorted(rest)}
-    flags = [i for i, cells in values.items() if any(cells) and set(cells) <= _YES | _NO]
-    classes = [i for i in flags if table.names[i] != f"column {i + 1}"]
-    classes = list(map(table.asked_for, listed)) or classes
-    if others := [i for i in classes if i not in flags]:
-        raise ValueError(f"a class's column holds only 0 and 1, unlike {table.listed(others)}")
-    aside = {*classes, *table.headed([*_NEVER_LABELS, "location", "group"])}
-    others = [i for i in values if i not in aside and any(values[i])]
-    if others and len(classes) > 1 and not listed:
-        rows = zip(*(values[i] for i in classes), strict=True)
-        if len(classes) == 2 or any(sum(cell in _YES for cell in row) != 1 for row in rows):
-            raise ValueError(
-                f"say with --label-column whether the label is in {table.listed(others)}, or the "
-                f'classes are the columns "{",".join(table.names[i] for i in classes)}"'
-            )
-    return classes if len(classes) > 1 else []
+    keys = [files, *table.headed([*INDEX_HEADINGS, "id", *_BY_A_PERSON])]
+    filled = {i: any(map(str.strip, cells)) for i, cells in enumerate(table.cells) if i not in keys}
+    flags = [i for i in filled if _is_flag(table.cells[i]) and table.names[i] != f"column {i + 1}"]
+    classes = [i for i in flags if filled[i]]
+    exclusive = len(classes) > 2 and all(len(names) == 1 for names in _ticked(table, classes))
+    if len(classes) > 1 and (exclusive or file.sheet.source.name == "_classes.csv"):
+        return classes
+    aside = [*classes, *table.headed([*_NEVER_LABELS, "location", "group"])]
+    others = [i for i in filled if filled[i] and i not in aside]
+    unused = [i for i in flags if i not in aside]
+    if named or not classes or len(classes + unused) < 2:
+        return []
+    if others or len(classes) == 1:
+        raise ValueError(
+            f"say with --label-column whether the label is in {table.listed(others or classes)}, "
+            f'or the classes are the columns "{",".join(table.names[i] for i in classes + unused)}"'
+        )
+    return classes
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #996b6316
-_FOLDER_HEADINGS = ("relativepath", "folder", "directory", "subfolder")
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #716696cb
+_FOLDER_HEADINGS = ("relativepath", "folder", "directory", "subfolder", "folderpath", "path")
 
 
 def use_columns(file: File, table: Columns, files: int, labels: list[int], *drop: int) -> None:
@@ -159,6 +175,7 @@ def use_columns(file: File, table: Columns, files: int, labels: list[int], *drop
 def _paths(table: Columns, files: int) -> list[str]:
     names = table.cells[files] if files >= 0 else [""] * len(table.numbers)
     folders = [i for i in table.headed(_FOLDER_HEADINGS) if i != files]
+    folders = [i for i in folders if not any(map(names_an_image, table.cells[i]))]
     if not folders or own_columns(table):
         return names
     paths = []
@@ -177,7 +194,7 @@ def _split_cells(cells: list[str]) -> list[list[str]]:
         names[cell] = list(map(tidy, parts)) if joined else names_in(cell)
     return [names[cell] for cell in cells]
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #5c66aa71
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #5fafcead
 def plain_entries(file: File, table: Columns, files: int) -> Iterable[Entry]:
     """Read the labels beside the column `files`, which is -1 if no column names the images."""
     own = own_columns(table)
@@ -191,25 +208,22 @@ def plain_entries(file: File, table: Columns, files: int) -> Iterable[Entry]:
         file.sheet.classes = MISSING
         if column in table.headed(["label"]) or "label" not in own:
             cells = _vouched_for(file, own, cells)
-    labels = [[cell] for cell in cells] if own else _split_cells(_verified(file, table, cells))
+    labels = [[cell] for cell in cells] if own else _verified(file, table, _split_cells(cells))
     if groups := sorted(filter(_GROUP_NAME.fullmatch, set(cells))):
         file.notes.append(f"A group's number holds in one result only, so rename {some(groups)}.")
     use_columns(file, table, files, [column])
     return map(Entry, table.numbers, _paths(table, files), labels)
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #bb34b57b
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #d3971382
 def plain_table(file: File) -> Iterable[Entry]:
     """Read a table that has a column of labels, or a column for each class."""
     table, asked = file.table, file.options.label_column
     files = find_paths(table, file.options.path_column)
-    if classes := _class_columns(table, files, asked):
+    if classes := _class_columns(file, table, files):
         file.sheet.how += " of one column for each class"
         file.sheet.classes = MISSING
         use_columns(file, table, files, classes)
-        labels = [
-            [table.names[i] for i in classes if table.cells[i][row].strip().lower() in _YES]
-            for row in range(len(table.numbers))
-        ]
+        labels = _verified(file, table, _ticked(table, classes))
         return map(Entry, table.numbers, _paths(table, files), labels)
     if not (file.document or (file.sheet.source.stem == "metadata" and file.has("file_name"))):
         file.sheet.typed = True
@@ -217,4 +231,4 @@ def plain_table(file: File) -> Iterable[Entry]:
     if not asked and _find_labels(table, files) in table.headed(["text", "caption"]):
         raise ValueError("it holds captions. If they are classes, name them with --label-column")
     entries = plain_entries(file, table, files)
-    return (e._replace(labels=[name for name in e.labels if name != "-1"]) for e in entries)
+    return (e._replace(labels=[n for n in e.labels if n not in ("-1", "-1.0")]) for e in entries)

@@ -66,9 +66,11 @@ def _positions(table: Columns, n: int) -> list[int]:
         raise ValueError("its rows were reordered, and no longer follow the array. Sort it by path")
     return list(range(n))
 
-# %% ../../nbs/internals/2_labels/27_unnamed_rows.ipynb #c5f55dfa
+# %% ../../nbs/internals/2_labels/27_unnamed_rows.ipynb #9d9e199d
 def row_entries(file: File, n: int) -> Iterable[Entry]:
     """Read the labels of `n` unnamed embeddings."""
+    if file.document is not None:
+        raise ValueError("embeddings without names take their labels from CSV, TSV, xlsx or npy")
     asked = file.options.path_column
     header, body = split_header(file.rows, asked, file.options.label_column, "y", ROW_COLUMN)
     if body and not header:

@@ -23,7 +23,7 @@ from .positions import row_entries
 from .sheets import MISSING, Entry, File, LabelOptions, Sheet
 from .tables import faults_as
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #e2214e17
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #abeaa923
 DEFAULTS = LabelOptions()
 _Reader = Callable[[File], Iterable[Entry]]
 _FORMATS: list[tuple[str, str, _Reader]] = [
@@ -36,6 +36,7 @@ _FORMATS: list[tuple[str, str, _Reader]] = [
     ('"images" "detection_categories"', "MegaDetector's JSON", megadetector),
     ('"predictions"', "MegaDetector's JSON", megadetector),
     ("object_annotation_category", "EcoTaxa", ecotaxa),
+    ("object_annotation_status", "EcoTaxa", ecotaxa),
     ("wi_taxon_id identified_by", "Wildlife Insights", wildlife_insights),
     ("deployment_id sequence_id image_id location", "Wildlife Insights", wildlife_insights),
     ("classification_id annotations subject_ids", "Zooniverse", zooniverse),
@@ -148,20 +149,19 @@ def _folder_sheet(names: Sequence[str], folder: Path, level: int | None) -> Shee
     example = next((f"'{e.labels[0]}' for {e.path}" for e in entries if e.labels), "")
     return Sheet(entries, example and f"folders' names, such as {example}", {}, notes, MISSING)
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #d6a39e67
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #951eb331
 def _class_names(sheet: Sheet, options: LabelOptions, notes: list[str]) -> dict[str, str | None]:
     """Return the class, or None, for each name in a sheet."""
     written = [name for entry in sheet.entries for name in entry.labels]
     names = [plain_label(name.strip()) or "" for name in written] if options.numeric else written
-    no_label = [options.no_label] if isinstance(options.no_label, str) else list(options.no_label)
-    missing = MISSING.intersection(map(str.strip, names)) - sheet.classes - set(no_label)
-    missing = frozenset() if options.exact_labels else missing
-    classes = merge_labels(names, notes, [*no_label, *missing], options.exact_labels)
-    if missing:
-        notes.append(f"If {some(sorted(missing))} is a class, add --exact-labels.")
+    missing = MISSING.intersection(map(str.strip, names)) - sheet.classes
+    if missing and not options.exact_labels:
+        names = ["" if name.strip() in missing else name for name in names]
+        notes.append(f"Read as no label: {some(sorted(missing))}. For a class, add --exact-labels.")
+    classes = merge_labels(names, notes, options.no_label, options.exact_labels)
     return dict(zip(written, classes, strict=True))
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #b0eb53f0
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #698ac7e7
 @dataclass
 class Labels:
     """What is known of each image, and what the user should know of how it was read."""
@@ -182,18 +182,17 @@ def _joined(
 ) -> Labels:
     n = len(names)
     extra = {column: [""] * n for column in sheet.extra}
-    found = Labels([None] * n, [""] * n, [""] * n, extra, list(sheet.notes), sheet.how, 0)
+    paths = [sheet.entries[rows[file][0]].path if file in rows else "" for file in range(n)]
+    found = Labels([None] * n, [""] * n, paths, extra, list(sheet.notes), sheet.how, 0)
     classes = _class_names(sheet, options, found.notes)
     conflicts = []
     placed = set()  # the sequences whose label has gone to a frame
-    for file, own in sorted(rows.items(), key=lambda item: sheet.entries[item[1][0]].path):
-        entries = [sheet.entries[row] for row in own]
+    for file in sorted(rows, key=lambda i: (len(paths[i]), paths[i])):  # frame 9 before frame 10
+        entries = [sheet.entries[row] for row in rows[file]]
         group = found.groups[file] = max(entry.group for entry in entries)
-        found.paths[file] = entries[0].path
         for column, cells in sheet.extra.items():
-            extra[column][file] = "; ".join(dict.fromkeys(cells[row] for row in own if cells[row]))
+            extra[column][file] = "; ".join(dict.fromkeys(cells[i] for i in rows[file] if cells[i]))
         labelled = [entry for entry in entries if any(map(classes.get, entry.labels))]
-        labelled = [entry for entry in labelled if entry.scope == "frame"] or labelled
         given = sorted({name for e in labelled for name in map(classes.get, e.labels) if name})
         if len(given) > 1:
             numbers = some(sorted({entry.number for entry in labelled} - {0}))

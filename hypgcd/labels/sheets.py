@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['WHOLE', 'MISSING', 'Box', 'Entry', 'Sheet', 'LabelOptions', 'as_text', 'as_table', 'names_in', 'File']
 
-# %% ../../nbs/internals/2_labels/20_sheets.ipynb #e3729da4
+# %% ../../nbs/internals/2_labels/20_sheets.ipynb #3da078b6
 import ast
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,7 +19,6 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from xml.etree import ElementTree
 
 from . import tables
-from .names import heading
 from .tables import Columns, Row
 
 # %% ../../nbs/internals/2_labels/20_sheets.ipynb #0e454540
@@ -74,7 +73,7 @@ class LabelOptions:
     keywords: bool | str = False  # take the XMP keywords: all, or those under this parent keyword
     numeric: bool = False  # read 3.0 as 3, and -1 as no label
 
-# %% ../../nbs/internals/2_labels/20_sheets.ipynb #9835bcd2
+# %% ../../nbs/internals/2_labels/20_sheets.ipynb #2fabbd72
 _NAMING_KEYS = re.compile(r"choices|\w*labels?|categor(y|ies)")
 
 
@@ -87,19 +86,19 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def as_table(records: Sequence[dict[str, Any]], numbers: Iterable[int] = ()) -> Columns:
+def as_table(records: Sequence[dict[str, Any]]) -> Columns:
     """Return records as a table with a column for each key."""
     names = list(dict.fromkeys(name for record in records for name in record))
     tables.check_size(len(records), len(names))
     cells = [[as_text(record.get(name)) for record in records] for name in names]
-    return Columns(names, cells, list(numbers or range(1, len(records) + 1)))
+    return Columns(names, cells, list(range(1, len(records) + 1)))
 
 
 def names_in(value: Any) -> list[str]:
     """Return the class names in a cell or a JSON value."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         for parse in (json.loads, ast.literal_eval):  # pandas writes a list as Python does
-            with suppress(ValueError, SyntaxError, TypeError):
+            with suppress(ValueError, SyntaxError, TypeError, MemoryError):
                 return names_in(parse(value))
     if isinstance(value, list):
         return [name for item in value for name in names_in(item)]
@@ -110,10 +109,11 @@ def names_in(value: Any) -> list[str]:
     text = as_text(value)
     return [text] if text.strip() else []
 
-# %% ../../nbs/internals/2_labels/20_sheets.ipynb #e86a45c6
-MISSING = frozenset("NA None NaN nan NULL null <NA> N/A n/a \\N".split())
+# %% ../../nbs/internals/2_labels/20_sheets.ipynb #d30c40be
+MISSING = frozenset("NA None NaN nan NAN NaT NULL null <NA> N/A n/a \\N".split())
 _BETWEEN_RECORDS = re.compile(r"(?<=\})(?=[ \t]*[\r\n]\s*\{)")  # of JSON Lines
 _Item = TypeVar("_Item")
+_Cell = TypeVar("_Cell", str, list[str])
 
 
 class File:
@@ -130,11 +130,10 @@ class File:
         self.rows: list[Row] = []
         self.document: Any = None
         match path.suffix.lower():
-            case ".json":
-                self.document = json.loads(tables.decode_text(data, self.notes))
-            case ".jsonl" | ".ndjson":
-                lines = _BETWEEN_RECORDS.sub(",", tables.decode_text(data, self.notes))
-                self.document = json.loads(lines if lines.startswith("[") else f"[{lines}]")
+            case ".json" | ".jsonl" | ".ndjson":
+                text, joints = _BETWEEN_RECORDS.subn(",", tables.decode_text(data, self.notes))
+                in_lines = joints or (path.suffix.lower() != ".json" and text[:1] != "[")
+                self.document = json.loads(f"[{text}]" if in_lines else text)
             case ".xml":
                 self.document = ElementTree.fromstring(data)
             case _:
@@ -144,7 +143,8 @@ class File:
     def table(self) -> Columns:
         """The file's rows or list of records. Any other document has no columns."""
         if self.document is not None:
-            return as_table(self.document if isinstance(self.document, list) else [])
+            listed = self.document if isinstance(self.document, list) else []
+            return as_table(listed if listed and isinstance(listed[0], dict) else [])
         asked = (self.options.label_column or "").split(",")
         return tables.plain_columns(self.rows, self.options.path_column, *asked)
 
@@ -154,17 +154,16 @@ class File:
             return marks == f"<{self.document.tag}>"
         if isinstance(self.document, dict):
             return set(marks.split()) <= {f'"{key}"' for key in self.document}
-        headings = set(map(heading, self.table.names))
-        return marks[0].isalpha() and set(map(heading, marks.split())) <= headings
+        return marks[0].isalpha() and all(self.table.headed([mark]) for mark in marks.split())
 
-    def without(self, items: Sequence[_Item], unfit: Iterable[bool], what: str) -> list[_Item]:
-        """Return the items that are not flagged `unfit`, and count the others as `what`."""
-        kept = [item for item, flag in zip(items, unfit, strict=True) if not flag]
+    def without(self, items: list[_Item], unfit: Callable[[_Item], Any], what: str) -> list[_Item]:
+        """Return the items that are not `unfit`, and count the others as `what`."""
+        kept = [item for item in items if not unfit(item)]
         self.passed_over[what] += len(items) - len(kept)
         return kept
 
-    def blanked(self, cells: Sequence[str], unfit: Iterable[bool], what: str) -> list[str]:
+    def blanked(self, cells: Sequence[_Cell], unfit: Iterable[bool], what: str) -> list[_Cell]:
         """Empty the cells that are flagged `unfit`, and count those that held a name as `what`."""
-        kept = ["" if flag else cell for cell, flag in zip(cells, unfit, strict=True)]
-        self.passed_over[what] += kept.count("") - cells.count("")
+        kept = [cell[:0] if flag else cell for cell, flag in zip(cells, unfit, strict=True)]
+        self.passed_over[what] += sum(map(bool, cells)) - sum(map(bool, kept))
         return kept
