@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #13ad6279
+# %% ../../nbs/internals/5_app/56_discover.ipynb #c970ac52
 import io
 import math
 import shlex
@@ -22,26 +22,17 @@ import torch
 from torch import Tensor
 
 from .bursts import GAP, from_clock, from_column, with_groups
-from hypgcd.app.collection import (
-    NO_LABELS,
-    Collection,
-    crop,
-    is_folder,
-    read_folder,
-    read_rows,
-    tell_skipped,
-)
+from .collection import NO_LABELS, Collection, crop, is_folder, read_folder, read_rows
 from .edits import our_table
 from .embed import frozen_backbone, frozen_features, photo_config
 from .embeddings import Floats
 from .fitting import Answer, next_fit, training_labels
-from .given import dropped, earlier_corrections, notes_on, unfitted
-from .identity import identify
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .model_files import Files, files_of, recipe_of, with_estimator, without_backbone
 from .pictures import digest, way_to
 from .proposals import CANDIDATES, Candidates, candidates_for, with_photos
 from .quality import ADJUSTED, Quality, about_k, about_quality, audited, retrained
+from .rerun import labels_now
 from .result import EXPORTS, WRITTEN, Result, is_result, summary_of
 from .store import given_to
 from .table import TABLE, further_columns
@@ -146,37 +137,6 @@ def _on_photos(
     notes = [f"trained for {epochs} epochs." if epochs else "not trained.", *model.method.notes()]
     return _Outcome(X, answer, files_of(model), quality, estimate, " ".join(notes))
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #75441c92
-def _labels_now(
-    result: Result, rows: Collection, config: Config, sheet: str, no_label: list[str]
-) -> LabelState:
-    """Recognise the rows, say what is known of them, and return their labels before the fit."""
-    before = result.last()
-    with result.store.transaction():
-        known = result.store.photos()
-    seen = identify(rows, known, before.fit if before else None, lambda: _features(config, rows))
-    start, respellings = unfitted(rows, seen, before, sheet, no_label)
-    if before:
-        now = LabelState(start, before.steps)
-        corrections = earlier_corrections(before, now) if before.fit.mixed else None
-        for step in filter(None, [respellings, corrections]):
-            result.notices.append(f"{result.decide(lambda _: step).text}.")  # noqa: B023
-        rows.given.notes.extend([] if before.fit.mixed else dropped(before, now))
-    state = LabelState(start, result.store.steps)
-    rows.given.notes.extend(notes_on(state, known))
-
-    tell_skipped(len(rows.paths), rows.skipped)
-    for note in result.notices + rows.given.notes:
-        print(note)
-    if rows.given.how:
-        print(f"Took {rows.given.n_rows:,} rows as labels. They were read from {rows.given.how}.")
-    counts = Counter(state.names[group] for group in state.label[state.status != GUESS])
-    each = [f"{name}: {count:,}" for name, count in sorted(counts.items())]
-    print(
-        "Images by class:", "; ".join([*each, f"no label: {len(rows.paths) - counts.total():,}."])
-    )
-    return state
-
 # %% ../../nbs/internals/5_app/56_discover.ipynb #d600606c
 def _observed(
     rows: Collection, state: LabelState, config: Config, column: str | None, gap: float
@@ -252,7 +212,7 @@ def _fit(
     changes = {"notes": rows.given.notes, "files": files, "summary": summary, "suspects": suspects}
     result.switch(lambda used: next_fit(state, answer, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #120782a3
+# %% ../../nbs/internals/5_app/56_discover.ipynb #cc00415a
 def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOptions) -> bool:
     ours = table.is_file() and our_table(table)
     if not ours and table.resolve() == (out / TABLE).resolve():
@@ -353,7 +313,8 @@ def discover(
                 result.take_edits(copy, no_label)
         if box_file:
             rows = crop(rows, box_file, _labelled_paths(result.last(), rows.given.shared))
-        state = _labels_now(result, rows, config, way_to(table, out) if table else "", no_label)
+        sheet = way_to(table, out) if table else ""
+        state = labels_now(result, rows, partial(_features, config, rows), sheet, no_label)
         told = len(result.notices)
         rows, state = _observed(rows, state, config, group_column, burst_gap)
         _fit(result, rows, state, config, keys, candidates)

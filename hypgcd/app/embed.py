@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['photo_config', 'frozen_backbone', 'frozen_features', 'embed']
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #2e1fd972
+# %% ../../nbs/internals/5_app/25_embed.ipynb #9cf1d581
 import os
 import shutil
 import tempfile
 import uuid
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -29,9 +29,8 @@ from hypgcd.app.collection import (
     tell_skipped,
     write_skipped_list,
 )
-from .embeddings import FEATURE_KEYS, OWN_ARRAYS, Embeddings, about_of, open_arrays
+from .embeddings import FEATURE_KEYS, OWN_ARRAYS, Embeddings, is_ours, read_embeddings
 from .pictures import digest, pixel_digests, way_to
-from .shards import join, my_share, parts_folder, read_parts
 from ..backbone.cache import embed_images
 from ..backbone.network import Backbone, load_backbone
 from ..backbone.weights import is_path
@@ -72,18 +71,12 @@ def frozen_features(config: Config, images: Images, processes: int = 1) -> NDArr
     backbone = frozen_backbone(config)
     return embed_images(backbone, images, config.image_fit, shard=(0, processes), **how).numpy()
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #0f638ef9
-def _is_ours(file: Path) -> bool:
-    with suppress(UserError), open_arrays(file) as arrays:
-        return bool(about_of(arrays))
-    return False
-
-
+# %% ../../nbs/internals/5_app/25_embed.ipynb #b9104214
 def _check_out(out: Path) -> None:
     with writing(out):
         if out.suffix.lower() != ".npz" or out.is_dir():
             raise UserError(f"--out should name an .npz file, not {out}.")
-        if out.exists() and not _is_ours(out):
+        if out.exists() and not is_ours(out):
             raise UserError(f"{out} exists, and embed did not write it. Choose another --out.")
         if out.exists() and not os.access(out, os.W_OK):
             raise UserError(f"{out} is write-protected. Choose another --out.")
@@ -113,6 +106,50 @@ def _about(
         "plan": digest(plan)[:16],
     }
 
+# %% ../../nbs/internals/5_app/25_embed.ipynb #b8b88e17
+def _my_share(environment: Mapping[str, str] = os.environ) -> tuple[int, int]:
+    """Return this process's place, from 0, among Slurm's and torchrun's, and their number."""
+    rank, world = 0, 1
+    if "RANK" in environment and "WORLD_SIZE" in environment:
+        rank, world = int(environment["RANK"]), int(environment["WORLD_SIZE"])
+
+    def array(name: str, default: int) -> int:
+        return int(environment.get(f"SLURM_ARRAY_TASK_{name}") or default)
+
+    count, first, step = array("COUNT", 1), array("MIN", 0), array("STEP", 1)
+    if count == 1:
+        return rank, world
+    task, between = divmod(array("ID", first) - first, step)
+    last = first + (count - 1) * step
+    if between or not 0 <= task < count or array("MAX", last) != last:
+        raise UserError(
+            "The tasks of this Slurm array are not evenly spaced, so none can tell its share. "
+            f"Submit it as --array=1-{count}; what is finished is not computed again."
+        )
+    return task * world + rank, count * world
+
+# %% ../../nbs/internals/5_app/25_embed.ipynb #2abdc20e
+def _parts_folder(out: Path) -> Path:
+    """Return the hidden folder of the parts of a file."""
+    return out.with_name(f".{out.name}.parts")
+
+
+def _read_parts(out: Path, plan: str) -> list[Embeddings]:
+    """Return the finished parts of this plan, the oldest first."""
+    files = sorted(_parts_folder(out).glob(f"{plan}-*.npz"), key=os.path.getmtime)
+    parts = map(read_embeddings, [out, *files] if out.exists() else files)
+    return [part for part in parts if part.about.get("plan") == plan]
+
+
+def _join(parts: Sequence[Embeddings]) -> Embeddings:
+    """Merge parts in order of path; where two hold a photo, the later is right."""
+    columns = {name: [cell for part in parts for cell in part.columns[name]] for name in OWN_ARRAYS}
+    last = {path: row for row, path in enumerate(columns["paths"])}
+    skipped = {path: why for part in parts for path, why in part.skipped if path not in last}
+    X = np.concatenate([part.X for part in parts])
+    whole = Embeddings(X, columns, sorted(skipped.items()), parts[-1].about)
+    return whole.take([last[path] for path in sorted(last)])
+
 # %% ../../nbs/internals/5_app/25_embed.ipynb #1b5c087f
 def _embed_share(
     config: Config, backbone: Backbone, files: dict[str, Path], parts: list[Embeddings], world: int
@@ -126,7 +163,7 @@ def _embed_share(
     columns = paths, list(images.keys), pixel_digests(images), read_shots(images)
     return Embeddings(X, dict(zip(OWN_ARRAYS, columns, strict=True)), skipped, {})
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #c1171f2b
+# %% ../../nbs/internals/5_app/25_embed.ipynb #8d6a6ea3
 def embed(
     images: str | Path, *, out: str | Path, split: bool = True, **keys: object
 ) -> dict[str, NDArray[Any]] | None:
@@ -141,7 +178,7 @@ def embed(
         raise UserError(f"embed has no use for {min(stray)}. Its keys are {', '.join(useful)}.")
     config = photo_config("auto", keys)
     folder, out = Path(images).expanduser(), Path(out).expanduser()
-    rank, world = my_share() if split else (0, 1)
+    rank, world = _my_share() if split else (0, 1)
     _check_out(out)
     files, ignored = list_folder(folder, [out])
     if not files:
@@ -155,13 +192,13 @@ def embed(
     lock = FileLock(out.with_name(f".{out.name}.lock"))
     with writing(out, "The cache keeps the work."):
         with lock:
-            parts = read_parts(out, about["plan"])
+            parts = _read_parts(out, about["plan"])
         share = replace(_embed_share(config, backbone, mine, parts, world), about=about)
         with lock:
             _check_out(out)  # again, since hours may have passed
-            whole = join([*read_parts(out, about["plan"]), share])
+            whole = _join([*_read_parts(out, about["plan"]), share])
             if missing := files.keys() - whole.columns["paths"] - dict(whole.skipped).keys():
-                share.save(parts_folder(out) / f"{about['plan']}-{uuid.uuid4().hex}.npz")
+                share.save(_parts_folder(out) / f"{about['plan']}-{uuid.uuid4().hex}.npz")
                 print(
                     f"This share is done, and {len(missing):,} files are left to other tasks with "
                     f"the same files and settings. The last of them writes {out}. If this task "
@@ -173,7 +210,7 @@ def embed(
                 raise no_photos(folder, skipped)
             replace(whole, skipped=skipped).save(out)
             write_skipped_list(out, skipped)
-            shutil.rmtree(parts_folder(out), ignore_errors=True)
+            shutil.rmtree(_parts_folder(out), ignore_errors=True)
     tell_skipped(len(whole.X), skipped)
     X = whole.without_summary()
     print(f"The embeddings, of {X.shape[1]:,} features each, are in {out}")

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['ROWS_FILE', 'PLACE_FILE', 'migrate']
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #a6706432
+# %% ../../nbs/internals/5_app/52_migration.ipynb #f2c2f58f
 import io
+import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +16,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from flask import json
 
 from .decisions import FRESH, decide, examples_of
 from .edits import our_table

@@ -6,7 +6,8 @@
 __all__ = ['Files', 'layout', 'description', 'files_of', 'without_backbone', 'estimator_in', 'with_estimator', 'recipe_of',
            'score_embeddings']
 
-# %% ../../nbs/internals/5_app/27_model_files.ipynb #69e73c5d
+# %% ../../nbs/internals/5_app/27_model_files.ipynb #8bdb071d
+import json
 import os
 import tempfile
 from collections.abc import Container, Mapping
@@ -14,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from flask import json
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 

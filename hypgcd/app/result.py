@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['EXPORTS', 'WRITTEN', 'is_result', 'summary_of', 'model_of', 'write_folder', 'Result']
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #76eca2b3
+# %% ../../nbs/internals/5_app/54_result.ipynb #c7ed0f9e
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterable
@@ -16,7 +17,6 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from flask import json
 
 from . import spot_check
 from .collection import SKIPPED_COLUMNS

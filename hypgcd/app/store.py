@@ -6,8 +6,9 @@
 __all__ = ['JUNK', 'STORE', 'FORMAT', 'Decision', 'Step', 'Export', 'printable', 'Given', 'Fit', 'unit_centres', 'given_to',
            'Store']
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #16a9e975
+# %% ../../nbs/internals/5_app/30_store.ipynb #07ae5f23
 import io
+import json
 import sqlite3
 import threading
 import uuid
@@ -20,7 +21,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from flask import json
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['TABLE', 'ID_COLUMN', 'LAST_COLUMNS', 'further_columns', 'export_of', 'write_export']
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #5820a11e
+# %% ../../nbs/internals/5_app/40_table.ipynb #fd397c9b
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
-from flask import json
 
 from .label_state import GUESS, LabelState
 from .pictures import digest
