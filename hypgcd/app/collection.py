@@ -188,10 +188,10 @@ def _label_array(found: Embeddings, table: Path | None, column: str | None) -> S
             return array_labels(found.columns[name], f"the array '{name}'")
     return None
 
-# %% ../../nbs/internals/5_app/14_collection.ipynb #59bcd2ee
+# %% ../../nbs/internals/5_app/14_collection.ipynb #67aa4aca
 def _find_photos(file: Path, rows: Embeddings, paths: list[str], given: Path | None) -> Path | None:
-    ways = [rows.about[key] for key in ("folder", "folder_name") if rows.about]
-    near = [home / way for way in [*ways, "."] for home in (file.resolve().parent, Path.cwd())]
+    names = [rows.about[key] for key in ("folder", "folder_name") if rows.about]
+    near = [home / name for name in [*names, "."] for home in (file.resolve().parent, Path.cwd())]
     digests = (rows.columns[name] for name in ("sha256", "pixels") if name in rows.columns)
     place = find_place([given] if given else near, list(map(Photo, paths, *digests)))
     if given and not place:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #c970ac52
+# %% ../../nbs/internals/5_app/56_discover.ipynb #4c6d1938
 import io
 import math
 import shlex
@@ -29,7 +29,7 @@ from .embeddings import Floats
 from .fitting import Answer, next_fit, training_labels
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .model_files import Files, files_of, recipe_of, with_estimator, without_backbone
-from .pictures import digest, way_to
+from .pictures import digest, relative_path
 from .proposals import CANDIDATES, Candidates, candidates_for, with_photos
 from .quality import ADJUSTED, Quality, about_k, about_quality, audited, retrained
 from .rerun import labels_now
@@ -47,7 +47,7 @@ from ..training.model import Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #b0b9cdf2
+# %% ../../nbs/internals/5_app/56_discover.ipynb #13e66478
 _WEIGHTS = {"backbone", "backbone_weights"}
 _RUN_KEYS = {"seed", "device", "method", "fine_tune"}  # they leave frozen features alone
 _Keys = dict[str, object]
@@ -68,8 +68,8 @@ def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _K
             raise UserError(f"{key} has no use on the embeddings of {file}; seed and device do.")
         if key not in _WEIGHTS and getattr(asked, key) != made[key]:
             raise UserError(f"{file} was made with {key}={made[key]}. Embed again to change that.")
-    ways = about.get("weights_files", {})
-    files = {key: (file.resolve().parent / way).resolve() for key, way in ways.items()}
+    paths = about.get("weights_files", {})
+    files = {key: (file.resolve().parent / path).resolve() for key, path in paths.items()}
     summary = {"layer_summary": bool(about.get("summary_columns"))}
     return photo_config(clusters, made | summary | files | dict(keys))
 
@@ -212,7 +212,7 @@ def _fit(
     changes = {"notes": rows.given.notes, "files": files, "summary": summary, "suspects": suspects}
     result.switch(lambda used: next_fit(state, answer, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #cc00415a
+# %% ../../nbs/internals/5_app/56_discover.ipynb #c3960d82
 def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOptions) -> bool:
     ours = table.is_file() and our_table(table)
     if not ours and table.resolve() == (out / TABLE).resolve():
@@ -220,7 +220,7 @@ def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOpti
             f"{table} has lost the columns that tell your labels from the model's guesses. Leave "
             "out --labels, or give a sheet of your own labels under another name."
         )
-    founded_it = last.fit.sheet == way_to(table, out) != TABLE
+    founded_it = last.fit.sheet == relative_path(table, out) != TABLE
     return bool(ours) and not founded_it and heading(options.label_column or "label") == "label"
 
 
@@ -313,7 +313,7 @@ def discover(
                 result.take_edits(copy, no_label)
         if box_file:
             rows = crop(rows, box_file, _labelled_paths(result.last(), rows.given.shared))
-        sheet = way_to(table, out) if table else ""
+        sheet = relative_path(table, out) if table else ""
         state = labels_now(result, rows, partial(_features, config, rows), sheet, no_label)
         told = len(result.notices)
         rows, state = _observed(rows, state, config, group_column, burst_gap)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['converted', 'our_table', 'read_edits']
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #ad92ce46
+# %% ../../nbs/internals/5_app/42_edits.ipynb #70aa33cf
 import calendar
 import re
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .decisions import anchor, class_name, count_photos, give_name
+from .decisions import class_name, count_photos, give_name, missing_examples
 from .label_state import CHECKED, LABELLING, LabelState, is_unnamed, name_key
 from .store import JUNK, Decision, Export, Step
 from .table import ID_COLUMN, LAST_COLUMNS, TABLE, export_of
@@ -62,7 +62,7 @@ def converted(written: str, saved: str) -> bool:
         return bool(x) and x == y
     return Counter(x) <= Counter(y) or Counter(y) <= Counter(x)
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #6d4319ab
+# %% ../../nbs/internals/5_app/42_edits.ipynb #d9e92c46
 _NOT_NOTES = set(map(heading, [*PREDICTION_COLUMNS, *LAST_COLUMNS, ROW_COLUMN]))
 _Load = Callable[[str], Export | None]
 
@@ -103,8 +103,7 @@ def _by_path(table: Columns, places: list[int], export: Export, folder: Path) ->
 
 def _labels_had(state: LabelState) -> dict[str, set[str]]:
     held = [(entry.photo, entry.target) for entry in state.fit.given]
-    for d in (d for step in state.standing for d in step.decisions):
-        held += [(photo, d.target) for photo in d.photos if d.action in LABELLING]
+    held += [(p, d.target) for d in state.decisions if d.action in LABELLING for p in d.photos]
     names: dict[str, set[str]] = defaultdict(set)
     for photo, target in held:
         names[photo].update(state.history.get(target, ()))
@@ -218,7 +217,7 @@ def _note_changes(table: Columns, rows: list[_Row]) -> _Changes:
             changes[key].add(None if same else cells[row.at])
     return changes
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #4ba39277
+# %% ../../nbs/internals/5_app/42_edits.ipynb #702b11a6
 def _taken(steps: list[Step]) -> _Taken:
     taken: _Taken = defaultdict(dict)
     for step in steps:
@@ -227,7 +226,9 @@ def _taken(steps: list[Step]) -> _Taken:
     return taken
 
 
-def _news(changes: _Changes, taken: _Taken, sheet: str, unclear: list[str]) -> Iterator[Any]:
+def _not_yet_taken(
+    changes: _Changes, taken: _Taken, sheet: str, unclear: list[str]
+) -> Iterator[Any]:
     for cell, values in changes.items():
         edits, earlier = values - {None}, taken.get(cell, {})
         value = next(iter(edits), None)
@@ -237,7 +238,7 @@ def _news(changes: _Changes, taken: _Taken, sheet: str, unclear: list[str]) -> I
         elif is_new and (edits or (sheet == TABLE and cell[0])):
             yield (*cell, value)
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #3bc92135
+# %% ../../nbs/internals/5_app/42_edits.ipynb #ed256362
 def _class_of(state: LabelState, export: Export, typed: str, no_label: Iterable[str]) -> str:
     """Return the id of the class that a cell means, or nothing if it means no label."""
     name = merge_labels([typed], [], no_label)[0]
@@ -252,7 +253,7 @@ def _class_of(state: LabelState, export: Export, typed: str, no_label: Iterable[
 
 
 def _withdrawn(without: LabelState, photo: str) -> tuple[str, str]:
-    for d in reversed([d for step in without.standing for d in step.decisions]):
+    for d in reversed(without.decisions):
         if d.action in (*LABELLING, "restore") and photo in d.photos:
             return d.action, d.target
     return "restore", ""
@@ -282,7 +283,7 @@ def _in_words(state: LabelState, decisions: list[Decision]) -> str:
     edits = (f"{what} {count_photos(n)}" for what, n in counts.items() if n)
     return some([*said, *edits]) or "nothing new"
 
-# %% ../../nbs/internals/5_app/42_edits.ipynb #ea8c3c03
+# %% ../../nbs/internals/5_app/42_edits.ipynb #039217a5
 def read_edits(
     file: Path, sheet: str, state: LabelState, load: _Load, no_label: Iterable[str]
 ) -> tuple[Step | None, list[str]]:
@@ -293,8 +294,8 @@ def read_edits(
     exports = {row.export.id: row.export for row in rows}
     strays = sorted(set(table.numbers) - {table.numbers[row.at] for row in rows})
     unclear = [f"row {number}, which is incomplete or no photo of this result" for number in strays]
-    afresh = sheet != TABLE and any(step.kind == "fresh" for step in state.standing)
-    earlier = state.steps[state.steps.index(state.standing[0]) :] if afresh else state.steps
+    afresh = sheet != TABLE and any(step.kind == "fresh" for step in state.active)
+    earlier = state.steps[state.steps.index(state.active[0]) :] if afresh else state.steps
     taken = _taken(earlier)
     changes = _label_changes(table, rows, taken, unclear) | _note_changes(table, rows)
     its_steps = (step for step in earlier if step.detail.get("sheet") == sheet)
@@ -306,7 +307,7 @@ def read_edits(
     spelling: dict[str, str] = {}
     proposed = {cell for e in exports.values() for cell in e.cells.get("proposed_names", ())}
     cells = []
-    for cell in _news(changes | _unknown_names(rows, state), taken, sheet, unclear):
+    for cell in _not_yet_taken(changes | _unknown_names(rows, state), taken, sheet, unclear):
         id, subject, column, value = cell
         export = exports[id]
         try:
@@ -329,7 +330,9 @@ def read_edits(
             unclear.append(str(error).rstrip("."))
     for (action, target, text), ids in photos.items():
         decisions.append(Decision(action, target, ids, text))
-        decisions += anchor(state, state.named(state.name_of(target))) if action == "edit" else []
+        decisions += (
+            missing_examples(state, state.named(state.name_of(target))) if action == "edit" else []
+        )
     text = f"Took up the edits in {file.name}: {_in_words(state, decisions)}"
     if withdrawn := sum(value is None for *_, value in cells):
         text += f" (earlier edits that it withdraws: {withdrawn:,})"

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['photo_config', 'frozen_backbone', 'frozen_features', 'embed']
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #9cf1d581
+# %% ../../nbs/internals/5_app/25_embed.ipynb #ac0e6a4e
 import os
 import shutil
 import tempfile
@@ -30,7 +30,7 @@ from hypgcd.app.collection import (
     write_skipped_list,
 )
 from .embeddings import FEATURE_KEYS, OWN_ARRAYS, Embeddings, is_ours, read_embeddings
-from .pictures import digest, pixel_digests, way_to
+from .pictures import digest, pixel_digests, relative_path
 from ..backbone.cache import embed_images
 from ..backbone.network import Backbone, load_backbone
 from ..backbone.weights import is_path
@@ -83,7 +83,7 @@ def _check_out(out: Path) -> None:
         check_skipped_list(out)
         tempfile.TemporaryFile(dir=next(p for p in out.absolute().parents if p.exists())).close()
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #5e92bcc3
+# %% ../../nbs/internals/5_app/25_embed.ipynb #00f77cb8
 def _about(
     config: Config, backbone: Backbone, folder: Path, files: dict[str, Path], out: Path
 ) -> dict[str, Any]:
@@ -94,14 +94,14 @@ def _about(
     ).encode()
     weights = {"backbone": config.backbone} if is_path(config.backbone) else {}
     weights |= {"backbone_weights": config.backbone_weights} if config.backbone_weights else {}
-    ways = {key: way_to(Path(file).expanduser(), out.parent) for key, file in weights.items()}
+    paths = {k: relative_path(Path(file).expanduser(), out.parent) for k, file in weights.items()}
     return {
         "version": hypgcd.__version__,
         "parameters": parameters,
         "fingerprint": backbone.fingerprint,
         "summary_columns": backbone.summary_dim,
-        "weights_files": ways,
-        "folder": way_to(folder, out.parent),
+        "weights_files": paths,
+        "folder": relative_path(folder, out.parent),
         "folder_name": folder.resolve().name,
         "plan": digest(plan)[:16],
     }

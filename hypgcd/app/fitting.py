@@ -66,7 +66,7 @@ def runners_up(scores: Floats, labels: Ints) -> Ints:
     others[np.arange(len(labels)), labels] = -1
     return others.argmax(1) if scores.shape[1] > 1 else np.full(len(labels), -1)
 
-# %% ../../nbs/internals/5_app/50_fitting.ipynb #a60ee8d9
+# %% ../../nbs/internals/5_app/50_fitting.ipynb #c298d270
 def _lasting_ids(state: LabelState, known: list[int], answer: Answer, used: list[str]) -> list[str]:
     before = state.group_of[state.guess]
     shape = answer.scores.shape[1], len(state.names)
@@ -110,7 +110,7 @@ def next_fit(state: LabelState, answer: Answer, used: list[str], **changes: Any)
         runner_up=outputs[runners_up(np.where(alike, -1, answer.scores), answer.labels)],
         confidence=np.round(confidence.astype(float), 6),
         suggested=answer.suggested.tolist(),
-        learnt=[step.id for step in state.standing],
+        learnt=[step.id for step in state.active],
         **changes,
     )
 

@@ -52,7 +52,7 @@ def unused_id(classes: Sequence[str], name: str) -> str:
     ids = (f"{name}\t{n}" if n > 1 else name for n in count(1))
     return next(id for id in ids if id not in classes)
 
-# %% ../../nbs/internals/5_app/34_label_state.ipynb #dedb2516
+# %% ../../nbs/internals/5_app/34_label_state.ipynb #aac74132
 CHECKED = ("no", "in bulk", "singly", "given")
 GUESS, BULK, SINGLY, GIVEN = range(len(CHECKED))
 DOUBTFUL = 0.75  # a guess below this confidence is wrong more often than one time in four
@@ -72,8 +72,11 @@ class LabelState:
 
     Attributes
     ----------
-    version, standing
-        A text that changes with every step, and the steps that count.
+    version
+        A text that changes with every step.
+    not_undone, active, decisions
+        The steps that were not undone; those of them since the last fresh start, which are the
+        ones that count; and their decisions.
     classes, history, group_of
         Each class's id; every name that it has had, the present one last; and its group.
     names, ids, sizes, unnamed
@@ -95,9 +98,12 @@ class LabelState:
         self.version = f"{len(steps)}.{steps[-1].id}" if steps else "0"
         self.learnt = set(fit.learnt)
         undone = {step.detail["step"] for step in steps if step.kind == "undo"}
-        self.kept = [step for step in steps if step.id not in undone]
-        start = max((i for i, step in enumerate(self.kept) if step.kind == "fresh"), default=0)
-        self.standing = self.kept[start:]
+        self.not_undone = [step for step in steps if step.id not in undone]
+        start = max(
+            (i for i, step in enumerate(self.not_undone) if step.kind == "fresh"), default=0
+        )
+        self.active = self.not_undone[start:]
+        self.decisions = [decision for step in self.active for decision in step.decisions]
 
         targets = (d.target for step in steps for d in step.decisions if d.action != "note")
         self.classes = list(dict.fromkeys([*fit.classes, *filter(None, targets)]))
@@ -110,7 +116,7 @@ class LabelState:
         self.seen_alone = np.zeros(len(fit.ids), bool)
         self.whole: list[int] = []
         self._merged: list[int] = []  # classes whose scores the fit gave before a merge
-        for step in self.standing:
+        for step in self.active:
             for decision, rows in zip(step.decisions, self._rows(step), strict=True):
                 self._apply(decision, rows, step.id in self.learnt)
 
@@ -126,12 +132,9 @@ class LabelState:
         self.unnamed = np.array(list(map(is_unnamed, self.names)))
 
     def _rows(self, step: Step) -> list[Ints]:
-        known, rows_of = _rows_by_step(self.fit), self.fit.rows_of
+        known = _rows_by_step(self.fit)
         if step.id not in known:
-            known[step.id] = [
-                np.array([row for photo in d.photos for row in rows_of.get(photo, ())], int)
-                for d in step.decisions
-            ]
+            known[step.id] = [np.array(self.fit.rows(d.photos), int) for d in step.decisions]
         return known[step.id]
 
     def _apply(self, decision: Decision, rows: Ints, learnt: bool) -> None:
@@ -222,10 +225,10 @@ class LabelState:
 
     def unlearnt(self) -> tuple[list[Step], list[Step]]:
         """Return the steps that a refit would learn, and those that it would unlearn."""
-        standing = {step.id for step in self.standing}
+        active = {step.id for step in self.active}
         teaching = [step for step in self.steps if teaches(step)]
-        added = [step for step in teaching if step.id in standing and step.id not in self.learnt]
-        return added, [s for s in teaching if s.id in self.learnt and s.id not in standing]
+        added = [step for step in teaching if step.id in active and step.id not in self.learnt]
+        return added, [s for s in teaching if s.id in self.learnt and s.id not in active]
 
 
 def teaches(step: Step) -> bool:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['keep', 'questions']
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #abc0e3eb
+# %% ../../nbs/internals/5_app/62_questions.ipynb #b2cb3eff
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, zip_longest
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .decisions import anchor
+from .decisions import missing_examples
 from .embeddings import Floats
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .store import Decision, Fit, Step
@@ -36,21 +36,21 @@ def _to_label(state: LabelState) -> tuple[list[_Question], list[_Question]]:
     others = [_about_photo(state, "label", row) for row in suggested if row not in naming.values()]
     return [_about_photo(state, "name", row) for row in naming.values()], others
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #36ad8723
+# %% ../../nbs/internals/5_app/62_questions.ipynb #355179a1
 def keep(state: LabelState, *groups: str) -> Step:
     """Note that two groups are different classes, or that one group is a single class."""
     found = [state.group(name) for name in groups]
     photos = [state.fit.ids[state.members(group)[0]] for group in found]
     kind = "apart" if len(groups) > 1 else "whole"
-    decisions = [example for group in found for example in anchor(state, group)]
+    decisions = [example for group in found for example in missing_examples(state, group)]
     decisions += [Decision(kind, state.ids[found[0]])] if kind == "whole" else []
     return Step(kind, f"Kept {' and '.join(groups)} {kind}", decisions, {"photos": photos})
 
 
 def _answered(state: LabelState, steps: Iterable[Step], *kinds: str) -> list[set[int]]:
     """Return the groups that each step of these kinds was about."""
-    rows_of, about = state.fit.rows_of, (s.detail["photos"] for s in steps if s.kind in kinds)
-    return [{state.label[row] for id in ids for row in rows_of.get(id, ())} for ids in about]
+    about = (step.detail["photos"] for step in steps if step.kind in kinds)
+    return [set(state.label[state.fit.rows(photos)]) for photos in about]
 
 
 def _pairs(state: LabelState) -> list[_Question]:
@@ -60,7 +60,7 @@ def _pairs(state: LabelState) -> list[_Question]:
     cosines = centres @ centres.T - 2 * np.eye(len(groups))
     nearest, closeness = cosines.argmax(1), cosines.max(1)
     given = np.bincount(state.label[state.status == GIVEN], minlength=len(state.names)) > 0
-    apart = _answered(state, state.standing, "apart", "split")
+    apart = _answered(state, state.active, "apart", "split")
     pairs = []
     for i in np.argsort(-closeness, kind="stable"):
         j = nearest[i]
@@ -72,7 +72,7 @@ def _pairs(state: LabelState) -> list[_Question]:
             pairs.append({"kind": "pair", "group": lesser, "other": other})
     return pairs
 
-# %% ../../nbs/internals/5_app/62_questions.ipynb #87621404
+# %% ../../nbs/internals/5_app/62_questions.ipynb #182de2e2
 _SAMPLE = 128  # photos of a group, from which its shape is judged
 _LEAST_GROUP = 8  # fewer photos are quicker to sort than to ask about
 _STRETCHED = 1.5  # times the median stretch; our choice
@@ -93,7 +93,7 @@ def _mixed(state: LabelState) -> list[_Question]:
     stretch = _stretches(state.fit)
     bar = _STRETCHED * np.median(stretch[stretch > 0]) if stretch.any() else np.inf
     groups = state.group_of[np.argsort(-stretch)[: (stretch > bar).sum()]]
-    whole = _answered(state, state.standing, "whole")
+    whole = _answered(state, state.active, "whole")
     settled = {state.junk}.union(*whole, *_answered(state, state.unlearnt()[0], "split"))
     free = np.bincount(state.label[state.status <= BULK], minlength=len(state.names))
     can_move = (2 * free > state.sizes) & (state.sizes > 1)

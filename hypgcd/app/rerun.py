@@ -93,7 +93,7 @@ def _identify(
             ids[row] = digest(ids[row].encode())[:16]
     return ids, [_completed(p, known.get(id, p)) for id, p in zip(ids, found, strict=True)]
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #b13bd113
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #78fd2ea3
 def _class_ids(
     labels: list[str | None], ids: list[str], before: LabelState
 ) -> tuple[dict[str, str], list[Decision]]:
@@ -104,7 +104,7 @@ def _class_ids(
     successors: dict[str, Counter[str]] = defaultdict(Counter)
     for label, photo in zip(labels, ids, strict=True):
         if label and photo in was:
-            votes[label].update(before.label[row] for row in before.fit.rows_of.get(photo, ()))
+            votes[label].update(before.label[before.fit.rows([photo])])
             successors[was[photo]][label] += 1
     unused = [id for id, had in before.history.items() if names.isdisjoint(had) and id != JUNK]
     spelt = {name_key(name): id for id in unused for name in before.history[id]}
@@ -135,7 +135,7 @@ def _given(rows: Collection, ids: list[str], targets: dict[str, str]) -> list[Gi
         given.append(Given(ids[row], rows.paths[row], target, rows.given.groups[row], cells))
     return given
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #c1873d59
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #414aa0bd
 _Seen = tuple[list[str], list[Photo]]  # each row's id and photo
 
 
@@ -173,18 +173,18 @@ def _unfitted(
         mixed=mixed,
         foreign=rows.foreign,
         skipped=rows.skipped,
-        learnt=[step.id for step in before.standing] if before else [],
+        learnt=[step.id for step in before.active] if before else [],
     )
     text = some(f"{before.name_of(d.target)} as {d.text}" for d in renamings if before)
     step = Step("rename", f"Followed the given labels in renaming {text}", renamings)
     return fit, step if renamings else None
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #113ee555
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #73779f66
 def _earlier_corrections(before: LabelState, now: LabelState) -> Step | None:
     """Return the step that keeps those given labels of `before` which `now` has lost."""
     photos = defaultdict(list)
     for entry in before.fit.given:
-        for row in now.fit.rows_of.get(entry.photo, ())[:1]:
+        for row in now.fit.rows([entry.photo])[:1]:
             undecided = now.decided[row] == now.fit.given_classes[row]
             name = None if now.status[row] == GUESS else now.names[now.label[row]]
             if entry.target and undecided and name != now.name_of(entry.target):
@@ -192,7 +192,7 @@ def _earlier_corrections(before: LabelState, now: LabelState) -> Step | None:
     decisions = [Decision("edit", target, ids) for target, ids in photos.items()]
     return Step("sheet", "Kept the corrections in an earlier table", decisions) if photos else None
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #08d11610
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #6e50f50d
 def _dropped(before: LabelState, now: LabelState) -> list[str]:
     """Say which of the last run's given labels this run's lack."""
     rows_of, given = now.fit.rows_of, now.fit.given_classes
@@ -209,8 +209,7 @@ def _notes_on(state: LabelState, known: dict[str, Photo]) -> list[str]:
     twins = (rows for rows in fit.rows_of.values() if len({*given[rows]} - {-1}) > 1)
     if clashes := [" and ".join(fit.paths[row] for row in rows) for rows in twins]:
         notes.append(f"Identical photos have different labels: {some(clashes)}.")
-    acted = (d for step in state.standing for d in step.decisions if d.action in LABELLING)
-    decided = {photo for decision in acted for photo in decision.photos}
+    decided = {photo for d in state.decisions if d.action in LABELLING for photo in d.photos}
     overruled = []
     for row in np.flatnonzero((given >= 0) & ((state.status == GUESS) | (state.label != given))):
         now = "unlabelled" if state.status[row] == GUESS else repr(state.names[state.label[row]])
@@ -225,7 +224,7 @@ def _notes_on(state: LabelState, known: dict[str, Photo]) -> list[str]:
         notes.append(f"Decisions not used, as their photo is gone or has changed: {some(absent)}.")
     return notes
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #94c835de
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #fcd9c865
 def labels_now(
     result: Result,
     rows: Collection,
@@ -243,7 +242,7 @@ def labels_now(
         now = LabelState(start, before.steps)
         corrections = _earlier_corrections(before, now) if before.fit.mixed else None
         for step in filter(None, [renaming, corrections]):
-            result.notices.append(f"{result.decide(lambda _: step).text}.")  # noqa: B023
+            result.notices.append(f"{result.add_step(lambda _: step).text}.")  # noqa: B023
         rows.given.notes.extend([] if before.fit.mixed else _dropped(before, now))
     state = LabelState(start, result.store.steps)
     rows.given.notes.extend(_notes_on(state, known))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPORTS', 'WRITTEN', 'is_result', 'summary_of', 'model_of', 'write_folder', 'Result']
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #c7ed0f9e
+# %% ../../nbs/internals/5_app/54_result.ipynb #2c09f0a2
 import json
 import os
 import shutil
@@ -25,7 +25,7 @@ from .edits import read_edits
 from .label_state import GUESS, LabelState
 from .migration import PLACE_FILE, ROWS_FILE, migrate
 from .model_files import Files, description, layout
-from .pictures import digest, find_place, way_to
+from .pictures import digest, find_place, relative_path
 from .proposals import CANDIDATES
 from .quality import about_check
 from .report import render
@@ -76,7 +76,7 @@ def write_folder(folder: Path, files: Files) -> None:
     for name, content in files.items():
         (folder / name).write_bytes(content)
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #1e0a2063
+# %% ../../nbs/internals/5_app/54_result.ipynb #e87c42ee
 EXPORTS = "review-exports"  # the folder in a result to which the review exports
 WRITTEN = ("model", "embeddings.npy", "skipped.csv", "report.html", TABLE, "discover.json")
 
@@ -114,7 +114,7 @@ class Result:
         with self.store.transaction():
             return self._current()
 
-    def decide(self, make: Callable[[LabelState], Step]) -> Step:
+    def add_step(self, make: Callable[[LabelState], Step]) -> Step:
         """Make a step from the latest state, and store it."""
         with self.store.transaction(write=True):
             step = make(self._current())
@@ -127,7 +127,7 @@ class Result:
         with self.store.transaction(write=True):
             self.store.switch_to(make(self._current().classes if self.store.fit else []))
             if place:
-                self.store.set("place", way_to(place, self.folder))
+                self.store.set("place", relative_path(place, self.folder))
         return self.read()
 
     def place(self) -> Path | None:
@@ -136,8 +136,8 @@ class Result:
         now = self.store.settings.get("place", ""), self.store.settings.get("fit")
         if (fit := self.store.fit) and (asked != now or (place and not place.exists())):
             name = fit.summary["folder"]
-            ways = [now[0], f"../{name}", "..", Path.cwd() / name]
-            place = find_place((self.folder / way for way in ways if way), fit.photos)
+            paths = [now[0], f"../{name}", "..", Path.cwd() / name]
+            place = find_place((self.folder / path for path in paths if path), fit.photos)
             self._place = now, place
         return place
 
@@ -150,7 +150,7 @@ class Result:
                 f"'{fit.paths[0]}', unchanged."
             )
         with self.store.transaction(write=True):
-            self.store.set("place", way_to(place, self.folder))
+            self.store.set("place", relative_path(place, self.folder))
         self._place = None, None
 
     def restore_lost(self) -> None:
@@ -190,9 +190,9 @@ class Result:
         if own and not self.edited_table():
             return
         file = file or self.folder / TABLE
-        starts = [step for step in self.read().kept if step.kind == "fresh" and not own]
+        starts = [step for step in self.read().not_undone if step.kind == "fresh" and not own]
         while any(s.detail.get("export", "no id").encode() in file.read_bytes() for s in starts):
-            self.notices.append(f"{self.decide(partial(undo, id=starts.pop().id)).text}.")
+            self.notices.append(f"{self.add_step(partial(undo, id=starts.pop().id)).text}.")
         with self.store.transaction(write=True):
             sheet = TABLE if own else file.resolve().as_uri()
             load = partial(self._export, own)
@@ -217,9 +217,9 @@ class Result:
     def start_afresh(self) -> None:
         """Set all decisions aside, and keep a table that brings them back."""
         state = self.read()
-        if any(d.action != "note" for step in state.standing for d in step.decisions):
+        if any(decision.action != "note" for decision in state.decisions):
             self.write_table(copy := self._free_copy(), export := export_of(state, "fresh"))
-            self.decide(partial(start_afresh, export=export.id))
+            self.add_step(partial(start_afresh, export=export.id))
             self.notices.append(
                 "Starting afresh: your earlier decisions no longer count. To bring them back, undo "
                 f"that in the review, or give {copy} to --labels."

@@ -51,7 +51,7 @@ def _album(fit: Fit, place: Path | None) -> str:
     """Return a text that stays the same while each row shows the same picture."""
     return digest(ascii((place, fit.ids, fit.boxes)).encode())[:12]
 
-# %% ../../nbs/internals/5_app/70_review.ipynb #52521efa
+# %% ../../nbs/internals/5_app/70_review.ipynb #91c8962a
 class Review:
     """Look at the result of `discover`, correct it, refit, and export.
 
@@ -118,7 +118,7 @@ class Review:
     def _decide(self, make: Callable[[LabelState], Step]) -> str:
         with self._lock:
             self._state()
-            step = self._result.decide(make)
+            step = self._result.add_step(make)
         self._changed()
         return step.text
 
@@ -244,7 +244,7 @@ class Review:
             "trust": [fit.summary["about_quality"], fit.summary["about_k"]],
             "doubtful_below": DOUBTFUL,
             "notes": list(self._result.notices),
-            "edits": next((s.id for s in reversed(state.standing) if s.kind == "sheet"), None),
+            "edits": next((s.id for s in reversed(state.active) if s.kind == "sheet"), None),
             "found": bool(self._result.place()),
             "example": fit.paths[0] if names_an_image(fit.paths[0]) else None,
             "can_refit": bool(fit.estimator),

@@ -63,8 +63,8 @@ def _learn(review: Review, learning: dict[str, Any]) -> None:
     finally:
         learning.update(ending, busy=False)
 
-# %% ../../nbs/internals/5_app/75_server.ipynb #81ae0e53
-_LOOKS = "describe photo map questions propose_split stacks export".split()
+# %% ../../nbs/internals/5_app/75_server.ipynb #4709ee11
+_READS = "describe photo map questions propose_split stacks export".split()
 _CHANGES = "label confirm name keep_apart keep_whole split undo locate".split()
 _CHANGES += ["start_check", "answer_check", "cancel_check"]
 _MUST_HOLD = {"confirm": ["edition"], "undo": ["version"], "answer_check": ["album", "version"]}
@@ -91,7 +91,7 @@ def _add_methods(app: Flask, review: Review) -> None:
     def state() -> dict[str, Any]:
         return {"learning": dict(learning)} | review.state() | {"groups": review.groups()}
 
-    methods = {name: validate_call(getattr(review, name)) for name in _LOOKS + _CHANGES}
+    methods = {name: validate_call(getattr(review, name)) for name in _READS + _CHANGES}
     methods |= {"refit": start_refit, "stacks": partial(_listing, review)}
     methods["export"] = lambda kind, guesses: review.export(kind, None, bool(guesses))
 
@@ -104,7 +104,7 @@ def _add_methods(app: Flask, review: Review) -> None:
             return jsonify(state=state())
         if name not in methods:
             abort(404)
-        if name in _LOOKS:
+        if name in _READS:
             return jsonify(result=methods[name](**body))
         stacks = body.pop("stacks", None)
         with review.as_seen(**{entry: seen[entry] for entry in _MUST_HOLD.get(name, ["album"])}):

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['interval', 'asking', 'draw', 'answer', 'cancel', 'estimate']
 
-# %% ../../nbs/internals/5_app/48_spot_check.ipynb #a2adba8b
+# %% ../../nbs/internals/5_app/48_spot_check.ipynb #a1a7c180
 from typing import Any
 
 import numpy as np
 from scipy.stats import binomtest
 
-from .decisions import anchor, class_name, decide
+from .decisions import class_name, decide, missing_examples
 from .label_state import LabelState, teaches
 from .store import Step
 from ..basics import UserError
@@ -22,11 +22,11 @@ def interval(right: int, n: int) -> tuple[float, float]:
     low, high = binomtest(right, n).proportion_ci(0.95, "exact")
     return float(low), float(high)
 
-# %% ../../nbs/internals/5_app/48_spot_check.ipynb #3d7e6dc1
+# %% ../../nbs/internals/5_app/48_spot_check.ipynb #de423ad5
 def _checks(state: LabelState) -> list[tuple[Step, list[bool]]]:
     """Return the drawing of each check that was not cancelled, and its answers so far."""
     checks: dict[str, tuple[Step, list[bool]]] = {}
-    for step in state.standing:
+    for step in state.active:
         if step.kind == "draw":
             checks[step.id] = step, []
         elif step.kind == "answer" and step.detail["check"] in checks:
@@ -82,7 +82,7 @@ def answer(state: LabelState, typed: str | None) -> Step:
     decisions = []
     if name and (not right or state.names[state.label[asked["row"]]] == name):
         decisions = decide(state, "label", state.id_for(name), [asked["row"]])
-        decisions += anchor(state, state.named(name))
+        decisions += missing_examples(state, state.named(name))
     text = f"Spot check {asked['done'] + 1} of {asked['of']}: {'right' if right else 'not right'}"
     return Step("answer", text, decisions, {"check": asked["check"], "right": right})
 
@@ -91,7 +91,7 @@ def cancel(state: LabelState) -> Step:
     """End the check without an estimate. The answers so far remain decisions."""
     return Step("cancel", "Cancelled the spot check", (), {"check": _waiting(state)["check"]})
 
-# %% ../../nbs/internals/5_app/48_spot_check.ipynb #a5d25e30
+# %% ../../nbs/internals/5_app/48_spot_check.ipynb #6223d2f2
 def estimate(state: LabelState) -> dict[str, Any] | None:
     """Return what the last finished check found, for its population and for the `whole`."""
     done = [(s, given) for s, given in _checks(state) if len(given) == len(s.detail["sample"])]
@@ -104,7 +104,7 @@ def estimate(state: LabelState) -> dict[str, Any] | None:
     before = {earlier.id for earlier in state.steps[:start] if teaches(earlier)}
     changed = any(s.detail.get("step") in before for s in state.steps[start:]) or any(
         teaches(s) and s.detail.get("check") != step.id
-        for s in state.standing[state.standing.index(step) :]
+        for s in state.active[state.active.index(step) :]
     )
     since = state.steps.index(done[-2][0]) if len(done) > 1 else 0
     return {

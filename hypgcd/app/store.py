@@ -68,7 +68,7 @@ def printable(text: str) -> str:
     """Escape the bytes of a file's name that are no text, as the table does."""
     return text.encode(errors="backslashreplace").decode()
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #424a8db4
+# %% ../../nbs/internals/5_app/30_store.ipynb #b3c0b4f1
 class Given(NamedTuple):
     """What a sheet or a folder's name said of a photo. `target` is a class's id, or empty."""
 
@@ -99,8 +99,8 @@ class Fit:
     suggested, suspects
         The rows most worth labelling; and those whose label the audit doubts, with a better class.
     given, sheet, mixed
-        The given labels, and the way to their sheet if they came from one. With `mixed` they may
-        hold corrections too, which release 0.1.0 did not tell apart.
+        The given labels, and the relative path of their sheet if they came from one. With `mixed`
+        they may hold corrections too, which release 0.1.0 did not tell apart.
     learnt
         The ids of the steps that the fit knew.
     files
@@ -142,6 +142,10 @@ class Fit:
         for row, photo in enumerate(self.ids):
             rows.setdefault(photo, []).append(row)
         return rows
+
+    def rows(self, photos: Iterable[str]) -> list[int]:
+        """Return the rows of some photos; one that is away has none."""
+        return [row for photo in photos for row in self.rows_of.get(photo, ())]
 
     @cached_property
     def given_classes(self) -> Ints:

@@ -18,7 +18,7 @@ from .proposals import proposed_column
 from .store import Export, printable
 from ..labels.tables import write_table
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #f73475ab
+# %% ../../nbs/internals/5_app/40_table.ipynb #b13b4b52
 TABLE = "predictions.csv"
 ID_COLUMN = "row_id"
 LAST_COLUMNS = ("proposed_names", "photo_time", "photo_camera", ID_COLUMN)
@@ -28,10 +28,10 @@ def further_columns(state: LabelState) -> dict[str, list[str]]:
     """Return the fit's further columns, with what people have written in them and beside them."""
     own = state.fit.columns
     columns = {name: list(cells) for name, cells in own.items()}
-    for note in (d for step in state.kept for d in step.decisions if d.action == "note"):
+    for note in (d for step in state.not_undone for d in step.decisions if d.action == "note"):
         if note.target not in columns:
             columns[note.target] = [""] * len(state.label)
-        for row in (row for photo in note.photos for row in state.fit.rows_of.get(photo, ())):
+        for row in state.fit.rows(note.photos):
             columns[note.target][row] = note.text
     return {name: cells for name, cells in columns.items() if name in own or any(cells)}
 
