@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -23,6 +24,7 @@ from test_review import JUNK, retag, sizes, standing
 
 from hypgcd import Review, UserError, discover, embed, load_model, predict
 from hypgcd.app import quality
+from hypgcd.app.result import Result
 from hypgcd.app.store import Store
 from hypgcd.cli import main
 from hypgcd.training import loop
@@ -298,6 +300,22 @@ def test_a_kill_at_any_step_of_a_run_leaves_the_old_result_or_the_new(run):
         assert list(table) == review.paths and len(np.load(folder / "embeddings.npy")) == rows[-1]
         assert given(folder / "predictions.csv") == SHEET | {"2-00.png": "blue"}
     assert len(rows) > 12 and rows == sorted(rows, reverse=True) and {*rows} == {14, 15}
+
+
+def test_a_new_fit_is_shown_only_if_it_was_stored_and_leaves_nothing_of_the_last(run):
+    def blobs():
+        with store.transaction():
+            return store.db.execute("SELECT count(*) FROM blobs").fetchone()
+
+    store = (result := Result(Path("result"))).store
+    old, count = result.read().fit, blobs()
+    new = replace(old, notes=["new"], files=old.files | {"model.json": b"{}"})
+    with pytest.raises(KeyboardInterrupt), store.transaction(write=True):
+        store.switch_to(new)
+        raise KeyboardInterrupt
+    assert result.read().fit.notes == old.notes
+    assert result.switch(lambda _: new).fit is new and blobs() == count
+    assert Result(Path("result")).read().fit.files == new.files
 
 
 class Person:

@@ -198,7 +198,7 @@ def given_to(given: list[Given], ids: list[str], paths: list[str]) -> list[Given
         for photo, path in zip(ids, paths, strict=True)
     ]
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #7fe097e9
+# %% ../../nbs/internals/5_app/30_store.ipynb #6ee19f1d
 STORE = "decisions.sqlite"
 FORMAT = 2
 _WAIT_SECONDS = 60  # for another writer, who needs a few seconds for the largest fit
@@ -354,14 +354,17 @@ class Store:
 
     def switch_to(self, fit: Fit) -> None:
         """Make this the present fit, note its photos, and drop the last one."""
-        values = {f.name: getattr(fit, f.name) for f in fields(Fit)}
-        values["files"] = {name: self.put(content) for name, content in fit.files.items()}
-        new = self.put_json(values)
-        for (old,) in self.db.execute("SELECT value FROM settings WHERE name = 'fit'").fetchall():
-            unused = {old, *self.get_json(old)["files"].values()} - {new, *values["files"].values()}
+        old = self.db.execute("SELECT value FROM settings WHERE name = 'fit'").fetchone()
+        last = self.fit if old else None  # a store that is being migrated has none yet
+        files = {name: self.put(content) for name, content in fit.files.items()}
+        new = self.put_json({f.name: getattr(fit, f.name) for f in fields(Fit)} | {"files": files})
+        if last:
+            unused = {*old, *map(digest, last.files.values())} - {new, *files.values()}
             self.db.executemany("DELETE FROM blobs WHERE sha256 = ?", zip(unused))
+        if not last or (last.ids, last.photos) != (fit.ids, fit.photos):
+            self.note_photos(zip(fit.ids, fit.photos, strict=True))
         self.set("fit", new)
-        self.note_photos(zip(fit.ids, fit.photos, strict=True))
+        self.fit, self.settings["fit"] = fit, new
 
     def note_photos(self, photos: Iterable[tuple[str, Photo]]) -> None:
         """Note the present path and digests of photos, each given with its id."""

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['TABLE', 'ID_COLUMN', 'LAST_COLUMNS', 'further_columns', 'export_of', 'write_export']
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #fd397c9b
+# %% ../../nbs/internals/5_app/40_table.ipynb #66fe35a0
 import json
+import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def further_columns(state: LabelState) -> dict[str, list[str]]:
             columns[note.target][row] = note.text
     return {name: cells for name, cells in columns.items() if name in own or any(cells)}
 
-# %% ../../nbs/internals/5_app/40_table.ipynb #1c3bbd48
+# %% ../../nbs/internals/5_app/40_table.ipynb #0f729d65
 def export_of(state: LabelState, purpose: str = "", more: Mapping[str, list[str]] = {}) -> Export:
     """Return the table of a state, with `more` columns; for another `purpose` it has another id."""
     fit, names = state.fit, np.array([*map(printable, state.names), ""], object)
@@ -46,7 +47,7 @@ def export_of(state: LabelState, purpose: str = "", more: Mapping[str, list[str]
         "path": list(map(printable, fit.paths)),
         "label": names[state.label].tolist(),
         "is_new": state.unnamed[state.label].tolist(),
-        "confidence": [None if np.isnan(c) else round(c, 4) for c in state.confidence.tolist()],
+        "confidence": [None if math.isnan(c) else round(c, 4) for c in state.confidence.tolist()],
         "source": np.where(state.status == GUESS, "model", "given").tolist(),
         "predicted": names[state.group_of[state.guess]].tolist(),
         "runner_up": names[np.where(second == state.label, -1, second)].tolist(),
