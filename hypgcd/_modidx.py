@@ -312,6 +312,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                   'hypgcd.app.rerun._given': ('internals/5_app/rerun.html#_given', 'hypgcd/app/rerun.py'),
                                   'hypgcd.app.rerun._identify': ('internals/5_app/rerun.html#_identify', 'hypgcd/app/rerun.py'),
                                   'hypgcd.app.rerun._notes_on': ('internals/5_app/rerun.html#_notes_on', 'hypgcd/app/rerun.py'),
+                                  'hypgcd.app.rerun._own_columns': ('internals/5_app/rerun.html#_own_columns', 'hypgcd/app/rerun.py'),
                                   'hypgcd.app.rerun._unfitted': ('internals/5_app/rerun.html#_unfitted', 'hypgcd/app/rerun.py'),
                                   'hypgcd.app.rerun.labels_now': ('internals/5_app/rerun.html#labels_now', 'hypgcd/app/rerun.py')},
             'hypgcd.app.result': { 'hypgcd.app.result.Result': ('internals/5_app/result.html#result', 'hypgcd/app/result.py'),

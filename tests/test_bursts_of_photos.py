@@ -9,6 +9,7 @@ import test_discover
 from PIL import Image
 from test_discover import read, write
 
+from hypgcd import discover
 from hypgcd.app import quality
 from hypgcd.cli import main
 from hypgcd.discovery import CategoryDiscovery
@@ -73,3 +74,17 @@ def test_the_held_out_runs_of_fine_tuning_split_no_burst(run):
     assert len(shown) == 2
     for names in shown:
         assert sorted(len(names & burst) for burst in BURSTS) == [0] * 13 + [2] * 15
+
+
+def test_a_run_that_keeps_the_given_labels_reads_the_files_own_groups_again(tmp_path, monkeypatch):
+    def groups(n, **options):
+        arrays = {"burst": [f"b{i // 2}" for i in range(n)], "visit": np.arange(n) // 3}
+        np.savez(file := tmp_path / "rows.npz", X=X[:n], paths=paths[:n], **arrays)
+        discover(file, out=tmp_path / "result", clusters=2, **options)
+        return [row["group"] for row in read(tmp_path / "result/predictions.csv").values()]
+
+    monkeypatch.setattr(quality, "audit", lambda *_, **__: None)
+    X, paths = np.random.default_rng(0).normal(size=(12, 8)), [f"{i:02}.jpg" for i in range(12)]
+    assert groups(8) == [f"b{i // 2}" for i in range(8)]
+    assert groups(12) == [f"b{i // 2}" for i in range(12)]
+    assert groups(12, group_column="visit") == [str(i // 3) for i in range(12)]

@@ -93,7 +93,7 @@ def _identify(
             ids[row] = digest(ids[row].encode())[:16]
     return ids, [_completed(p, known.get(id, p)) for id, p in zip(ids, found, strict=True)]
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #78fd2ea3
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #04605d48
 def _class_ids(
     labels: list[str | None], ids: list[str], before: LabelState
 ) -> tuple[dict[str, str], list[Decision]]:
@@ -125,9 +125,13 @@ def _class_ids(
     return found, renamings
 
 
+def _own_columns(rows: Collection) -> dict[str, list[str]]:
+    return {name: cells for name, cells in rows.given.extra.items() if name not in LAST_COLUMNS}
+
+
 def _given(rows: Collection, ids: list[str], targets: dict[str, str]) -> list[Given]:
     """Return what this run's sheet, folders or array say of each row."""
-    extra = {name: cells for name, cells in rows.given.extra.items() if name not in LAST_COLUMNS}
+    extra = _own_columns(rows)
     given = []
     for row, label in enumerate(rows.given.labels):
         cells = {name: column[row] for name, column in extra.items()}
@@ -135,7 +139,7 @@ def _given(rows: Collection, ids: list[str], targets: dict[str, str]) -> list[Gi
         given.append(Given(ids[row], rows.paths[row], target, rows.given.groups[row], cells))
     return given
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #414aa0bd
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #3ab98799
 _Seen = tuple[list[str], list[Photo]]  # each row's id and photo
 
 
@@ -160,12 +164,13 @@ def _unfitted(
     last = dict(zip(before.fit.ids, before.guess.tolist(), strict=True)) if before else {}
     entries = given_to(given, ids, rows.paths)
     headings = dict.fromkeys(name for entry in entries for name in entry.cells)
+    columns = {name: [entry.cells.get(name, "") for entry in entries] for name in headings}
     fit = Fit(
         ids=ids,
         photos=photos,
         shots=(rows.embeddings and rows.embeddings.columns.get("shots")) or read_shots(rows.images),
         boxes=[() if box == WHOLE else box for box in rows.images.boxes or [WHOLE] * len(ids)],
-        columns={name: [entry.cells.get(name, "") for entry in entries] for name in headings},
+        columns=columns | _own_columns(rows),
         classes=list(dict.fromkeys(filter(None, classes))),
         predicted=np.array([last.get(id, 0) for id in ids]),
         given=given,
