@@ -47,7 +47,7 @@ from ..training.model import Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #13e66478
+# %% ../../nbs/internals/5_app/56_discover.ipynb #633ba03e
 _WEIGHTS = {"backbone", "backbone_weights"}
 _RUN_KEYS = {"seed", "device", "method", "fine_tune"}  # they leave frozen features alone
 _Keys = dict[str, object]
@@ -55,7 +55,7 @@ _Keys = dict[str, object]
 
 def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _Keys) -> Config:
     """Return the parameters for a file of embeddings, which was made as `about` says."""
-    asked = photo_config(clusters, dict(keys))
+    asked = photo_config(clusters, keys)
     if asked.method != "discovery" or asked.fine_tune:
         what = "fine_tune" if asked.method == "discovery" else f"method={asked.method}"
         raise UserError(
@@ -71,7 +71,7 @@ def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _K
     paths = about.get("weights_files", {})
     files = {key: (file.resolve().parent / path).resolve() for key, path in paths.items()}
     summary = {"layer_summary": bool(about.get("summary_columns"))}
-    return photo_config(clusters, made | summary | files | dict(keys))
+    return photo_config(clusters, made | summary | files | keys)
 
 # %% ../../nbs/internals/5_app/56_discover.ipynb #6db1aadb
 def _features(config: Config, rows: Collection) -> Floats:
@@ -137,13 +137,11 @@ def _on_photos(
     notes = [f"trained for {epochs} epochs." if epochs else "not trained.", *model.method.notes()]
     return _Outcome(X, answer, files_of(model), quality, estimate, " ".join(notes))
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #d600606c
+# %% ../../nbs/internals/5_app/56_discover.ipynb #e2f815a4
 def _observed(
     rows: Collection, state: LabelState, config: Config, column: str | None, gap: float
 ) -> tuple[Collection, LabelState]:
     """Return the rows and their labels, with each photo's observation."""
-    if not 0 <= gap < math.inf:
-        raise UserError(f"--burst-gap is {gap}. Give a number of seconds, or 0 for no bursts.")
     fit = state.fit
     labels = [None if state.status[i] == GUESS else state.ids[g] for i, g in enumerate(state.label)]
     events = [entry.event for entry in given_to(fit.given, fit.ids, fit.paths)]
@@ -212,7 +210,7 @@ def _fit(
     changes = {"notes": rows.given.notes, "files": files, "summary": summary, "suspects": suspects}
     result.switch(lambda used: next_fit(state, answer, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #c3960d82
+# %% ../../nbs/internals/5_app/56_discover.ipynb #9dfe458c
 def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOptions) -> bool:
     ours = table.is_file() and our_table(table)
     if not ours and table.resolve() == (out / TABLE).resolve():
@@ -279,7 +277,11 @@ def discover(
         Parameters of training.
     """
     escape_unprintable()
-    config = photo_config(clusters, dict(keys))
+    if not 0 <= burst_gap < math.inf:
+        raise UserError(
+            f"--burst-gap is {burst_gap}. Give a number of seconds, or 0 for no bursts."
+        )
+    config = photo_config(clusters, keys)
     source, out = Path(images).expanduser(), Path(out).expanduser()
     table, folder, box_file = (Path(p).expanduser() if p else None for p in (labels, photos, boxes))
     no_label = [no_label] if isinstance(no_label, str) else list(no_label)

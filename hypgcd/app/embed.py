@@ -41,7 +41,7 @@ from ..devices import announce, share_cores
 from ..training.parameters import Config
 from ..training.recipes import resolve
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #e7d13b39
+# %% ../../nbs/internals/5_app/25_embed.ipynb #b782d795
 _TRAINING_ONLY = {"dataset", "data_root", "known_classes", "labelled_fraction", "split_seed"}
 _TRAINING_ONLY |= {"class_depth", "max_images", "processes", "overwrite", "out"}
 
@@ -50,6 +50,7 @@ def photo_config(clusters: int | str, keys: dict[str, object]) -> Config:
     """Return the parameters that `discover` and `embed` use, given the keys that the user set."""
     if stray := keys.keys() & _TRAINING_ONLY:
         raise UserError(f"{min(stray)} is a key of `hypgcd train`; discover has no use for it.")
+    keys = dict(keys)
     method, scale = str(keys.pop("method", "discovery")), str(keys.pop("scale", "laptop"))
     own: dict[str, object] = {"dataset": "photos", "image_fit": "whole", "n_clusters": clusters}
     own |= {"max_images": None} | ({"image_size": 224} if scale == "laptop" else {})

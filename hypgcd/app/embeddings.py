@@ -70,9 +70,9 @@ class Embeddings:
         with atomic(path) as new, new.open("wb") as file:
             np.savez(file, X=self.without_summary(), **arrays)
 
-# %% ../../nbs/internals/5_app/10_embeddings.ipynb #c42397a9
+# %% ../../nbs/internals/5_app/10_embeddings.ipynb #9626f03c
 _LARGEST = 16 * 2**30  # bytes, which is ten million embeddings of DINOv2-S
-_ENTRIES = {"parameters": dict, "weights_files": dict, "fingerprint": str}
+_ENTRIES = dict(parameters=dict, weights_files=dict, fingerprint=str, folder=str, folder_name=str)
 
 
 def _load(file: io.BufferedReader, size: int) -> Mapping[str, Any]:
@@ -116,8 +116,7 @@ def about_of(arrays: Mapping[str, Any]) -> dict[str, Any]:
         return {}
     if version != _FORMAT:
         raise UserError("These embeddings were written by a later version. Upgrade hypgcd.")
-    entries = _ENTRIES | {"folder": str, "folder_name": str}
-    described = all(isinstance(about.get(entry), kind) for entry, kind in entries.items())
+    described = all(isinstance(about.get(entry), kind) for entry, kind in _ENTRIES.items())
     if not described or set(FEATURE_KEYS) != {*about["parameters"], *about["weights_files"]}:
         raise UserError(
             "These embeddings were not written by hypgcd embed: their description may name only "

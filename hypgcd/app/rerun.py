@@ -26,7 +26,8 @@ from ..data.shots import read_shots
 from ..labels.names import label_key, some
 from ..labels.sheets import WHOLE
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #5724b1ef
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #a52d593c
+_Seen = tuple[list[str], list[Photo]]  # each row's id and photo
 _NO_PATH = re.compile(r"row-\d+")
 _ROUNDING = 2e-3  # of an embedding's length; float16 rounds each number by a quarter of this
 
@@ -44,7 +45,7 @@ def _equal_rows(X: Floats, earlier: Floats) -> dict[int, int]:
         nearest = pairwise_distances_argmin(X, earlier)
     return {int(row): int(nearest[row]) for row in np.flatnonzero(equal(earlier[nearest]))}
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #87e0cbf5
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #6557e1b9
 def _completed(photo: Photo, known: Photo) -> Photo:
     """Keep what was known of a photo and this run cannot tell."""
     unnamed = _NO_PATH.fullmatch(photo.path) and not _NO_PATH.fullmatch(known.path)
@@ -54,7 +55,7 @@ def _completed(photo: Photo, known: Photo) -> Photo:
 
 def _identify(
     rows: Collection, known: dict[str, Photo], last: Fit | None, features: Callable[[], Floats]
-) -> tuple[list[str], list[Photo]]:
+) -> _Seen:
     """Return each row's id and photo, given the photos that the store knows."""
     found = rows.photos()
     photos = [photo._replace(path=printable(photo.path)) for photo in found]
@@ -139,10 +140,7 @@ def _given(rows: Collection, ids: list[str], targets: dict[str, str]) -> list[Gi
         given.append(Given(ids[row], rows.paths[row], target, rows.given.groups[row], cells))
     return given
 
-# %% ../../nbs/internals/5_app/55_rerun.ipynb #3ab98799
-_Seen = tuple[list[str], list[Photo]]  # each row's id and photo
-
-
+# %% ../../nbs/internals/5_app/55_rerun.ipynb #3979190e
 def _unfitted(
     rows: Collection, seen: _Seen, before: LabelState | None, sheet: str, no_label: list[str]
 ) -> tuple[Fit, Step | None]:

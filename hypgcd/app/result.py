@@ -76,7 +76,7 @@ def write_folder(folder: Path, files: Files) -> None:
     for name, content in files.items():
         (folder / name).write_bytes(content)
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #e87c42ee
+# %% ../../nbs/internals/5_app/54_result.ipynb #da3e0bc0
 EXPORTS = "review-exports"  # the folder in a result to which the review exports
 WRITTEN = ("model", "embeddings.npy", "skipped.csv", "report.html", TABLE, "discover.json")
 
@@ -154,10 +154,8 @@ class Result:
         self._place = None, None
 
     def restore_lost(self) -> None:
-        """If another file has replaced the store, say so, and add the steps that it lacks."""
+        """Say that another file has replaced the store, and add the steps that it lacks."""
         store = self.store
-        if not store.replaced:
-            return
         with store.transaction(write=bool(store.lost)):
             for step in store.lost:
                 store.add(step)

@@ -51,7 +51,7 @@ def _album(fit: Fit, place: Path | None) -> str:
     """Return a text that stays the same while each row shows the same picture."""
     return digest(ascii((place, fit.ids, fit.boxes)).encode())[:12]
 
-# %% ../../nbs/internals/5_app/70_review.ipynb #91c8962a
+# %% ../../nbs/internals/5_app/70_review.ipynb #dd68dc58
 class Review:
     """Look at the result of `discover`, correct it, refit, and export.
 
@@ -86,8 +86,8 @@ class Review:
         with self._lock:
             result = self._result
             result.read()
-            changed = result.store.replaced
-            result.restore_lost()
+            if changed := result.store.replaced:
+                result.restore_lost()
             with suppress(FileNotFoundError), self._noting("The table's edits are not taken up."):
                 stat = (self.folder / TABLE).stat()
                 if self.table_saved != (stat.st_mtime_ns, stat.st_size):
