@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #4c6d1938
+# %% ../../nbs/internals/5_app/56_discover.ipynb #f2084c0f
 import io
 import math
 import shlex
@@ -23,7 +23,6 @@ from torch import Tensor
 
 from .bursts import GAP, from_clock, from_column, with_groups
 from .collection import NO_LABELS, Collection, crop, is_folder, read_folder, read_rows
-from .edits import our_table
 from .embed import frozen_backbone, frozen_features, photo_config
 from .embeddings import Floats
 from .fitting import Answer, next_fit, training_labels
@@ -35,7 +34,7 @@ from .quality import ADJUSTED, Quality, about_k, about_quality, audited, retrain
 from .rerun import labels_now
 from .result import EXPORTS, WRITTEN, Result, is_result, summary_of
 from .store import given_to
-from .table import TABLE, further_columns
+from .table import TABLE, further_columns, our_table
 from ..basics import UserError, escape_unprintable
 from ..data.collection import Images
 from ..devices import announce, describe_device

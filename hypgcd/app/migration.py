@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ROWS_FILE', 'PLACE_FILE', 'migrate']
 
-# %% ../../nbs/internals/5_app/52_migration.ipynb #f2c2f58f
+# %% ../../nbs/internals/5_app/52_migration.ipynb #4db364e2
 import io
 import json
 from collections import defaultdict
@@ -18,12 +18,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .decisions import FRESH, decide, examples_of
-from .edits import our_table
 from .label_state import GUESS, LabelState, is_unnamed, unused_id
 from .model_files import description
 from .pictures import Photo, digest
 from .store import JUNK, Decision, Export, Fit, Given, Step, Store
-from .table import LAST_COLUMNS, TABLE
+from .table import LAST_COLUMNS, TABLE, our_table
 from ..basics import UserError
 from ..data.collection import read_notes
 from ..labels.names import label_key

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXPORTS', 'WRITTEN', 'is_result', 'summary_of', 'model_of', 'write_folder', 'Result']
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #2c09f0a2
+# %% ../../nbs/internals/5_app/54_result.ipynb #1bcc6345
 import json
 import os
 import shutil
@@ -21,7 +21,6 @@ from filelock import FileLock
 from . import spot_check
 from .collection import SKIPPED_COLUMNS
 from .decisions import start_afresh, undo
-from .edits import read_edits
 from .label_state import GUESS, LabelState
 from .migration import PLACE_FILE, ROWS_FILE, migrate
 from .model_files import Files, description, layout
@@ -30,7 +29,7 @@ from .proposals import CANDIDATES
 from .quality import about_check
 from .report import render
 from .store import STORE, Export, Fit, Step, Store
-from .table import TABLE, export_of, write_export
+from .table import TABLE, export_of, read_edits, write_export
 from ..basics import UserError, atomic, write_json, writing
 from ..data.collection import read_notes
 from ..labels.names import some
