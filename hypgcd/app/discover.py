@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #13ad6279
+# %% ../../nbs/internals/5_app/56_discover.ipynb #f2084c0f
 import io
 import math
 import shlex
@@ -22,29 +22,19 @@ import torch
 from torch import Tensor
 
 from .bursts import GAP, from_clock, from_column, with_groups
-from hypgcd.app.collection import (
-    NO_LABELS,
-    Collection,
-    crop,
-    is_folder,
-    read_folder,
-    read_rows,
-    tell_skipped,
-)
-from .edits import our_table
+from .collection import NO_LABELS, Collection, crop, is_folder, read_folder, read_rows
 from .embed import frozen_backbone, frozen_features, photo_config
 from .embeddings import Floats
 from .fitting import Answer, next_fit, training_labels
-from .given import dropped, earlier_corrections, notes_on, unfitted
-from .identity import identify
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .model_files import Files, files_of, recipe_of, with_estimator, without_backbone
-from .pictures import digest, way_to
+from .pictures import digest, relative_path
 from .proposals import CANDIDATES, Candidates, candidates_for, with_photos
 from .quality import ADJUSTED, Quality, about_k, about_quality, audited, retrained
+from .rerun import labels_now
 from .result import EXPORTS, WRITTEN, Result, is_result, summary_of
 from .store import given_to
-from .table import TABLE, further_columns
+from .table import TABLE, further_columns, our_table
 from ..basics import UserError, escape_unprintable
 from ..data.collection import Images
 from ..devices import announce, describe_device
@@ -56,7 +46,7 @@ from ..training.model import Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #b0b9cdf2
+# %% ../../nbs/internals/5_app/56_discover.ipynb #633ba03e
 _WEIGHTS = {"backbone", "backbone_weights"}
 _RUN_KEYS = {"seed", "device", "method", "fine_tune"}  # they leave frozen features alone
 _Keys = dict[str, object]
@@ -64,7 +54,7 @@ _Keys = dict[str, object]
 
 def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _Keys) -> Config:
     """Return the parameters for a file of embeddings, which was made as `about` says."""
-    asked = photo_config(clusters, dict(keys))
+    asked = photo_config(clusters, keys)
     if asked.method != "discovery" or asked.fine_tune:
         what = "fine_tune" if asked.method == "discovery" else f"method={asked.method}"
         raise UserError(
@@ -77,10 +67,10 @@ def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _K
             raise UserError(f"{key} has no use on the embeddings of {file}; seed and device do.")
         if key not in _WEIGHTS and getattr(asked, key) != made[key]:
             raise UserError(f"{file} was made with {key}={made[key]}. Embed again to change that.")
-    ways = about.get("weights_files", {})
-    files = {key: (file.resolve().parent / way).resolve() for key, way in ways.items()}
+    paths = about.get("weights_files", {})
+    files = {key: (file.resolve().parent / path).resolve() for key, path in paths.items()}
     summary = {"layer_summary": bool(about.get("summary_columns"))}
-    return photo_config(clusters, made | summary | files | dict(keys))
+    return photo_config(clusters, made | summary | files | keys)
 
 # %% ../../nbs/internals/5_app/56_discover.ipynb #6db1aadb
 def _features(config: Config, rows: Collection) -> Floats:
@@ -146,44 +136,11 @@ def _on_photos(
     notes = [f"trained for {epochs} epochs." if epochs else "not trained.", *model.method.notes()]
     return _Outcome(X, answer, files_of(model), quality, estimate, " ".join(notes))
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #75441c92
-def _labels_now(
-    result: Result, rows: Collection, config: Config, sheet: str, no_label: list[str]
-) -> LabelState:
-    """Recognise the rows, say what is known of them, and return their labels before the fit."""
-    before = result.last()
-    with result.store.transaction():
-        known = result.store.photos()
-    seen = identify(rows, known, before.fit if before else None, lambda: _features(config, rows))
-    start, respellings = unfitted(rows, seen, before, sheet, no_label)
-    if before:
-        now = LabelState(start, before.steps)
-        corrections = earlier_corrections(before, now) if before.fit.mixed else None
-        for step in filter(None, [respellings, corrections]):
-            result.notices.append(f"{result.decide(lambda _: step).text}.")  # noqa: B023
-        rows.given.notes.extend([] if before.fit.mixed else dropped(before, now))
-    state = LabelState(start, result.store.steps)
-    rows.given.notes.extend(notes_on(state, known))
-
-    tell_skipped(len(rows.paths), rows.skipped)
-    for note in result.notices + rows.given.notes:
-        print(note)
-    if rows.given.how:
-        print(f"Took {rows.given.n_rows:,} rows as labels. They were read from {rows.given.how}.")
-    counts = Counter(state.names[group] for group in state.label[state.status != GUESS])
-    each = [f"{name}: {count:,}" for name, count in sorted(counts.items())]
-    print(
-        "Images by class:", "; ".join([*each, f"no label: {len(rows.paths) - counts.total():,}."])
-    )
-    return state
-
-# %% ../../nbs/internals/5_app/56_discover.ipynb #d600606c
+# %% ../../nbs/internals/5_app/56_discover.ipynb #e2f815a4
 def _observed(
     rows: Collection, state: LabelState, config: Config, column: str | None, gap: float
 ) -> tuple[Collection, LabelState]:
     """Return the rows and their labels, with each photo's observation."""
-    if not 0 <= gap < math.inf:
-        raise UserError(f"--burst-gap is {gap}. Give a number of seconds, or 0 for no bursts.")
     fit = state.fit
     labels = [None if state.status[i] == GUESS else state.ids[g] for i, g in enumerate(state.label)]
     events = [entry.event for entry in given_to(fit.given, fit.ids, fit.paths)]
@@ -252,7 +209,7 @@ def _fit(
     changes = {"notes": rows.given.notes, "files": files, "summary": summary, "suspects": suspects}
     result.switch(lambda used: next_fit(state, answer, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #120782a3
+# %% ../../nbs/internals/5_app/56_discover.ipynb #9dfe458c
 def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOptions) -> bool:
     ours = table.is_file() and our_table(table)
     if not ours and table.resolve() == (out / TABLE).resolve():
@@ -260,7 +217,7 @@ def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOpti
             f"{table} has lost the columns that tell your labels from the model's guesses. Leave "
             "out --labels, or give a sheet of your own labels under another name."
         )
-    founded_it = last.fit.sheet == way_to(table, out) != TABLE
+    founded_it = last.fit.sheet == relative_path(table, out) != TABLE
     return bool(ours) and not founded_it and heading(options.label_column or "label") == "label"
 
 
@@ -319,7 +276,11 @@ def discover(
         Parameters of training.
     """
     escape_unprintable()
-    config = photo_config(clusters, dict(keys))
+    if not 0 <= burst_gap < math.inf:
+        raise UserError(
+            f"--burst-gap is {burst_gap}. Give a number of seconds, or 0 for no bursts."
+        )
+    config = photo_config(clusters, keys)
     source, out = Path(images).expanduser(), Path(out).expanduser()
     table, folder, box_file = (Path(p).expanduser() if p else None for p in (labels, photos, boxes))
     no_label = [no_label] if isinstance(no_label, str) else list(no_label)
@@ -353,7 +314,8 @@ def discover(
                 result.take_edits(copy, no_label)
         if box_file:
             rows = crop(rows, box_file, _labelled_paths(result.last(), rows.given.shared))
-        state = _labels_now(result, rows, config, way_to(table, out) if table else "", no_label)
+        sheet = relative_path(table, out) if table else ""
+        state = labels_now(result, rows, partial(_features, config, rows), sheet, no_label)
         told = len(result.notices)
         rows, state = _observed(rows, state, config, group_column, burst_gap)
         _fit(result, rows, state, config, keys, candidates)

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['EXPORTS', 'WRITTEN', 'is_result', 'summary_of', 'model_of', 'write_folder', 'Result']
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #76eca2b3
+# %% ../../nbs/internals/5_app/54_result.ipynb #1bcc6345
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterable
@@ -16,21 +17,19 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from flask import json
 
 from . import spot_check
 from .collection import SKIPPED_COLUMNS
 from .decisions import start_afresh, undo
-from .edits import read_edits
 from .label_state import GUESS, LabelState
 from .migration import PLACE_FILE, ROWS_FILE, migrate
 from .model_files import Files, description, layout
-from .pictures import digest, find_place, way_to
+from .pictures import digest, find_place, relative_path
 from .proposals import CANDIDATES
 from .quality import about_check
 from .report import render
 from .store import STORE, Export, Fit, Step, Store
-from .table import TABLE, export_of, write_export
+from .table import TABLE, export_of, read_edits, write_export
 from ..basics import UserError, atomic, write_json, writing
 from ..data.collection import read_notes
 from ..labels.names import some
@@ -76,7 +75,7 @@ def write_folder(folder: Path, files: Files) -> None:
     for name, content in files.items():
         (folder / name).write_bytes(content)
 
-# %% ../../nbs/internals/5_app/54_result.ipynb #1e0a2063
+# %% ../../nbs/internals/5_app/54_result.ipynb #da3e0bc0
 EXPORTS = "review-exports"  # the folder in a result to which the review exports
 WRITTEN = ("model", "embeddings.npy", "skipped.csv", "report.html", TABLE, "discover.json")
 
@@ -114,7 +113,7 @@ class Result:
         with self.store.transaction():
             return self._current()
 
-    def decide(self, make: Callable[[LabelState], Step]) -> Step:
+    def add_step(self, make: Callable[[LabelState], Step]) -> Step:
         """Make a step from the latest state, and store it."""
         with self.store.transaction(write=True):
             step = make(self._current())
@@ -127,7 +126,7 @@ class Result:
         with self.store.transaction(write=True):
             self.store.switch_to(make(self._current().classes if self.store.fit else []))
             if place:
-                self.store.set("place", way_to(place, self.folder))
+                self.store.set("place", relative_path(place, self.folder))
         return self.read()
 
     def place(self) -> Path | None:
@@ -136,8 +135,8 @@ class Result:
         now = self.store.settings.get("place", ""), self.store.settings.get("fit")
         if (fit := self.store.fit) and (asked != now or (place and not place.exists())):
             name = fit.summary["folder"]
-            ways = [now[0], f"../{name}", "..", Path.cwd() / name]
-            place = find_place((self.folder / way for way in ways if way), fit.photos)
+            paths = [now[0], f"../{name}", "..", Path.cwd() / name]
+            place = find_place((self.folder / path for path in paths if path), fit.photos)
             self._place = now, place
         return place
 
@@ -150,14 +149,12 @@ class Result:
                 f"'{fit.paths[0]}', unchanged."
             )
         with self.store.transaction(write=True):
-            self.store.set("place", way_to(place, self.folder))
+            self.store.set("place", relative_path(place, self.folder))
         self._place = None, None
 
     def restore_lost(self) -> None:
-        """If another file has replaced the store, say so, and add the steps that it lacks."""
+        """Say that another file has replaced the store, and add the steps that it lacks."""
         store = self.store
-        if not store.replaced:
-            return
         with store.transaction(write=bool(store.lost)):
             for step in store.lost:
                 store.add(step)
@@ -190,9 +187,9 @@ class Result:
         if own and not self.edited_table():
             return
         file = file or self.folder / TABLE
-        starts = [step for step in self.read().kept if step.kind == "fresh" and not own]
+        starts = [step for step in self.read().not_undone if step.kind == "fresh" and not own]
         while any(s.detail.get("export", "no id").encode() in file.read_bytes() for s in starts):
-            self.notices.append(f"{self.decide(partial(undo, id=starts.pop().id)).text}.")
+            self.notices.append(f"{self.add_step(partial(undo, id=starts.pop().id)).text}.")
         with self.store.transaction(write=True):
             sheet = TABLE if own else file.resolve().as_uri()
             load = partial(self._export, own)
@@ -217,9 +214,9 @@ class Result:
     def start_afresh(self) -> None:
         """Set all decisions aside, and keep a table that brings them back."""
         state = self.read()
-        if any(d.action != "note" for step in state.standing for d in step.decisions):
+        if any(decision.action != "note" for decision in state.decisions):
             self.write_table(copy := self._free_copy(), export := export_of(state, "fresh"))
-            self.decide(partial(start_afresh, export=export.id))
+            self.add_step(partial(start_afresh, export=export.id))
             self.notices.append(
                 "Starting afresh: your earlier decisions no longer count. To bring them back, undo "
                 f"that in the review, or give {copy} to --labels."

@@ -6,8 +6,9 @@
 __all__ = ['JUNK', 'STORE', 'FORMAT', 'Decision', 'Step', 'Export', 'printable', 'Given', 'Fit', 'unit_centres', 'given_to',
            'Store']
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #16a9e975
+# %% ../../nbs/internals/5_app/30_store.ipynb #07ae5f23
 import io
+import json
 import sqlite3
 import threading
 import uuid
@@ -20,7 +21,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from flask import json
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
@@ -68,7 +68,7 @@ def printable(text: str) -> str:
     """Escape the bytes of a file's name that are no text, as the table does."""
     return text.encode(errors="backslashreplace").decode()
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #424a8db4
+# %% ../../nbs/internals/5_app/30_store.ipynb #b3c0b4f1
 class Given(NamedTuple):
     """What a sheet or a folder's name said of a photo. `target` is a class's id, or empty."""
 
@@ -99,8 +99,8 @@ class Fit:
     suggested, suspects
         The rows most worth labelling; and those whose label the audit doubts, with a better class.
     given, sheet, mixed
-        The given labels, and the way to their sheet if they came from one. With `mixed` they may
-        hold corrections too, which release 0.1.0 did not tell apart.
+        The given labels, and the relative path of their sheet if they came from one. With `mixed`
+        they may hold corrections too, which release 0.1.0 did not tell apart.
     learnt
         The ids of the steps that the fit knew.
     files
@@ -142,6 +142,10 @@ class Fit:
         for row, photo in enumerate(self.ids):
             rows.setdefault(photo, []).append(row)
         return rows
+
+    def rows(self, photos: Iterable[str]) -> list[int]:
+        """Return the rows of some photos; one that is away has none."""
+        return [row for photo in photos for row in self.rows_of.get(photo, ())]
 
     @cached_property
     def given_classes(self) -> Ints:
@@ -194,7 +198,7 @@ def given_to(given: list[Given], ids: list[str], paths: list[str]) -> list[Given
         for photo, path in zip(ids, paths, strict=True)
     ]
 
-# %% ../../nbs/internals/5_app/30_store.ipynb #7fe097e9
+# %% ../../nbs/internals/5_app/30_store.ipynb #6ee19f1d
 STORE = "decisions.sqlite"
 FORMAT = 2
 _WAIT_SECONDS = 60  # for another writer, who needs a few seconds for the largest fit
@@ -350,14 +354,17 @@ class Store:
 
     def switch_to(self, fit: Fit) -> None:
         """Make this the present fit, note its photos, and drop the last one."""
-        values = {f.name: getattr(fit, f.name) for f in fields(Fit)}
-        values["files"] = {name: self.put(content) for name, content in fit.files.items()}
-        new = self.put_json(values)
-        for (old,) in self.db.execute("SELECT value FROM settings WHERE name = 'fit'").fetchall():
-            unused = {old, *self.get_json(old)["files"].values()} - {new, *values["files"].values()}
+        old = self.db.execute("SELECT value FROM settings WHERE name = 'fit'").fetchone()
+        last = self.fit if old else None  # a store that is being migrated has none yet
+        files = {name: self.put(content) for name, content in fit.files.items()}
+        new = self.put_json({f.name: getattr(fit, f.name) for f in fields(Fit)} | {"files": files})
+        if last:
+            unused = {*old, *map(digest, last.files.values())} - {new, *files.values()}
             self.db.executemany("DELETE FROM blobs WHERE sha256 = ?", zip(unused))
+        if not last or (last.ids, last.photos) != (fit.ids, fit.photos):
+            self.note_photos(zip(fit.ids, fit.photos, strict=True))
         self.set("fit", new)
-        self.note_photos(zip(fit.ids, fit.photos, strict=True))
+        self.fit, self.settings["fit"] = fit, new
 
     def note_photos(self, photos: Iterable[tuple[str, Photo]]) -> None:
         """Note the present path and digests of photos, each given with its id."""
