@@ -36,6 +36,7 @@ LAST = ("guides", "reference", "internals")  # these follow the numbered parts
 FOLDED = re.compile(r"/6_results/|_(results|evidence|speed|regenerating)\.ipynb")
 OPENING = re.compile(r"# (.+)\n\n> (.+)\n*")
 PAGE_BEGUN = re.compile(r"\[ *\d+/\d+\] \S+\.ipynb")  # Quarto's line of progress
+ACCENTS = {"\N{COMBINING DOT ABOVE}": "\N{DOT ABOVE}", "\N{COMBINING TILDE}": "\N{SMALL TILDE}"}
 HIDDEN = {"default_exp", "export", "hide"}
 CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
 CODE_OR_MATHS = re.compile(r"`[^`]*`|\$\$.*?\$\$|\$[^$\n]+\$", re.DOTALL)
@@ -79,6 +80,11 @@ def faults_in(path: Path) -> list[str]:
     return [f"{path.relative_to(ROOT)}: {fault}" for fault in dict.fromkeys(faults)]
 
 
+def only_draws(cell: nbformat.NotebookNode) -> bool:
+    """Say whether a cell's outputs are figures and nothing else."""
+    return bool(cell.outputs) and all("image/png" in o.get("data", {}) for o in cell.outputs)
+
+
 def stage(path: Path) -> None:
     """Rewrite a chapter's copy with its title as front matter and its cells marked for Quarto."""
     notebook = nbformat.read(path, 4)
@@ -98,6 +104,10 @@ def stage(path: Path) -> None:
                 options = {"code-fold": "true", "code-summary": "Check"} | options
             elif FOLDED.search(path.as_posix()) and "exports" not in flags:
                 options = {"code-fold": "true"} | options
+            elif path.parent.name in PARTS and only_draws(cell):
+                options = {"code-fold": "true", "code-summary": "Code of the figure"} | options
+            if any("\n## " in data.get("text/markdown", "") for data in displayed(cell)):
+                options["output"] = "asis"  # a section cannot begin inside a cell's frame
             lines = [f"#| {key}: {value}" for key, value in options.items()]
             cell.source = "\n".join(lines + cell.source.splitlines()[len(flags) :])
         shown.append(cell)
@@ -149,12 +159,18 @@ def broken_links() -> list[str]:
     return faults
 
 
-def lower_primes(text: str) -> str:
-    """Set a letter's prime beside it: as a superscript, Chromium draws it tiny and too high."""
+def mend_marks(text: str) -> str:
+    """Rewrite the marks of MathML that Chromium draws in the wrong place.
+
+    It sets a combining dot or tilde to the left of its letter, and a prime tiny and too high.
+    """
+    for combining, spacing in ACCENTS.items():
+        text = text.replace(f'accent="true">{combining}<', f'accent="true">{spacing}<')
     letter, prime = r"(<mi>[^<]*</mi>)", "<mo>(\N{PRIME})</mo>"
+    index = r"(<m[io][^>]*>[^<]*</m[io]>)"
     text = re.sub(f"<msup>{letter}{prime}</msup>", r"<mrow>\1<mi>\2</mi></mrow>", text)
     swapped = r"<msub><mrow>\1<mi>\3</mi></mrow>\2</msub>"
-    return re.sub(f"<msubsup>{letter}{letter}{prime}</msubsup>", swapped, text)
+    return re.sub(f"<msubsup>{letter}{index}{prime}</msubsup>", swapped, text)
 
 
 def render(pages: list[Path]) -> list[str]:
@@ -166,21 +182,24 @@ def render(pages: list[Path]) -> list[str]:
         stage(shutil.copy(page, STAGE / page.relative_to(BOOK)))
     sidebar = {"website": {"sidebar": {"contents": contents(BOOK, pages)}}}
     (STAGE / "sidebar.yml").write_text(yaml.safe_dump(sidebar), encoding="utf-8")
-    log = []
+    log, warnings, current = [], [], "the site"
     piped = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen([*command, "render"], cwd=STAGE, **piped) as process:
         for line in process.stdout:
             log.append(line.rstrip())
             if page := PAGE_BEGUN.search(line):
                 print(page[0], flush=True)
+                current = page[0].split()[-1]
+            elif "WARN" in line:
+                warnings.append(f"{current}: {line.strip()}")
     if process.returncode:
         sys.exit("\n".join(log))
     shutil.rmtree(SITE, ignore_errors=True)
     (STAGE / SITE.name).rename(SITE)
     for page in SITE.rglob("*.html"):
-        page.write_text(lower_primes(page.read_text(encoding="utf-8")), encoding="utf-8")
+        page.write_text(mend_marks(page.read_text(encoding="utf-8")), encoding="utf-8")
     print(f"Open {SITE / 'index.html'}")
-    return [line for line in log if "WARN" in line]
+    return warnings
 
 
 def main() -> None:
