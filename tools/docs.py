@@ -37,6 +37,7 @@ FOLDED = re.compile(r"/6_results/|_(results|evidence|speed|regenerating)\.ipynb"
 OPENING = re.compile(r"# (.+)\n\n> (.+)\n*")
 PAGE_BEGUN = re.compile(r"\[ *\d+/\d+\] \S+\.ipynb")  # Quarto's line of progress
 ACCENTS = {"\N{COMBINING DOT ABOVE}": "\N{DOT ABOVE}", "\N{COMBINING TILDE}": "\N{SMALL TILDE}"}
+GUARD = "\N{WORD JOINER}"  # keeps Quarto from taking "{{<" in code for one of its shortcodes
 HIDDEN = {"default_exp", "export", "hide"}
 CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
 CODE_OR_MATHS = re.compile(r"`[^`]*`|\$\$.*?\$\$|\$[^$\n]+\$", re.DOTALL)
@@ -106,10 +107,9 @@ def stage(path: Path) -> None:
                 options = {"code-fold": "true"} | options
             elif path.parent.name in PARTS and only_draws(cell):
                 options = {"code-fold": "true", "code-summary": "Code of the figure"} | options
-            if any("\n## " in data.get("text/markdown", "") for data in displayed(cell)):
-                options["output"] = "asis"  # a section cannot begin inside a cell's frame
             lines = [f"#| {key}: {value}" for key, value in options.items()]
             cell.source = "\n".join(lines + cell.source.splitlines()[len(flags) :])
+            cell.source = cell.source.replace("{{<", "{{" + GUARD + "<")
         shown.append(cell)
     notebook.cells = shown
     nbformat.write(notebook, path)
@@ -197,7 +197,8 @@ def render(pages: list[Path]) -> list[str]:
     shutil.rmtree(SITE, ignore_errors=True)
     (STAGE / SITE.name).rename(SITE)
     for page in SITE.rglob("*.html"):
-        page.write_text(mend_marks(page.read_text(encoding="utf-8")), encoding="utf-8")
+        text = page.read_text(encoding="utf-8").replace(GUARD, "")
+        page.write_text(mend_marks(text), encoding="utf-8")
     print(f"Open {SITE / 'index.html'}")
     return warnings
 
