@@ -247,6 +247,8 @@ def test_a_box_is_embedded_and_drawn_and_an_empty_frame_is_set_aside(keys, tmp_p
     assert [row["label"] for row in read(tmp_path / "more.csv").values()] == [*labels.values()][:12]
     with pytest.raises(UserError, match="give its file with --boxes"):
         predict(out / "model", folder, out=tmp_path / "more.csv")
+    with pytest.raises(UserError, match="Give --boxes again"):
+        discover(folder, out=out, **keys)
 
     coco = {  # a sequence's label keeps no empty frame, even one that the last run labelled
         "images": [{"id": i, "file_name": f"{i}.png", "seq_id": "s"} for i in (10, 11, 13)],

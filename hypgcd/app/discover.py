@@ -209,7 +209,7 @@ def _fit(
     changes = {"notes": rows.given.notes, "files": files, "summary": summary, "suspects": suspects}
     result.switch(lambda used: next_fit(state, answer, used, **changes), rows.place)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #9dfe458c
+# %% ../../nbs/internals/5_app/56_discover.ipynb #6335c70f
 def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOptions) -> bool:
     ours = table.is_file() and our_table(table)
     if not ours and table.resolve() == (out / TABLE).resolve():
@@ -289,6 +289,11 @@ def discover(
         if name != TABLE and (out / name).exists():
             raise UserError(f"{out} holds a '{name}' that is not ours. Choose another --out.")
     last = (result := Result(out)).last()
+    if last and any(last.fit.boxes) and not box_file:
+        raise UserError(
+            f"{out} was made from a detector's boxes. Give --boxes again, or choose another --out "
+            "to use the whole photos."
+        )
     copy = table if last and table and _is_edited_copy(last, table, out, options) else None
     asks_for_others = table or path_column or label_column or label_level is not None or keywords
     if copy or (last and last.fit.sheet and not asks_for_others):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['confidence_features', 'confidence', 'matching_sharpness']
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #cd718d22
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #6c2694e5
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,7 @@ from scipy.special import expit, logit, softmax
 
 from .grouping import Partition, Problem
 from .judging import recall_and_leak, silhouettes, widths
-from .settings import Floats, Ints, log_odds
-from .space import group_sums
+from .settings import Floats, log_odds
 
 # %% ../../nbs/8_category_discovery/36_confidence.ipynb #19f3fc66
 def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any]:

@@ -180,8 +180,8 @@ def plot_curves(*runs: _Source) -> Figure:
         ax.locator_params("x", nbins=5, integer=True)
     return figure
 
-# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #57132916
-_GAIN = "Δ All is the mean difference from the baseline on shared seeds, with its 95% interval."
+# %% ../../nbs/internals/6_experiments/17_comparison.ipynb #802497c2
+_GAIN = "Δ All is the mean gain over the baseline on shared seeds; three give it a 95% interval."
 
 
 def _against(found: Results, baseline: str, protocol: str) -> pd.DataFrame:
