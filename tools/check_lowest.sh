@@ -1,8 +1,8 @@
 #!/bin/sh
 # Run tests with the oldest version of each dependency that pyproject.toml allows.
 # Usage: sh tools/check_lowest.sh [PYTEST ARGUMENTS], inside the development environment.
-# The versions are laid over that environment, which is not changed. Its PyTorch is kept,
-# because another takes gigabytes.
+# The versions are laid over that environment, which is not changed.
+# torchvision and transformers follow, to match. It all takes about 5 GB until the script ends.
 set -eu
 lowest=$(mktemp -d)
 trap 'rm -rf "$lowest"' EXIT
@@ -14,9 +14,8 @@ import tomllib
 
 with open("pyproject.toml", "rb") as file:
     for requirement in tomllib.load(file)["project"]["dependencies"]:
-        if not requirement.startswith("torch>"):
-            print(requirement.replace(">=", "=="))
+        print(requirement.replace(">=", "=="))
 END
 "$lowest/bin/python" -m pip install --quiet --no-compile --no-warn-conflicts --only-binary :all: \
-  -r "$lowest/pins.txt"
+  -r "$lowest/pins.txt" torchvision transformers
 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONPATH=$PWD "$lowest/bin/python" -m pytest "$@"
