@@ -467,6 +467,8 @@ def test_what_holds_no_labels_is_refused_with_the_cause(tmp_path):
             "none of Camtrap DP, COCO",
         ),
         ({"a.json": [["a.jpg", "fox"]]}, "no table or list of records"),
+        ({"a.csv": "id,file\n7,a.jpg\n8,b.jpg"}, "add --label-column 'id'"),
+        ({"labels.json": {"classes": ["fox"], "labels": {"a": 1}}}, "no index into its 1 classes"),
         ({"a.xml": "<annotations>"}, "not valid XML"),
         ({"a.json": {"images": [], "categories": [{"id": 1}]}}, "lacks 'name'"),
         ({"a.json": '{"images": ['}, "not valid JSON"),

@@ -71,7 +71,7 @@ def cvat(file: File) -> Iterator[Entry]:
             names = [mark.get("label") for mark in tags or given]
         yield Entry(number, image.attrib["name"], names, place=image.get("subset", ""))
 
-# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #f67607f9
+# %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #6c200337
 def fiftyone(file: File) -> Iterator[Entry]:
     """Read FiftyOne's `labels.json` of classifications or detections."""
     listed = list(map(as_text, file.document.get("classes") or []))
@@ -82,6 +82,8 @@ def fiftyone(file: File) -> Iterator[Entry]:
         objects = [item if isinstance(item, dict) else {"label": item} for item in items]
         given = file.without(objects, lambda a: score_of(a) != 1, "a model's, with a confidence")
         targets = [item.get("label", item.get("target")) for item in given]
+        if listed and any(type(x) is int and str(x) not in classes for x in targets):
+            raise ValueError(f"the label of {name} is no index into its {len(listed)} classes")
         names = names_in([x if x in listed else classes.get(as_text(x), x) for x in targets])
         yield Entry(number, f"data/{name}" if beside and not os.path.isabs(name) else name, names)
 

@@ -14,7 +14,7 @@ from .names import heading, label_key, names_an_image, some, tidy
 from .sheets import MISSING, Entry, File, names_in
 from .tables import LABEL_HEADINGS, PATH_HEADINGS, Columns
 
-# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #884687ce
+# %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #17270304
 GROUP_HEADINGS = ("group", "groups", "burst", "burst_id", "seq_id", "sequence_id", "event_id")
 INDEX_HEADINGS = ("column1", "unnamed0", "index", "row")  # the first two are how pandas writes it
 _NEVER_LABELS = (
@@ -56,7 +56,9 @@ def _find_labels(table: Columns, paths: int) -> int:
     named = [i for i in named if i in filled] or named
     plain = [i for i in table.headed(["label"]) if i in named]
     column = only_choice(table, plain or named or filled)
-    if column in table.headed(_NEVER_LABELS) or (column in numbering and paths >= 0):
+    distinct = len(set(table.cells[column])) == len(table.numbers)
+    row_ids = [*numbering, *(table.headed(["id"]) if distinct else [])]  # an animal's id recurs
+    if column in table.headed(_NEVER_LABELS) or (column in row_ids and paths >= 0):
         name = table.names[column]
         raise ValueError(f"it has no labels. If '{name}' holds them, add --label-column '{name}'")
     return column
