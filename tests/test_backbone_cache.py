@@ -229,7 +229,7 @@ def test_what_cannot_be_cached_is_refused():
 
 def pretending_bfloat16(present):
     """Pretend that the processor has bfloat16, which autocast then emulates, or that it has not."""
-    return mock.patch.multiple("hypgcd.backbone.frozen", _cpu_has=lambda _: present, _CONVERTERS={})
+    return mock.patch.multiple("hypgcd.backbone.frozen", cpu_has=lambda _: present, _CONVERTERS={})
 
 
 def test_reduced_precision_has_its_own_cache_only_where_it_differs():

@@ -11,10 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hypgcd.backbone.frozen import FrozenPass, _cpu_has, frozen_type
+from hypgcd.backbone.frozen import FrozenPass, frozen_type
 from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.backbone.views import Transform, Views
 from hypgcd.data.collection import Images
+from hypgcd.devices import cpu_has
 
 CPU = torch.device("cpu")
 
@@ -30,7 +31,7 @@ def noise_views(n):
     return Views(Images.from_arrays(arrays), Transform(28))
 
 
-FAST = [torch.int8, torch.bfloat16] if _cpu_has("amx_tile") else [torch.int8]
+FAST = [torch.int8, torch.bfloat16] if cpu_has("amx_tile") else [torch.int8]
 
 
 def test_the_fast_types_are_near_float32_at_every_cut():

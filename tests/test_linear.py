@@ -9,7 +9,7 @@ from unittest import mock
 import torch
 import torch.nn.functional as F
 
-from hypgcd.linear import _prefers_onednn, linear, product
+from hypgcd.linear import _prefers_onednn, bfloat16_layers, linear, product
 
 HAS_ONEDNN = _prefers_onednn("AMD EPYC", "AVX512")
 with_onednn = mock.patch.dict(linear.__globals__, _ONEDNN=HAS_ONEDNN)
@@ -53,6 +53,19 @@ def test_an_images_tokens_do_not_depend_on_its_place_in_the_batch():
     torch.manual_seed(0)
     x, w = torch.randn(3, 257, 192), torch.randn(192, 192)
     assert torch.equal(linear(x.roll(1, 0), w), linear(x, w).roll(1, 0))
+
+
+def test_only_layers_round_to_bfloat16_and_only_inside_the_block():
+    torch.manual_seed(0)
+    x, w, b = (torch.randn(s, requires_grad=True) for s in ((40, 64), (30, 64), (30,)))
+    with bfloat16_layers():
+        y = linear(x, w, b)
+        assert torch.equal(product(x, w.T), x @ w.T)
+    exact = linear(x, w, b)
+    assert torch.equal(exact, F.linear(x, w, b))
+    results = ([z, *torch.autograd.grad(z.square().sum(), (x, w, b))] for z in (y, exact))
+    for ours, theirs in zip(*results, strict=True):
+        assert ours.dtype == torch.float32 and 1e-4 < (ours - theirs).norm() / theirs.norm() < 1e-2
 
 
 def test_the_library_follows_the_processor():

@@ -17,7 +17,7 @@ from timm.models.vision_transformer import Block
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from ..linear import linear, product
+from ..linear import linear, product, rounded
 
 # %% ../../nbs/5_methods/60_fast_path.ipynb #4a30d218
 def standardise(block: Any, tokens: Tensor) -> Tensor:
@@ -66,7 +66,7 @@ _PIECE = 2**20  # floats widened at a time: 4 MB, which stays in the CPU's last 
 
 
 def _pieces(views: list[Tensor], *others: Tensor) -> Iterator[tuple[Tensor, ...]]:
-    """Yield a few `views` at a time in one float32 buffer, with the matching rows of `others`."""
+    """Yield a few `views` at a time in one buffer of floats, with the matching rows of `others`."""
     threads = torch.get_num_threads()
     size = min(threads * max(1, _PIECE // (threads * views[0].numel())), len(views))
     buffer = others[0].new_empty(size, *views[0].shape)
@@ -79,28 +79,28 @@ def _pieces(views: list[Tensor], *others: Tensor) -> Iterator[tuple[Tensor, ...]
 
 class _AttendStored(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, u: Tensor, views: list[Tensor], centre: Tensor, step: Tensor) -> Tensor:
+    def forward(ctx: Any, u: Tensor, views: list[Tensor]) -> Tensor:
         a, m = u.new_empty(*u.shape[:2], len(views[0])), u.new_empty(u.shape)
-        for x, centre_i, step_i, u_i, a_i, m_i in _pieces(views, centre, step, u, a, m):
-            torch.softmax(product(step_i * u_i, x.mT), -1, out=a_i)
-            torch.addcmul(centre_i, step_i, product(a_i, x), out=m_i)
-        ctx.save_for_backward(step, a)
+        for x, u_i, a_i, m_i in _pieces(views, u, a, m):
+            torch.softmax(product(u_i, x.mT), -1, out=a_i)
+            m_i.copy_(product(a_i, x))
+        ctx.save_for_backward(a)
         ctx.views = views
         return m
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, dm: Tensor) -> tuple[Tensor, None, None, None]:
+    def backward(ctx: Any, dm: Tensor) -> tuple[Tensor, None]:
         du = dm.new_empty(dm.shape)
-        for x, step_i, a_i, dm_i, du_i in _pieces(ctx.views, *ctx.saved_tensors, dm, du):
-            ds = torch._softmax_backward_data(product(step_i * dm_i, x.mT), a_i, -1, a_i.dtype)
-            torch.mul(step_i, product(ds, x), out=du_i)
-        return du, None, None, None
+        for x, a_i, dm_i, du_i in _pieces(ctx.views, *ctx.saved_tensors, dm.contiguous(), du):
+            ds = torch._softmax_backward_data(product(dm_i, x.mT), a_i, -1, a_i.dtype)
+            du_i.copy_(product(ds, x))
+        return du, None
 
 
 def attend_stored(u: Tensor, store: Tensor, slots: Tensor, centre: Tensor, step: Tensor) -> Tensor:
     """Return `attend(u, centre + step * store[slots])`; on a CPU, without forming those tokens."""
     if not u.is_cpu or len(u) == 0 or torch.is_autocast_enabled("cpu"):
         return centre + step * attend(step * u, store[slots].to(step.dtype))
-    m: Tensor = _AttendStored.apply(u, [store[slot] for slot in slots.tolist()], centre, step)
-    return m
+    views = [store[slot] for slot in slots.tolist()]
+    return torch.addcmul(centre, step, _AttendStored.apply(rounded(step * u).contiguous(), views))

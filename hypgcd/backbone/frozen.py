@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from .int8 import Int8Blocks, suits_int8
 from .network import Backbone
 from .views import Views
-from ..devices import send
+from ..devices import cpu_has, send
 from ..threads import parallel_map
 
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #4f5dedb6
@@ -31,20 +31,14 @@ def _early_blocks(backbone: Backbone) -> list[nn.Module]:
     return blocks if all(map(suits_int8, blocks)) else []
 
 
-def _cpu_has(feature: str) -> bool:
-    """Tell whether the processor has `amx_tile` or `avx512_bf16`, and oneDNN may use bfloat16."""
-    present = getattr(torch.cpu, f"_is_{feature}_supported", bool)()
-    return bool(present and torch.ops.mkldnn._is_mkldnn_bf16_supported())
-
-
 def frozen_type(backbone: Backbone, precision: str, device: torch.device) -> torch.dtype:
     """Return the type in which `device` multiplies in this backbone's frozen blocks."""
     if precision != "float32" and device.type == "cuda":
         return torch.bfloat16 if torch.cuda.get_device_capability(device)[0] >= 8 else torch.float16
     if precision == "reduced" and device.type == "cpu":
-        return torch.bfloat16 if _cpu_has("avx512_bf16") or _cpu_has("amx_tile") else torch.float32
+        return torch.bfloat16 if cpu_has("avx512_bf16") or cpu_has("amx_tile") else torch.float32
     if precision == "int8" and device.type == "cpu" and _early_blocks(backbone):
-        return torch.bfloat16 if _cpu_has("amx_tile") else torch.int8
+        return torch.bfloat16 if cpu_has("amx_tile") else torch.int8
     return torch.float32
 
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #76518d8c

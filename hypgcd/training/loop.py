@@ -25,12 +25,14 @@ from torch import Tensor
 from ..basics import UserError, atomic, clock, writing
 from ..devices import keep_freed_memory
 from ..geometry import Hyperbolic
+from ..linear import bfloat16_layers
 from .method import Batch, Data, Method
 from hypgcd.training.optimisation import (
     Scheduled,
     apply_gradient_rule,
     draw_epoch,
     mixed_precision,
+    rounds_on_cpu,
     steps_per_epoch,
 )
 from .ranks import Ranks
@@ -103,9 +105,10 @@ def train_step(
 ) -> dict[str, Tensor]:
     """Update the weights once and return the terms of the loss."""
     config = method.config
-    with mixed_precision(config, batch.labels.device):
-        h = method.features(batch, ranks.part)
-    terms = method.terms(ranks.gather(h.float(), len(batch.rows)), batch)
+    with bfloat16_layers(rounds_on_cpu(config, batch.labels.device)):
+        with mixed_precision(config, batch.labels.device):
+            h = method.features(batch, ranks.part)
+        terms = method.terms(ranks.gather(h.float(), len(batch.rows)), batch)
     parameters = [p for p in method.parameters() if p.requires_grad]
     torch.stack(list(terms.values())).sum().backward()
     ranks.average_gradients(parameters)

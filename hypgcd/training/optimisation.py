@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['steps_per_epoch', 'draw_views', 'draw_epoch', 'cosine', 'Scheduled', 'main_optimiser', 'apply_gradient_rule',
-           'mixed_precision']
+           'mixed_precision', 'rounds_on_cpu']
 
 # %% ../../nbs/internals/4_training/15_optimisation.ipynb #8cedd240
 import math
@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ..devices import cpu_has
 from .parameters import Config
 
 # %% ../../nbs/internals/4_training/15_optimisation.ipynb #d150682b
@@ -107,3 +108,9 @@ def mixed_precision(config: Config, device: torch.device) -> AbstractContextMana
     enabled = config.mixed_precision and _trains_in_bfloat16(device)
     context: AbstractContextManager[object] = torch.autocast(device.type, torch.bfloat16, enabled)
     return context
+
+
+def rounds_on_cpu(config: Config, device: torch.device) -> bool:
+    """Tell whether a step on this device multiplies its layers in bfloat16 on a CPU."""
+    allowed = config.mixed_precision and config.frozen_precision != "float32"
+    return allowed and device.type == "cpu" and (cpu_has("avx512_bf16") or cpu_has("amx_tile"))

@@ -104,7 +104,9 @@ class RunKeys(Keys):
         "float32", "Arithmetic of the frozen blocks; the scales that cache views set `int8`."
     )
     cache_storage: Literal["float16", "int8"] = key("float16", "Number type of the cached tokens.")
-    mixed_precision: bool = key(True, "On CUDA, run the backbone in bfloat16.")
+    mixed_precision: bool = key(
+        True, "Train in bfloat16 where the device has it; a CPU also follows `frozen_precision`."
+    )
 
     epochs: _Count = key(200, "Passes over the images; 0 scores the untrained model.")
     max_steps: PositiveInt | None = key(None, "Cut each epoch short after so many steps.")
