@@ -6,9 +6,10 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from hypgcd.app.proposals import read_names
+from hypgcd.app.proposals import informed, read_names
 from hypgcd.basics import UserError
 
 
@@ -26,3 +27,15 @@ def test_a_list_is_read_however_it_was_saved():
             file.write_text(text)
             with pytest.raises(UserError, match=cause):
                 read_names(file)
+
+
+def test_only_a_clear_name_that_no_known_class_bears_adds_a_class():
+    bears = np.repeat([0, 1, 2, 3], [10, 10, 5, 2])
+    X = np.vstack([np.eye(5)[bears], np.tile([1, 1, 0, 0, 0], (4, 1)), np.eye(5)[[4] * 4]])
+    candidates = {"vectors": np.column_stack([12 * np.eye(4, 5), [-8] * 4]), "informs": True}
+    y = np.where(np.arange(len(X)) == 0, 0, -1)
+    expected = [0, *[-1] * 9, *[1] * 10, *[2] * 5, *[-1] * 10]
+    assert informed(y, X, candidates, None).tolist() == expected
+    assert informed(y, X, candidates, 2).tolist() == [c if c < 2 else -1 for c in expected]
+    assert informed(y, X, candidates, len(X)) is y
+    assert informed(y, X, candidates | {"informs": False}, None) is y

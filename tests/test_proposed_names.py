@@ -9,7 +9,7 @@ from test_backbone_text import tiny_siglip
 from test_discover import read, write
 from test_review import HOSTILE, sort_photos
 
-from hypgcd import Review, UserError
+from hypgcd import CategoryDiscovery, Review, UserError, discover, embed, load_model
 from hypgcd.app import proposals
 from hypgcd.backbone.cache import embed_images
 from hypgcd.backbone.network import load_backbone
@@ -91,3 +91,30 @@ def test_what_is_missing_is_named(home, monkeypatch):
     shutil.rmtree(home / "photos")
     with pytest.raises(UserError, match="needs the photos"):
         sort_photos(home, names=names)
+
+
+@pytest.mark.parametrize("embedded", [False, True])
+def test_names_inform_their_own_backbones_groups_and_remain_guesses(home, monkeypatch, embedded):
+    taught, fit = [], CategoryDiscovery.fit
+
+    def spy(self, X, y=None, groups=None):
+        taught.append(int(y.max()) + 1)
+        return fit(self, X, y, groups)
+
+    monkeypatch.setattr(CategoryDiscovery, "fit", spy)
+    propose(home)
+    assert max(taught) == 3
+    taught.clear()
+    embed(home / "photos", out=home / "own.npz", backbone=home / "siglip")
+    source, keys = (
+        (home / "own.npz", {}) if embedded else (home / "photos", {"backbone": home / "siglip"})
+    )
+    discover(source, home / "labels.csv", out=home / "result", clusters=5, **keys)
+    review = Review(home / "result")
+    assert taught[0] == 5 and len(review.groups()) == 5
+    assert sorted(best(review).values()) == [[], [], [], [HOSTILE], ["yellow"]]
+    row = read(home / "result/predictions.csv")["3-00.png"]
+    assert row["label"].startswith("new-") and not review.state()["undo"]
+    assert load_model(home / "result/model").class_names == ["blue", "green", "red"]
+    review.refit()
+    assert taught[-1] == 5 and sum(group["new"] for group in review.groups()) == 2

@@ -34,6 +34,13 @@ def cars(root: Path) -> list[tuple[Path, str]]:
     return list(zip(data.train.sources, names, strict=True))
 
 
+def birds(root: Path) -> list[tuple[Path, str]]:
+    """Return each photo of the birds with its species."""
+    data = load_dataset("birds")
+    names = [name.split(".")[-1].replace("_", " ") for name in data.class_names]
+    return list(zip(data.train.sources, np.array(names)[data.truth].tolist(), strict=True))
+
+
 def flowers(root: Path) -> list[tuple[Path, str]]:
     """Return each photo of Flowers-102 with its class's name."""
     names = json.loads((root / "cat_to_name.json").read_text())
@@ -50,10 +57,10 @@ def groceries(root: Path) -> list[tuple[Path, str]]:
 def lay_out(collection: str, home: Path) -> tuple[list[str], list[str], list[str]]:
     """Write the photos and the labels; return all names, the new ones, and each photo's."""
     rng = np.random.default_rng(0)
-    read = {"cars": cars, "flowers": flowers, "groceries": groceries}[collection]
+    read = {"birds": birds, "cars": cars, "flowers": flowers, "groceries": groceries}[collection]
     photos = read(resolve_root(None) / collection)
     names = rng.permutation(sorted({name for _, name in photos})).tolist()
-    classes = names[:CAR_CLASSES] if collection == "cars" else names
+    classes = names[:CAR_CLASSES] if collection in ("birds", "cars") else names
     photos = [photos[i] for i in rng.permutation(len(photos)) if photos[i][1] in classes][:SAMPLE]
     known, new = classes[: len(classes) // 2], classes[len(classes) // 2 :]
     (home / "photos").mkdir()

@@ -29,7 +29,7 @@ from .fitting import Answer, next_fit, training_labels
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .model_files import Files, files_of, recipe_of, with_estimator, without_backbone
 from .pictures import digest, relative_path
-from .proposals import CANDIDATES, Candidates, candidates_for, with_photos
+from .proposals import CANDIDATES, Candidates, candidates_for, informed, with_photos
 from .quality import ADJUSTED, Quality, about_k, about_quality, audited, retrained
 from .rerun import labels_now
 from .result import EXPORTS, WRITTEN, Result, is_result, summary_of
@@ -107,24 +107,30 @@ class _Outcome(NamedTuple):
     training: str = "not trained."
 
 
-def _on_embeddings(
-    config: Config, rows: Collection, y: Tensor, known: list[str], k: int | None, keys: _Keys
-) -> _Outcome:
-    X = _features(config, rows)
+class _Task(NamedTuple):
+    y: Tensor
+    taught: Tensor  # y, and the classes that candidate names add
+    known: list[str]
+    k: int | None
+
+
+def _on_embeddings(config: Config, rows: Collection, task: _Task, keys: _Keys) -> _Outcome:
+    X, (y, taught, known, k) = _features(config, rows), task
     predictor = Discovered.of(config, rows.images.groups, rows.about.get("summary_columns", 0))
-    predictor.fit(torch.from_numpy(X), y, k)
+    predictor.fit(torch.from_numpy(X), taught, k)
     found, model = predictor.fitted, _model_for(predictor, known, config, rows.about, keys)
     estimate = about_k(found.n_clusters_, bool(known), found.k_at_bound_, found.k_range_)
     return _Outcome(X, Answer.of(found, X, y.numpy()), model, audited(predictor, X, y), estimate)
 
 
-def _on_photos(
-    config: Config, images: Images, y: Tensor, known: list[str], k: int | None, out: Path
-) -> _Outcome:
+def _on_photos(config: Config, images: Images, task: _Task, out: Path) -> _Outcome:
+    y, taught, known, k = task
     inputs = repr((config.record(), images.pixel_keys, images.groups, y.tolist()))
     scratch = out / ".scratch" / digest(inputs.encode())[:16]
-    fitted = fit(config, images, y, known, k, scratch)
-    model, X, epochs = fitted.model, fitted.features.cpu().numpy(), len(fitted.history)
+    nameless = [""] * int(taught.max() - y.max())
+    fitted = fit(config, images, taught, known + nameless, k, scratch)
+    model = replace(fitted.model, class_names=known)
+    X, epochs = fitted.features.cpu().numpy(), len(fitted.history)
     if ours := isinstance(model.predictor, Discovered) and model.predictor:
         answer = Answer.of(ours.fitted, X, y.numpy())
     else:
@@ -158,6 +164,13 @@ def _observed(
     return replace(rows, images=images), LabelState(replace(fit, columns=columns), state.steps)
 
 
+def _is_image_tower(config: Config, text_model: str) -> bool:
+    """Tell whether the features are those of the text model's image tower, as it was published."""
+    same = Path(config.backbone).expanduser().resolve() == Path(text_model).resolve()
+    plain = config.method == "discovery" and not (config.trained_blocks or config.backbone_weights)
+    return same and plain
+
+
 def _fit(
     result: Result,
     rows: Collection,
@@ -178,11 +191,17 @@ def _fit(
         )
     order = np.lexsort([y, np.array(rows.images.keys)])
     rows, back = rows.take(order.tolist()), np.argsort(order)
-    problem = torch.from_numpy(y[order]), [state.names[group] for group in known], k
+    taught = y[order]
+    if candidates:
+        candidates = candidates | {"informs": _is_image_tower(config, str(candidates["model"]))}
+    if candidates.get("informs"):
+        taught = informed(taught, _features(config, rows), candidates, k)
+    names = [state.names[group] for group in known]
+    task = _Task(torch.from_numpy(y[order]), torch.from_numpy(taught), names, k)
     if rows.embeddings:
-        found = _on_embeddings(config, rows, *problem, keys)
+        found = _on_embeddings(config, rows, task, keys)
     else:
-        found = _on_photos(config, rows.images, *problem, result.folder)
+        found = _on_photos(config, rows.images, task, result.folder)
     backbone = f"{config.record()['backbone']} at {config.image_size} px"
     features = f"embeddings of {found.X.shape[1]:,} features" if rows.foreign else backbone
     quality, asked = found.quality, ADJUSTED if adjusted else "You asked for {} groups in all."

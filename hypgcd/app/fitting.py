@@ -15,6 +15,7 @@ import numpy as np
 from .embeddings import Floats, Ints
 from .label_state import GUESS, LabelState, unused_numbers
 from .model_files import with_estimator
+from .proposals import informed, stored_candidates
 from .quality import ADJUSTED, OUTDATED, about_k
 from .store import Fit
 from ..cluster.metrics import best_matching, contingency
@@ -125,9 +126,11 @@ def refit(state: LabelState, estimator: CategoryDiscovery) -> tuple[Answer, dict
         added, gone = (sum(s.detail.get("groups", 0) for s in steps) for steps in state.unlearnt())
         k = max(len(fit.outputs) + added - gone, len(known), 1)
         estimator.set_params(n_clusters=min(k, len(known) + int((y < 0).sum())))
+    given = None if estimated else int(estimator.n_clusters)
+    taught = informed(y, fit.X, stored_candidates(fit), given)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The search for K|The distinct unlabelled")
-        estimator.fit(fit.X, y, fit.columns.get("group"))
+        estimator.fit(fit.X, taught, fit.columns.get("group"))
     k = estimator.n_clusters_
     estimate = about_k(k, bool(known), estimator.k_at_bound_, estimator.k_range_)
     summary = fit.summary | {

@@ -127,14 +127,13 @@ def audit(
 ) -> Audit | None:
     """Estimate the accuracy of `model`, fitted on X and y, and find labels that look wrong.
 
+    The model may have been given further classes, which count as new here.
     A burst is hidden whole; `groups` defaults to the model's `bursts_`.
     Returns None if fewer than two classes are known, or if none has two labels.
     """
     X = as_rows(X, fitted=model)
     codes, ids = encode_labels(y, len(X))
-    if len(getattr(model, "labels_", ())) != len(X) or not np.array_equal(
-        ids, model.known_classes_
-    ):
+    if len(getattr(model, "labels_", ())) != len(X) or not np.isin(ids, model.known_classes_).all():
         raise UserError("audit needs the X and y that the model was fitted on.")
     rng = np.random.default_rng(as_seed(random_state))
     seen = observe(X, codes, getattr(model, "bursts_", None) if groups is None else groups)

@@ -26,7 +26,7 @@ from pydantic import (
 from ..basics import UserError
 from ..plugins import PARTS, Keys, Part, key
 
-# %% ../../nbs/reference/20_keys.ipynb #28465df7
+# %% ../../nbs/reference/20_keys.ipynb #b7b40c31
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 _Weight = Annotated[float, Field(ge=0)]
 _Count = Annotated[int, Field(ge=0)]
