@@ -22,7 +22,7 @@ def test_the_step_is_timed_and_its_operations_are_counted():
         mock.patch.dict(peak_rate.__globals__, _TURNS=1),
     ):
         config = toy(folder, "gcd-lorentz", views=2, epochs=1, batch_size=4, embedding_dim=16)
-        result = measure_step(config, "toy")
+        result = measure_step(config.replace(mixed_precision=False), "toy")
         method = VanillaGCD(config, pretrained(config), _CLASSES, None)
         _train(method, 4, folder)  # fills the cache
         with FlopCounterMode(display=False) as counter:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['measure_step', 'measure_memory']
 
-# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #fbfb0a9b
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #e4ddce3e
 import contextlib
 import io
 import multiprocessing
@@ -28,11 +28,12 @@ from ..methods.gcd import VanillaGCD
 from ..training.loop import History, train
 from ..training.method import Data
 from ..training.model import pretrained
+from ..training.optimisation import rounds_on_cpu
 from ..training.parameters import Config
 from ..training.ranks import Ranks
 from ..training.runs import toy
 
-# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #4dc101f4
+# %% ../../nbs/internals/7_bench/25_bench_training.ipynb #5e7b4055
 _CLASSES, _STEPS = 400, 4
 
 
@@ -76,8 +77,10 @@ def measure_step(config: Config, name: str) -> Row:
     with tempfile.TemporaryDirectory() as cache:
         history = _train(method, _STEPS * config.batch_size, cache)
     ours = statistics.median(line["seconds"] for line in history) / _STEPS
-    result = row(f"{name}: a warm step of {n_views} views", "plain timm", ours, plain)
-    if next(method.parameters()).is_cpu:
+    device = next(method.parameters()).device
+    rounded = " in bfloat16" if rounds_on_cpu(config, device) else ""
+    result = row(f"{name}: a warm step of {n_views} views{rounded}", "plain timm", ours, plain)
+    if device.type == "cpu" and not rounded:
         result["details"]["share_of_peak"] = _operations(method) / peak_rate() / ours
     return result
 
