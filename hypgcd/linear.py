@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['product', 'bfloat16_layers', 'rounded', 'linear']
 
-# %% ../nbs/internals/1_basics/20_linear.ipynb #c42c6868
+# %% ../nbs/internals/1_basics/20_linear.ipynb #283cf00b
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,7 +17,7 @@ from torch import Tensor
 
 from .devices import device_name
 
-# %% ../nbs/internals/1_basics/20_linear.ipynb #ff931d06
+# %% ../nbs/internals/1_basics/20_linear.ipynb #3aebfd9f
 def _prefers_onednn(processor: str, instructions: str) -> bool:
     has_both = torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
     return has_both and instructions == "AVX512" and "intel" not in processor.lower()
@@ -66,7 +66,7 @@ def product(a: Tensor, b: Tensor) -> Tensor:
     out: Tensor = _Product.apply(a, b, None) if paired and _suits(a, b) else a @ b
     return out
 
-# %% ../nbs/internals/1_basics/20_linear.ipynb #c41ced68
+# %% ../nbs/internals/1_basics/20_linear.ipynb #c0fc2a81
 _IN_BFLOAT16 = ContextVar("in_bfloat16", default=False)
 
 

@@ -1,4 +1,4 @@
-# Published settings that depend on the method together with the data set or the scale.
+# Settings that depend on the method together with the data set, the scale or another key.
 # A row applies when each key under `when` has one of the listed values. Later rows win,
 # and a key set by a file or on the command line is never changed.
 
@@ -67,6 +67,13 @@
   set: {start_epochs: 20, prompt_warmup: 20}
 - when: {method: [sptnet], scale: [smoke]}
   set: {start_epochs: 3, prompt_std: 0.0, prompt_warmup: 3, max_steps: 1, phase_steps: 1}
+
+# Our fine-tuning, as `tools/search_tuning.py` chose it on held-out labels.
+- when: {method: [discovery]}
+  set: {tau_unsupervised: 0.1, tune_epochs: 4, tune_rounds: 3}
+# A run that trains nothing keeps the defaults, so that those settings never rename it.
+- when: {method: [discovery], fine_tune: [false]}
+  set: {tau_unsupervised: 1.0, tune_epochs: 6, tune_rounds: 1}
 
 # The scales that cache their views run the frozen blocks in 8 bits. This is our choice too.
 - when: {scale: [smoke, laptop, paper-cached]}

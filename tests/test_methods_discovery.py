@@ -5,7 +5,9 @@
 
 import contextlib
 import io
+import itertools
 import tempfile
+import warnings
 from pathlib import Path
 
 import pytest
@@ -14,9 +16,14 @@ from safetensors.torch import load_file
 
 from hypgcd.backbone.views import Views
 from hypgcd.basics import UserError
+from hypgcd.cluster.metrics import Accuracy
 from hypgcd.data.datasets import load_dataset
 from hypgcd.discovery import CategoryDiscovery
 from hypgcd.methods import holding_out
+from hypgcd.methods.discovery import (
+    Discovery,
+)
+from hypgcd.training import loop
 from hypgcd.training.model import fit, load_model, pretrained, tokens_for
 from hypgcd.training.recipes import resolve
 from hypgcd.training.runs import run, toy
@@ -74,12 +81,30 @@ def test_the_held_out_run_decides_and_leaves_the_backbone_alone():
                 return perfect * torch.where(torch.isin(plan.y, plan.kept), named, 5 + plan.y)
 
             patch.setattr(holding_out.HeldOut, "train", rigged)
+            patch.setitem(Discovery.begin.__globals__, "_CLASS_ERROR", 0)  # one class is hidden
             done = run(config := toy(folder, "discovery", epochs=20, tune_epochs=3))
-            assert len(done.history) == 3 * perfect
+            assert len(done.history) == 3 * config.tune_rounds * perfect
             assert (done.metrics["figures"]["rehearsal_tuned"] == 1) == perfect
             assert any("nothing was trained" in note for note in done.metrics["notes"]) != perfect
             before, after = pretrained(config), load_model(done.folder).method.backbone
             assert all(map(torch.equal, before.parameters(), after.parameters())) != perfect
+
+
+def test_a_gain_of_twenty_points_needs_more_than_one_hidden_class():
+    scores = itertools.cycle([Accuracy(0.35, 0, 0), Accuracy(0.55, 0, 0)])  # frozen, tuned
+    images = load_dataset("digits").train.take(list(range(240)))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.redirect_stdout(io.StringIO()),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setattr(holding_out.HeldOut, "score", lambda *_: next(scores))
+        patch.setattr(holding_out.HeldOut, "train", lambda *_: None)
+        for known, trains in ((5, False), (16, True)):
+            y, names = (torch.arange(240) % known).where(torch.arange(240) < 200, -1), range(known)
+            config = toy(folder, "discovery", epochs=1)
+            fitted = fit(config, images, y, [*map(str, names)], known, Path(folder))
+            assert bool(fitted.history) == trains
 
 
 def test_it_counts_with_one_label_a_class_or_none():
@@ -98,3 +123,46 @@ def test_it_counts_with_one_label_a_class_or_none():
                         config.replace(fine_tune=False), images, y, names, None, Path(folder)
                     )
                     assert torch.equal(fitted.labels, frozen.labels)
+
+
+def test_a_further_round_keeps_only_the_groups():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.redirect_stdout(io.StringIO()),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        keys = {"fine_tune": True, "epochs": 7, "tune_epochs": 2, "tune_rounds": 9, "tune_lr": 0.01}
+        keys["n_clusters"] = "auto"
+        grouped, started = [], []
+        find, start = Discovery._find_groups, Discovery._start
+
+        def find_groups(method, data, h, k):
+            grouped.append(h)
+            return find(method, data, h, k or method.k - 2)  # as if a later estimate were lower
+
+        patch.setattr(Discovery, "_find_groups", find_groups)
+        patch.setattr(Discovery, "_start", lambda *a: started.append(a[2]) or start(*a))
+        whole = run(toy(folder, "discovery", out=Path(folder, "whole"), **keys))
+        rates = [line["lr"] for line in whole.history]
+        assert rates == 3 * rates[:2] and len(started) == 3
+        assert all(torch.equal(h, grouped[0]) for h in started)
+        assert not torch.allclose(grouped[1], grouped[0], atol=1e-3)
+        model = load_model(whole.folder)
+        assert model.predictor.info["k_estimated"]
+        assert len(model.method.prototypes) == model.method.k - 2
+
+        patch.setattr(loop, "_SAVE_SECONDS", 0)
+        for last in (1, 2):  # at the end of a round, and within one
+            config = toy(folder, "discovery", out=Path(folder, str(last)), **keys)
+            with pytest.MonkeyPatch.context() as stop, pytest.raises(ZeroDivisionError):
+                stop.setattr(Discovery, "end_epoch", lambda _, d, e, n=last: {"x": 1 / (n + 1 - e)})
+                run(config)
+            assert run(config).history[-1]["loss"] == whole.history[-1]["loss"]
+
+
+def test_only_a_run_that_may_tune_takes_the_settings_for_tuning():
+    for choice in (True, "yes", "auto"):
+        assert resolve("discovery", fine_tune=choice).tau_unsupervised == 0.1
+    with warnings.catch_warnings(action="error"):
+        frozen = resolve("discovery", fine_tune=False)
+    assert frozen.tau_unsupervised == frozen.tune_rounds == 1

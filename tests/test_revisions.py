@@ -12,23 +12,24 @@ from unittest import mock
 import pytest
 import torch
 
-from hypgcd.methods.discovery import Discovered, Discovery
+from hypgcd.methods.discovery import Discovery
 from hypgcd.training.provenance import outdated, revisions
 from hypgcd.training.recipes import shipped, stems
 from hypgcd.training.runs import run, toy
 
 STORED = Path(__file__).parent / "stored" / "revisions.json"
-START = Discovery._start
 CURRENT = revisions("every recipe")
 # Two views of few images, so that batches repeat a view, and every phase of every method starts.
 KEYS = {"views": 2, "level_epochs": 1, "start_epochs": 1, "fine_tune": True, "lr": 0.02}
 # Besides its defaults, a recipe is run with the keys that reach other parts of the code.
 VARIANTS = {
+    "discovery": [{"tau_unsupervised": 0.1, "tune_epochs": 1, "tune_rounds": 2}],
     "gcd-euclidean": [{"embedding_dim": 8, "optimizer": "adamw", "lr": 1e-3, "sampled_tokens": 3}],
     "gcd-lorentz": [{"learn_curvature": True, "clip_radius": None, "cache_storage": "int8"}],
     "simgcd-poincare": [{"gradient_rule": "rescale", "head_optimizer": "adam"}],
 }
 HOSTS = {
+    "discovery": ("discovery", {"tau_unsupervised": 1.0, "tune_rounds": 1}),
     "mtmc": ("gcd-euclidean", {"mtmc_weight": 0.004}),
     "entailment": ("gcd-poincare", {"entailment_weight": 0.2}),
 }
@@ -41,13 +42,11 @@ def two_families(config, data):
     return torch.arange(data.n_known) % 2
 
 
-def start_from_set_clusters(method, data, h):
-    groups = data.y.where(data.y >= 0, torch.arange(len(h)) % len(method.prototypes))
-    with mock.patch.object(Discovered, "fit", return_value=groups):
-        START(method, data, h)
+def set_clusters(method, data, h, k):
+    return data.y.where(data.y >= 0, torch.arange(len(h)) % k)
 
 
-@mock.patch.object(Discovery, "_start", start_from_set_clusters)
+@mock.patch.object(Discovery, "_find_groups", set_clusters)
 def figures(name, folder):
     """Return each term of the loss in each epoch, and each predictor's accuracy."""
     recipe, keys = HOSTS.get(name, (name, {}))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['standardise', 'attend', 'class_token', 'is_plain', 'attend_stored']
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #8e80496e
+# %% ../../nbs/5_methods/60_fast_path.ipynb #c49bb34a
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -61,7 +61,7 @@ def is_plain(block: nn.Module) -> bool:
         and getattr(attn, "gate", None) is None
     )
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #76349d0a
+# %% ../../nbs/5_methods/60_fast_path.ipynb #7c202b99
 _PIECE = 2**20  # floats widened at a time: 4 MB, which stays in the CPU's last cache
 
 

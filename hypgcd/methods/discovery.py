@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Discovered', 'Discovery']
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #39603fc3
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #cedbe300
 import warnings
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 import torch
@@ -59,9 +60,10 @@ class Discovered(Predictor):
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.state.items()}
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #3432f7a9
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #ab8c466f
 _SHRINKAGE = 0.3  # of the covariance that training whitens by; tuned
-_WARM_UP = 60  # steps over which the rate rises, or half of all steps if that is fewer; tuned
+_WARM_UP = 60  # steps over which the rate rises, or half of a round if that is fewer; tuned
+_UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
 
 
 class _Tuning(Method):
@@ -69,15 +71,38 @@ class _Tuning(Method):
 
     prototypes: nn.Parameter
     whiten: Tensor
+    round_epochs: int
 
-    def _start(self, data: Data, h: Tensor) -> None:
-        start = Discovered.of(self.config, self.groups)
-        groups = start.fit(h, data.y, len(self.prototypes)).cpu()
+    def _find_groups(self, data: Data, h: Tensor, k: int | None) -> Tensor:
+        return Discovered.of(self.config, self.groups).fit(h, data.y, k).cpu()
+
+    def _start(self, data: Data, h: Tensor, groups: Tensor) -> None:
+        """Set the whitening and the prototypes from the pretrained features h."""
         space, _ = fit_space(h.cpu().numpy(), data.y.cpu().numpy(), _SHRINKAGE, h.shape[1])
         groups, matrix = data.ranks.agree((groups, space.matrix))
         self.whiten.copy_(torch.as_tensor(matrix))
         sums = self.prototypes.detach().cpu().index_add(0, groups, self.place(h).cpu())
         self.prototypes.data.copy_(normalize(sums))
+
+    def start_epoch(self, data: Data, epoch: int) -> None:
+        """Begin a further round, which keeps nothing of the last but the groups that it finds."""
+        if epoch and not epoch % self.round_epochs:
+            k = None if self.k_estimated else self.k
+            groups = data.ranks.agree(self._find_groups(data, self.embed(data.tokens), k))
+            self.backbone.load_state_dict(self._pretrained, strict=False)
+            for scheduled in self._optimisers:
+                scheduled.optimizer.state.clear()
+            self._unset_prototypes(int(groups.max()) + 1)
+            self._start(data, self.embed(data.tokens), groups)
+
+    def _unset_prototypes(self, k: int) -> None:
+        self.prototypes.data = self.prototypes.new_full((k, self.backbone.dim), _UNSET_SCALE)
+
+    def load_trained_state(self, state: dict[str, Tensor]) -> None:
+        """Take over as many prototypes as the last round had."""
+        if "prototypes" in state and hasattr(self, "prototypes"):
+            self._unset_prototypes(len(state["prototypes"]))
+        super().load_trained_state(state)
 
     def place(self, h: Tensor) -> Tensor:
         """Centre and whiten a batch of features, and scale each to unit length."""
@@ -92,17 +117,27 @@ class _Tuning(Method):
 
     def optimisers(self, steps_per_epoch: int) -> list[Scheduled]:
         """Return AdamW for the backbone at `tune_lr`, and for the prototypes at `head_lr`."""
-        config = self.config.replace(optimizer="adamw")
-        own = main_optimiser(self.backbone.parameters(), config.replace(lr=config.tune_lr))
-        rise = min(_WARM_UP, config.epochs * steps_per_epoch / 2)
-        return [
-            Scheduled(own.optimizer, lambda e, step: own.rate(e, step) * min(1, (step + 1) / rise)),
-            main_optimiser([self.prototypes], config.replace(lr=config.head_lr)),
-        ]
+        config = self.config.replace(optimizer="adamw", epochs=self.round_epochs)
+        weights = {name: p for name, p in self.backbone.named_parameters() if p.requires_grad}
+        self._pretrained = {name: p.detach().clone() for name, p in weights.items()}
+        steps = config.epochs * steps_per_epoch
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #28840388
+        def each_round(parameters: Iterable[Tensor], lr: float, rise: float) -> Scheduled:
+            once = main_optimiser(parameters, config.replace(lr=lr))
+            return Scheduled(
+                once.optimizer,
+                lambda e, s: once.rate(e % config.epochs, s) * min(1, (s % steps + 1) / rise),
+            )
+
+        self._optimisers = [
+            each_round(weights.values(), config.tune_lr, min(_WARM_UP, steps / 2)),
+            each_round([self.prototypes], config.head_lr, 1),
+        ]
+        return self._optimisers
+
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #e191c968
 _ROW_ERROR = 0.5  # the largest standard deviation of one row's being right or wrong
-_CLASS_ERROR = 0.1  # the like for the gain on one class; tuned on the digits
+_CLASS_ERROR = 0.3  # the gain that one hidden class may show by chance; tuned
 
 
 def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
@@ -112,24 +147,21 @@ def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
     ranks, k = data.ranks, len(method.prototypes)
     say = print if ranks.rank == 0 else lambda _: None
     say("Training with some labels held out, to see whether fine-tuning helps.")
-    config = method.config.replace(fine_tune=True, start_from=None)
+    config = method.config.replace(fine_tune=True, tune_rounds=1, start_from=None)
     frozen = plan.score(Discovered.of(config, method.groups).fit(h, plan.shown, k)).all
     tuned = plan.score(plan.train(config, data.images, k, data.folder / "held-out")).all
     frozen, tuned = ranks.agree((frozen, tuned))
     say(f"Accuracy on the held-out labels: {frozen:.1%} frozen, {tuned:.1%} fine-tuned.")
     method.rehearsed.copy_(torch.tensor([frozen, tuned]))
     rows, classes = int(plan.hidden.sum()), max(method.n_known - len(plan.kept), 1)
-    return bool(tuned - frozen > max(_ROW_ERROR / rows**0.5, _CLASS_ERROR / classes**0.5))
+    return bool(tuned - frozen > max(_ROW_ERROR / rows**0.5, _CLASS_ERROR / classes))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b66c07e8
-_UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
-
-
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #0715d19b
 @register("discovery")
 class Discovery(_Tuning):
     """Our estimator, on the pretrained features or on briefly tuned ones."""
 
-    few_labels = True
+    few_labels = recounts = True
     rehearsed: Tensor
 
     def __init__(self, config: Config, backbone: Backbone, n_known: int, k: int | None) -> None:
@@ -137,8 +169,10 @@ class Discovery(_Tuning):
             raise UserError("fine_tune=true needs trained_blocks of 1 or more.")
         tunes = bool(config.fine_tune and config.trained_blocks and config.epochs)
         if tunes:
-            config = config.replace(epochs=min(config.epochs, config.tune_epochs))
+            each = min(config.epochs, config.tune_epochs)
+            config = config.replace(epochs=each * min(config.tune_rounds, config.epochs // each))
         super().__init__(config, backbone, n_known, k)
+        self.round_epochs = min(config.epochs, config.tune_epochs)
         self.trains = self.needs_k = tunes
         if tunes:
             assert k is not None
@@ -157,7 +191,7 @@ class Discovery(_Tuning):
         h = self.embed(data.tokens)
         self.trains = self.config.fine_tune is True or _pays(self, data, h)
         if self.trains:
-            self._start(data, h)
+            self._start(data, h, self._find_groups(data, h, self.k))
 
     def notes(self) -> list[str]:
         """Say why nothing was trained, if the choice was left to the method."""
@@ -176,7 +210,7 @@ class Discovery(_Tuning):
         """Return our estimator."""
         return {"discovery": Discovered.of(self.config, self.groups, self.backbone.summary_dim)}
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #ba7b1393
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #2f792ed0
 class _DiscoveryKeys(
     Keys,
     method="discovery",
@@ -192,7 +226,13 @@ class _DiscoveryKeys(
     )
     tune_epochs: int = key(
         6,
-        "It trains for so many epochs, or `epochs` if fewer.",
+        "A round of training has so many epochs, or `epochs` if fewer.",
+        gt=0,
+        when={"fine_tune": [True, "auto"]},
+    )
+    tune_rounds: int = key(
+        1,
+        "It trains for so many rounds, or as many as fit into `epochs`.",
         gt=0,
         when={"fine_tune": [True, "auto"]},
     )

@@ -55,7 +55,7 @@ class Batch:
     epoch: int
     step: int  # counted from the start of the run
 
-# %% ../../nbs/internals/4_training/25_method.ipynb #d6f488f9
+# %% ../../nbs/internals/4_training/25_method.ipynb #f3c25071
 _CURVATURE_SLOPE = 0.1  # the limit on a learned curvature's gradient in the thesis's code
 
 
@@ -67,6 +67,8 @@ class Method(nn.Module, ABC):
     trains = True  # False if the method only reads the pretrained features; `begin` may say so
     few_labels = False  # True if it can estimate K from one label a class, or from none
     needs_k = False  # True if training needs K, which is then estimated first, on frozen features
+    recounts = False  # True if that estimate is made again on the trained features
+    k_estimated = False  # True if the run was not told K
     groups: tuple[str, ...] = ()  # those of the images being fitted, which name their bursts
 
     def __init__(self, config: Config, backbone: Backbone, n_known: int, k: int | None) -> None:

@@ -248,7 +248,7 @@ def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int 
         if start.class_names != list(class_names):
             raise UserError("start_from had other known classes, whose labels would leak in.")
 
-# %% ../../nbs/internals/4_training/40_model.ipynb #d0f16ae4
+# %% ../../nbs/internals/4_training/40_model.ipynb #a154dd0a
 def fit(
     config: Config,
     images: Images,
@@ -276,13 +276,14 @@ def fit(
             method.groups = images.groups
             k, at_bound = ranks.agree(method.count(tokens, y))
         method = _build(config, backbone, len(class_names), k)
-    method.groups = images.groups
+    method.groups, method.k_estimated = images.groups, source == "estimated"
     data = Data(images, tokens, y, None if parents is None else parents.to(device), folder)
     history = train(method, data, ranks, observe) if method.trains else []
     predictor = method.eval().predictors()[headline(method)]
     with torch.no_grad():
         h = method.embed(tokens)
-        labels = predictor.fit(h, y, k if method.trains or source == "given" else None)
+        counts = method.k_estimated and (method.recounts or not method.trains)
+        labels = predictor.fit(h, y, None if counts else k)
     at_bound = at_bound or predictor.info.get("at_bound", False)
     clusters = {"n": predictor.info["n_clusters"], "source": source, "at_bound": at_bound}
     return Fitted(

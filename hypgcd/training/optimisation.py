@@ -6,7 +6,7 @@
 __all__ = ['steps_per_epoch', 'draw_views', 'draw_epoch', 'cosine', 'Scheduled', 'main_optimiser', 'apply_gradient_rule',
            'mixed_precision', 'rounds_on_cpu']
 
-# %% ../../nbs/internals/4_training/15_optimisation.ipynb #8cedd240
+# %% ../../nbs/internals/4_training/15_optimisation.ipynb #4358acaf
 import math
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
@@ -95,7 +95,7 @@ def apply_gradient_rule(parameters: Iterable[Tensor], config: Config) -> None:
     excess = limit / mean if config.gradient_rule == "rescale" else 1 / (limit * len(norms))
     torch._foreach_mul_(gradients, (each * torch.where(mean > limit, excess, 1.0)).unbind())
 
-# %% ../../nbs/internals/4_training/15_optimisation.ipynb #8fcd5d63
+# %% ../../nbs/internals/4_training/15_optimisation.ipynb #0b8b8a8c
 _AMPERE = 8  # the first compute capability with bfloat16 instructions
 
 

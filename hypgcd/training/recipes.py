@@ -136,15 +136,15 @@ def _layer(source: str | Path | Mapping[str, Any]) -> dict[str, Any]:
         keys |= _plugin(str(keys["dataset"]), ("dataset",))
     return keys
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #24b93e89
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #a2fca7f6
 def _presets(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the presets of the method, the data set and the scale that these values name."""
-    names = {kind: values.get(kind, Config.model_fields[kind].default) for kind in _KINDS}
+    """Return the presets whose conditions these values meet."""
+    names = {key: values.get(key, about.default) for key, about in Config.model_fields.items()}
     if part := PARTS.get(("method", str(names["method"]))):
         names["method"] = part.recipe or part.name
     presets: dict[str, Any] = {}
     for row in _parsed(shipped("params/presets.yaml").read_bytes()):
-        if all(names[kind] in listed for kind, listed in row["when"].items()):
+        if all(names[key] in listed for key, listed in row["when"].items()):
             presets |= row["set"]
     return presets
 
@@ -165,7 +165,7 @@ def _merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
         values |= layer
     return _presets(values) | values
 
-# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #7e10e956
+# %% ../../nbs/internals/4_training/05_parameter_files.ipynb #f9d7953a
 def _unmet(key: str, parts: list[Part], config: Config) -> str | None:
     """Return "" if these parts never read a key, a setting that disables it, or else None."""
     if any(key in part.also for part in parts):
@@ -183,15 +183,16 @@ def unread(config: Config) -> dict[str, str]:
     parts, found = config.parts, {}
     if not parts or parts[0].kind != "method":  # a run reports that the method is unknown
         return {}
-    usual = {key: about.default for key, about in Config.model_fields.items()}
-    usual |= _merge({kind: getattr(config, kind) for kind in _KINDS})
+    defaults = {key: about.default for key, about in Config.model_fields.items()}
+    usual = defaults | _merge({kind: getattr(config, kind) for kind in _KINDS})
     usual |= {f"{name}_weight": 0 for kind, name in PARTS if kind == "term"}
     if not _settings("method", config.method):  # a label; any recipe may lie beneath it
         for keys in (_merge({"method": name}) for name in stems("methods")):
             if keys.get("algorithm") == config.algorithm:
                 usual |= {key: x for key, x in keys.items() if getattr(config, key) == x}
     for key, value in config.model_dump().items():
-        if value in (None, usual.get(key)) or (why := _unmet(key, parts, config)) is None:
+        plain = value in (None, usual.get(key), defaults.get(key))
+        if plain or (why := _unmet(key, parts, config)) is None:
             continue
         owners = " and ".join(p.name for p in PARTS.values() if key in p.keys.model_fields)
         never = f"on {config.method}, which never reads it" + (owners and f". It is for {owners}")
