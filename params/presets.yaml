@@ -71,7 +71,7 @@
 # Our fine-tuning, as `tools/search_tuning.py` chose it on held-out labels.
 - when: {method: [discovery]}
   set: {tau_unsupervised: 0.1, tune_epochs: 4, tune_rounds: 3}
-# A run that trains nothing keeps the defaults, so that those settings never rename it.
+# With `fine_tune=false` those settings have no effect, so they stay out of the run's name.
 - when: {method: [discovery], fine_tune: [false]}
   set: {tau_unsupervised: 1.0, tune_epochs: 6, tune_rounds: 1}
 

@@ -60,7 +60,7 @@ class Discovered(Predictor):
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.state.items()}
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #ab8c466f
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #f38137c8
 _SHRINKAGE = 0.3  # of the covariance that training whitens by; tuned
 _WARM_UP = 60  # steps over which the rate rises, or half of a round if that is fewer; tuned
 _UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
@@ -85,7 +85,7 @@ class _Tuning(Method):
         self.prototypes.data.copy_(normalize(sums))
 
     def start_epoch(self, data: Data, epoch: int) -> None:
-        """Begin a further round, which keeps nothing of the last but the groups that it finds."""
+        """Begin a further round, from the pretrained weights and the last round's groups."""
         if epoch and not epoch % self.round_epochs:
             k = None if self.k_estimated else self.k
             groups = data.ranks.agree(self._find_groups(data, self.embed(data.tokens), k))
@@ -135,7 +135,7 @@ class _Tuning(Method):
         ]
         return self._optimisers
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #e191c968
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #32942266
 _ROW_ERROR = 0.5  # the largest standard deviation of one row's being right or wrong
 _CLASS_ERROR = 0.3  # the gain that one hidden class may show by chance; tuned
 
@@ -151,10 +151,12 @@ def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
     frozen = plan.score(Discovered.of(config, method.groups).fit(h, plan.shown, k)).all
     tuned = plan.score(plan.train(config, data.images, k, data.folder / "held-out")).all
     frozen, tuned = ranks.agree((frozen, tuned))
-    say(f"Accuracy on the held-out labels: {frozen:.1%} frozen, {tuned:.1%} fine-tuned.")
     method.rehearsed.copy_(torch.tensor([frozen, tuned]))
     rows, classes = int(plan.hidden.sum()), max(method.n_known - len(plan.kept), 1)
-    return bool(tuned - frozen > max(_ROW_ERROR / rows**0.5, _CLASS_ERROR / classes))
+    margin = max(_ROW_ERROR / rows**0.5, _CLASS_ERROR / classes)
+    say(f"Accuracy on the held-out labels: {frozen:.1%} frozen, {tuned:.1%} fine-tuned.")
+    say(f"With so many labels and classes, a gain counts from {100 * margin:.0f} points on.")
+    return bool(tuned - frozen > margin)
 
 # %% ../../nbs/8_category_discovery/80_on_images.ipynb #0715d19b
 @register("discovery")

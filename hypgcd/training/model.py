@@ -284,7 +284,7 @@ def fit(
         h = method.embed(tokens)
         counts = method.k_estimated and (method.recounts or not method.trains)
         labels = predictor.fit(h, y, None if counts else k)
-    at_bound = at_bound or predictor.info.get("at_bound", False)
+    at_bound = predictor.info.get("at_bound", False) or (at_bound and not counts)
     clusters = {"n": predictor.info["n_clusters"], "source": source, "at_bound": at_bound}
     return Fitted(
         Model(method, predictor, list(class_names)), h, labels, history, clusters, caching
