@@ -1,10 +1,11 @@
 """Try variants of our fine-tuning: search_tuning.py PROBLEM SEED 'key=value key=value' ...
 
 `cars` is ViT-B/14 on the cropped Stanford Cars. It hides a quarter of the known classes and a
-quarter of the other labels, and is scored on those alone, so no hidden label is read. `birds` and
-`cifar100-small` have the laptop scale and are scored on their unlabelled images.
-Each trial adds a line to outputs/tuning/search.jsonl, with All, Old, New and the new classes' mean
-average precision, before training and after each round.
+quarter of the other labels, and is scored on those alone, so no hidden label is read. `cars-half`
+hides half of the known classes, which makes the score steadier. `birds` and `cifar100-small` have
+the laptop scale and are scored on their unlabelled images.
+Each trial adds a line to outputs/tuning/search.jsonl, with All, Old, New, the new classes' mean
+average precision and their F-score, before training and after each round.
 """
 
 import copy
@@ -16,16 +17,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.cluster.hierarchy import fcluster, linkage
 from torch import Tensor, nn
-from torch.nn.functional import dropout, normalize
+from torch.nn.functional import cross_entropy, dropout, nll_loss, normalize, one_hot
 
-from hypgcd.cluster.metrics import Accuracy, gcd_accuracy
+from hypgcd.cluster.metrics import Accuracy, best_matching, contingency, gcd_accuracy
 from hypgcd.devices import keep_freed_memory
 from hypgcd.discovery import CategoryDiscovery
 from hypgcd.discovery.space import fit_space, nearest
 from hypgcd.geometry import make_geometry
 from hypgcd.linear import bfloat16_layers
-from hypgcd.methods.holding_out import hold_out
+from hypgcd.methods.holding_out import HeldOut, hold_out
 from hypgcd.methods.simgcd import distillation_terms
 from hypgcd.nn.losses import contrastive_terms
 from hypgcd.training.identity import load_problem
@@ -34,6 +36,7 @@ from hypgcd.training.optimisation import cosine, draw_epoch, rounds_on_cpu
 from hypgcd.training.recipes import resolve
 
 RECORD = Path(__file__).parents[1] / "outputs" / "tuning" / "search.jsonl"
+LABELLED = 0.5  # of a known class's images, in the literature's split
 
 
 @dataclass(frozen=True)
@@ -65,29 +68,50 @@ class Trial:
     tokens: int = 0  # the last block attends to so many
     dropout: float = 0.0  # of the features
     shrinkage: float = 0.3
+    balance: float | None = None  # the estimator's; unset, it chooses
+    equal_teacher: bool = False  # the teacher's biases make all groups equal in size
+    average: bool = False  # the weights are the mean of the rounds' so far
     curved: bool = False  # the contrastive terms are those of Lorentz GCD
+    late: bool = False  # it starts from the groups that `EARLY` ends with
+    pseudo: float = 0.0  # the weight of a cross-entropy with the last round's groups
+    coarse: float = 0.0  # the like with those groups merged to a half and a quarter, as in SelEx
+
+
+EARLY = Trial(mlp=0, lr=1e-3, tau_self=0.1, epochs=4, rounds=6, restart=True, balance=10)
 
 
 class Search:
     """One problem, with its frozen answers remembered from trial to trial."""
 
     def __init__(self, name: str, seed: int, views: int) -> None:
-        sources = ("cars-cropped", "paper-cached") if name == "cars" else (name, "laptop")
+        sources = ("cars-cropped", "paper-cached") if "cars" in name else (name, "laptop")
         self.config = resolve("discovery", *sources, views=views, seed=seed)
         self.data, self.backbone = load_problem(self.config), pretrained(self.config)
         self.tokens = tokens_for(self.config, self.backbone, self.data.train, True)
         self.y, self.k = torch.as_tensor(self.data.y), len(self.data.class_names)
-        self.plan = hold_out(self.y, seed, self.data.train.keys) if name == "cars" else None
+        self.plan = hold_out(self.y, seed, self.data.train.keys) if "cars" in name else None
+        if self.plan and name == "cars-half":
+            kept = self.plan.kept[torch.arange(len(self.plan.kept)) % 3 > 0]
+            shown = torch.isin(self.plan.y, kept) & (self.plan.shown >= 0)
+            codes = torch.searchsorted(kept, self.plan.y).where(shown, -1)
+            self.plan = HeldOut(self.plan.y, codes, kept)
         self.y = self.plan.shown if self.plan else self.y
         self.weights = copy.deepcopy(self.backbone.model.blocks[-1].state_dict())
-        self.frozen: dict[tuple[int, bool], tuple[Tensor, CategoryDiscovery]] = {}
+        self.last: dict[Trial, Tensor] = {}  # the features that each trial ended with
+        self.frozen: dict[tuple[object, ...], tuple[Tensor, CategoryDiscovery]] = {}
 
     def answer(self, trial: Trial) -> tuple[Tensor, CategoryDiscovery]:
         """Return the present features, and the estimator fitted to them."""
         with bfloat16_layers(rounds_on_cpu(self.config, self.y.device)):
             h = torch.stack([self.tokens.embed(view) for view in range(trial.mean_views)]).mean(0)
+        return self.fitted(trial, h)
+
+    def fitted(self, trial: Trial, h: Tensor) -> tuple[Tensor, CategoryDiscovery]:
+        """Return the features h, and the estimator fitted to them."""
         k = "auto" if trial.recount else self.k
-        return h, CategoryDiscovery(k, self.config.seed).fit(h, self.y)
+        return h, CategoryDiscovery(k, self.config.seed, balance=trial.balance or "auto").fit(
+            h, self.y
+        )
 
     def score(self, found: CategoryDiscovery) -> Accuracy:
         """Score on the held-out labels, or else on the unlabelled images."""
@@ -95,6 +119,25 @@ class Search:
             return self.plan.score(torch.as_tensor(found.labels_))
         free = self.data.y < 0
         return gcd_accuracy(self.data.truth[free], found.labels_[free], range(self.data.n_known))
+
+    def f_score(self, found: CategoryDiscovery) -> float:
+        """Return the new classes' F-score, which falls when a group also holds a class not scored.
+
+        Only labelled rows are scored, so a group's size is scaled by the share that was labelled.
+        """
+        truth = self.plan.y.numpy() if self.plan else self.data.truth
+        known = self.plan.kept.numpy() if self.plan else np.arange(self.data.n_known)
+        new = (truth >= 0) & ~np.isin(truth, known)
+        table = contingency(truth[new], found.labels_[new], (self.k, found.n_clusters_))
+        table[:, : len(known)] = 0
+        classes, groups = best_matching(table)
+        sizes = np.bincount(found.labels_)[groups] * (LABELLED if self.plan else 1)
+        rows = np.bincount(truth[new], minlength=self.k)[classes]
+        return float((rows * 2 * table[classes, groups] / (rows + sizes)).sum() / new.sum())
+
+    def measure(self, h: Tensor, found: CategoryDiscovery) -> list[float]:
+        """Return the five figures of a record."""
+        return [*self.score(found), self.retrieval(h, found), self.f_score(found)]
 
     def retrieval(self, h: Tensor, found: CategoryDiscovery) -> float:
         """Return the mean average precision of the new classes among the rows that are scored."""
@@ -140,6 +183,12 @@ class Search:
         optimiser = torch.optim.AdamW(parts, weight_decay=trial.decay, fused=True)
         geometry = make_geometry("lorentz" if trial.curved else "sphere", 0.05, False)
         config, step = self.config.replace(views=trial.views, batch_size=trial.batch), 0
+        remembered, free = start @ prototypes.detach().T, self.y < 0
+        wanted = len(y) / len(prototypes) - self.y[~free].bincount(minlength=len(prototypes))
+        bias = torch.zeros(len(prototypes))
+        tree = linkage(found.cluster_centers_, "ward")
+        counts = [len(prototypes) // part for part in (2, 4) if trial.coarse]
+        levels = [torch.as_tensor(fcluster(tree, k, "maxclust") - 1).long() for k in counts]
         drawn = torch.full_like(y, -1) if trial.uniform else self.y
         for epoch in range(trial.epochs):
             for rows, views in zip(
@@ -163,9 +212,24 @@ class Search:
                     h = self.tokens.features(rows, views, sample)
                 z = normalize(dropout(h - h.mean(0), trial.dropout) @ whiten)
                 taus = trial.tau_student, trial.sharpening * trial.tau_student
-                terms = distillation_terms(
-                    z @ normalize(prototypes).T, labels, *taus, trial.supervised, trial.entropy
-                )
+                logits = z @ normalize(prototypes).T
+                terms = distillation_terms(logits, labels, *taus, trial.supervised, trial.entropy)
+                if trial.pseudo:
+                    terms["pseudo"] = trial.pseudo * cross_entropy(logits / taus[0], groups[rows])
+                for level in levels:
+                    shares = (logits / taus[0]).softmax(1) @ one_hot(level).float()
+                    wrong = nll_loss(shares.log(), level[groups[rows]])
+                    terms[f"coarse {level.max()}"] = trial.coarse * wrong / len(levels)
+                if trial.equal_teacher:
+                    remembered[rows[:n]] = logits.detach().view(2, n, -1).mean(0)
+                    for _ in range(30 if step == 1 else 1):
+                        sizes = (remembered[free] / taus[1] + bias).softmax(1).sum(0)
+                        bias += (wanted.clamp(min=1) / (sizes + 1e-3)).log()
+                    q = (logits.detach() / taus[1] + bias).softmax(1).roll(n, 0)
+                    q[labels >= 0] = one_hot(labels[labels >= 0], len(bias)).float()
+                    terms["distillation"] = (1 - trial.supervised) * cross_entropy(
+                        logits / taus[0], q
+                    )
                 terms["distillation"] *= trial.distil
                 terms |= contrastive_terms(
                     geometry.embed(2.3 * z, 2.3) if trial.curved else z,
@@ -182,19 +246,28 @@ class Search:
 
     def run(self, trial: Trial) -> list[list[float]]:
         """Return the scores before training and after each round."""
+        if trial.late and EARLY not in self.last:
+            self.run(EARLY)
         block = self.backbone.model.blocks[-1]
         block.load_state_dict(self.weights)
         torch.manual_seed(self.config.seed)
-        if (key := (trial.mean_views, trial.recount)) not in self.frozen:
+        if (key := (trial.mean_views, trial.recount, trial.balance)) not in self.frozen:
             self.frozen[key] = self.answer(trial)
         frozen, found = h, _ = self.frozen[key]
-        scores = [[*self.score(found), self.retrieval(h, found)]]
+        if trial.late:
+            found = self.fitted(trial, self.last[EARLY])[1]
+        scores = [self.measure(h, found)]
+        ends = []
         for _ in range(trial.rounds):
             if trial.restart:
                 block.load_state_dict(self.weights)
             self.train(trial, frozen if trial.restart else h, found)
+            if trial.average:
+                ends.append(copy.deepcopy(block.state_dict()))
+                block.load_state_dict({k: sum(e[k] for e in ends) / len(ends) for k in ends[0]})
             h, found = self.answer(trial)
-            scores.append([*self.score(found), self.retrieval(h, found)])
+            scores.append(self.measure(h, found))
+        self.last[trial] = h
         return scores
 
 
