@@ -70,10 +70,15 @@
 
 # Our fine-tuning, as `tools/search_tuning.py` chose it on held-out labels.
 - when: {method: [discovery]}
-  set: {tau_unsupervised: 0.1, tune_epochs: 4, tune_rounds: 3}
+  set: {tau_unsupervised: 0.1, teacher_warmup: 0.0, head_lr: 0.001, tune_lr: 0.001, tune_epochs: 3,
+        tune_rounds: 8, tune_mlp: false, tune_average: true, tune_balance: 30}
+# A benchmark draws its labels at random. A person may give each class about as many, however large it is.
+- when: {method: [discovery], dataset: [photos]}
+  set: {tune_balance: 3}
 # With `fine_tune=false` those settings have no effect, so they stay out of the run's name.
 - when: {method: [discovery], fine_tune: [false]}
-  set: {tau_unsupervised: 1.0, tune_epochs: 6, tune_rounds: 1}
+  set: {tau_unsupervised: 1.0, teacher_warmup: 0.15, head_lr: 0.01, tune_lr: 0.0005, tune_epochs: 6,
+        tune_rounds: 1, tune_mlp: true, tune_average: false, tune_balance: 3}
 
 # The scales that cache their views run the frozen blocks in 8 bits. This is our choice too.
 - when: {scale: [smoke, laptop, paper-cached]}

@@ -201,7 +201,7 @@ def test_fine_tuning_is_off_unless_asked_for(photos, keys, tmp_path):
         assert all(rows[path]["label"] == expected(name) for path, name in truth.items())
     assert told[None]["about_method"].endswith("not trained.")
     assert "no clear gain" in told["auto"]["about_method"]
-    assert "trained for 12 epochs" in told["true"]["about_method"]
+    assert "trained for 18 epochs" in told["true"]["about_method"]
     assert told["true"]["held_out"]["labels"] == 18  # from a held-out run, not the audit
 
 

@@ -14,6 +14,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from hypgcd.app.embed import photo_config
 from hypgcd.backbone.views import Views
 from hypgcd.basics import UserError
 from hypgcd.cluster.metrics import Accuracy
@@ -83,7 +84,7 @@ def test_the_held_out_run_decides_and_leaves_the_backbone_alone():
             patch.setattr(holding_out.HeldOut, "train", rigged)
             patch.setitem(Discovery.begin.__globals__, "_CLASS_ERROR", 0)  # one class is hidden
             done = run(config := toy(folder, "discovery", epochs=20, tune_epochs=3))
-            assert len(done.history) == 3 * config.tune_rounds * perfect
+            assert len(done.history) == 18 * perfect
             assert (done.metrics["figures"]["rehearsal_tuned"] == 1) == perfect
             assert any("nothing was trained" in note for note in done.metrics["notes"]) != perfect
             before, after = pretrained(config), load_model(done.folder).method.backbone
@@ -134,7 +135,7 @@ def test_a_further_round_keeps_only_the_groups():
         keys = {"fine_tune": True, "epochs": 7, "tune_epochs": 2, "tune_rounds": 9, "tune_lr": 0.01}
         keys["n_clusters"] = "auto"
         grouped, started = [], []
-        find, start = Discovery._find_groups, Discovery._start
+        find, start, end = Discovery._find_groups, Discovery._start, Discovery.end_epoch
 
         def find_groups(method, data, h, k):
             grouped.append(h)
@@ -155,14 +156,56 @@ def test_a_further_round_keeps_only_the_groups():
         for last in (1, 2):  # at the end of a round, and within one
             config = toy(folder, "discovery", out=Path(folder, str(last)), **keys)
             with pytest.MonkeyPatch.context() as stop, pytest.raises(ZeroDivisionError):
-                stop.setattr(Discovery, "end_epoch", lambda _, d, e, n=last: {"x": 1 / (n + 1 - e)})
+                stop.setattr(
+                    Discovery, "end_epoch", lambda *a, n=last: end(*a) | {"x": 1 / (n + 1 - a[2])}
+                )
                 run(config)
             assert run(config).history[-1]["loss"] == whole.history[-1]["loss"]
+            resumed = load_model(config.out).method
+            assert all(map(torch.equal, resumed.parameters(), model.method.parameters()))
 
 
 def test_only_a_run_that_may_tune_takes_the_settings_for_tuning():
     for choice in (True, "yes", "auto"):
         assert resolve("discovery", fine_tune=choice).tau_unsupervised == 0.1
+    assert photo_config("auto", {"fine_tune": True}).tune_balance == 3
     with warnings.catch_warnings(action="error"):
         frozen = resolve("discovery", fine_tune=False)
-    assert frozen.tau_unsupervised == frozen.tune_rounds == 1
+    for name in "tau_unsupervised teacher_warmup head_lr tune_lr tune_rounds tune_balance".split():
+        assert getattr(frozen, name) == getattr(resolve("gcd-euclidean"), name)
+
+
+def test_the_weights_are_the_mean_of_the_rounds():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.redirect_stdout(io.StringIO()),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        ends, end = [], Discovery.end_epoch
+
+        def end_epoch(method, data, epoch):
+            ends.append(method.backbone.model.blocks[-1].attn.qkv.weight.clone())
+            return end(method, data, epoch)
+
+        patch.setattr(Discovery, "end_epoch", end_epoch)
+        config = toy(folder, "discovery", fine_tune=True, epochs=3, tune_epochs=1, tune_lr=0.01)
+        method = load_model(run(config).folder).method
+        before, after = (b.model.blocks[-1] for b in (pretrained(config), method.backbone))
+        assert torch.allclose(after.attn.qkv.weight, sum(ends) / 3, atol=1e-6)
+        assert not torch.allclose(after.attn.qkv.weight, ends[-1], atol=1e-3)
+        assert torch.equal(after.mlp.fc1.weight, before.mlp.fc1.weight) and method.average is None
+
+
+def test_only_equal_classes_strengthen_the_balance():
+    def balance(labels, **keys):
+        y = torch.arange(-1, len(labels)).repeat_interleave(torch.tensor([60, *labels]))
+        with tempfile.TemporaryDirectory() as folder:
+            config = toy(folder, "discovery", **keys)
+            found = Discovery(config, pretrained(config), 21, 22).predictors()["discovery"]
+        found.fit(torch.randn(len(y), 8, generator=torch.Generator()), y, 22)
+        return found.info["strengths"]["balance"]
+
+    equal = [5, 6, 7] * 7
+    assert balance(equal) == pytest.approx(21 / 2 - 1)
+    assert balance(equal, fine_tune=False) == 3 and balance(equal, size_balance=1) == 1
+    assert balance([2, 4, 12] * 7) <= 2 and balance([6] * 21) <= 2  # unequal classes, and a quota

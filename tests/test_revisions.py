@@ -28,8 +28,9 @@ VARIANTS = {
     "gcd-lorentz": [{"learn_curvature": True, "clip_radius": None, "cache_storage": "int8"}],
     "simgcd-poincare": [{"gradient_rule": "rescale", "head_optimizer": "adam"}],
 }
+PLAIN_TUNING = {"tune_lr": 5e-4, "head_lr": 0.01, "tune_mlp": True, "tune_average": False}
 HOSTS = {
-    "discovery": ("discovery", {"tau_unsupervised": 1.0, "tune_rounds": 1}),
+    "discovery": ("discovery", {"tau_unsupervised": 1.0, "tune_rounds": 1} | PLAIN_TUNING),
     "mtmc": ("gcd-euclidean", {"mtmc_weight": 0.004}),
     "entailment": ("gcd-poincare", {"entailment_weight": 0.2}),
 }

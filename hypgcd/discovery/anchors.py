@@ -60,8 +60,8 @@ def pulling(regression: Anchors, scores: Floats, y: Ints) -> Anchors:
     return Anchors(regression.rows, TUNED.pull * f * regression.weights, TUNED.pull * f * offsets)
 
 # %% ../../nbs/8_category_discovery/15_anchors.ipynb #87503b1a
-def size_prior(y: Ints) -> tuple[float, float]:
-    """Return the balance zeta, and the weight omega of the proportions."""
+def size_prior(y: Ints, most: float | None = None) -> tuple[float, float]:
+    """Return the balance zeta, whose limit `most` replaces, and the weight omega."""
     f = scarcity(y)
     labels = np.bincount(y[y >= 0])
     if f == 1 or np.bincount(labels).max() > len(labels) / 2:
@@ -69,5 +69,5 @@ def size_prior(y: Ints) -> tuple[float, float]:
     sampling = labels.mean() / 2  # the variance of a count if each row is labelled by a coin
     variation = max(labels.var() - sampling, 0) / labels.mean() ** 2 + 1 / (2 * len(labels))
     balance = TUNED.neutral_variation**2 / variation - 1
-    balance = float(np.clip(balance, TUNED.free_balance, TUNED.most_balance))
+    balance = float(np.clip(balance, TUNED.free_balance, most or TUNED.most_balance))
     return f * TUNED.free_balance + (1 - f) * balance, (1 - f) * TUNED.proportion

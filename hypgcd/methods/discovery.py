@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Discovered', 'Discovery']
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #cedbe300
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #f61306ff
 import warnings
 from collections.abc import Iterable
 from typing import Any, Literal, Self
@@ -13,11 +13,14 @@ from typing import Any, Literal, Self
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
+from torch.nn.utils import parameters_to_vector
 
 from ..backbone.cache import TokenSource
 from ..backbone.network import Backbone
 from ..basics import UserError
 from ..discovery import CategoryDiscovery
+from ..discovery.anchors import size_prior
+from ..discovery.settings import TUNED
 from ..discovery.space import fit_space
 from .holding_out import hold_out
 from .simgcd import classifier_terms
@@ -27,13 +30,14 @@ from ..training.optimisation import Scheduled, main_optimiser
 from ..training.parameters import Config
 from ..training.predictors import Predictor
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #a12dec5c
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b02e844a
 class Discovered(Predictor):
     """`CategoryDiscovery` on the backbone's features; `groups` are those of the rows it fits."""
 
     def __init__(self, seed: int, groups: tuple[str, ...] = ()) -> None:
         super().__init__()
         self.seed, self.groups, self._settings = seed, groups, dict[str, Any]()
+        self.most_balance: float | None = None
 
     @classmethod
     def of(cls, config: Config, groups: tuple[str, ...] = (), summary_columns: int = 0) -> Self:
@@ -46,9 +50,12 @@ class Discovered(Predictor):
 
     def fit(self, h: Tensor, y: Tensor, n_clusters: int | None) -> Tensor:
         """Fit the estimator and keep its state."""
+        estimator = CategoryDiscovery(n_clusters or "auto", self.seed, **self._settings)
+        balance, _ = size_prior(y.cpu().numpy(), self.most_balance)
+        if estimator.balance == "auto" and balance > TUNED.most_balance:
+            estimator.set_params(balance=balance)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The search for K")  # `info` reports it
-            estimator = CategoryDiscovery(n_clusters or "auto", self.seed, **self._settings)
             self.fitted = estimator.fit(h, y.cpu(), groups=self.groups or None)
         arrays, values = self.fitted.to_state()
         self.state = {name: torch.tensor(array) for name, array in arrays.items()}
@@ -60,7 +67,7 @@ class Discovered(Predictor):
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.state.items()}
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #f38137c8
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #675c028e
 _SHRINKAGE = 0.3  # of the covariance that training whitens by; tuned
 _WARM_UP = 60  # steps over which the rate rises, or half of a round if that is fewer; tuned
 _UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
@@ -72,9 +79,16 @@ class _Tuning(Method):
     prototypes: nn.Parameter
     whiten: Tensor
     round_epochs: int
+    average: Tensor | None  # of the weights that the rounds so far ended with
+    _frozen_features: Tensor | None = None
+
+    def _predictor(self) -> Discovered:
+        found = Discovered.of(self.config, self.groups, self.backbone.summary_dim)
+        found.most_balance = self.config.tune_balance if self.trains else None
+        return found
 
     def _find_groups(self, data: Data, h: Tensor, k: int | None) -> Tensor:
-        return Discovered.of(self.config, self.groups).fit(h, data.y, k).cpu()
+        return self._predictor().fit(h, data.y, k).cpu()
 
     def _start(self, data: Data, h: Tensor, groups: Tensor) -> None:
         """Set the whitening and the prototypes from the pretrained features h."""
@@ -93,13 +107,29 @@ class _Tuning(Method):
             for scheduled in self._optimisers:
                 scheduled.optimizer.state.clear()
             self._unset_prototypes(int(groups.max()) + 1)
-            self._start(data, self.embed(data.tokens), groups)
+            if self._frozen_features is None:
+                self._frozen_features = self.embed(data.tokens)
+            self._start(data, self._frozen_features, groups)
+
+    def end_epoch(self, data: Data, epoch: int) -> dict[str, float]:
+        """After a round, replace the weights by their mean over all rounds so far."""
+        rounds, within = divmod(epoch + 1, self.round_epochs)
+        if self.config.tune_average and not within:
+            weights = [p for p in self.backbone.parameters() if p.requires_grad]
+            mean = parameters_to_vector(weights)
+            if self.average is not None:
+                mean = self.average.lerp(mean, 1 / rounds)
+            for p, part in zip(weights, mean.split([p.numel() for p in weights]), strict=True):
+                p.copy_(part.view_as(p))
+            self.average = mean if epoch + 1 < self.config.epochs else None
+        return {}
 
     def _unset_prototypes(self, k: int) -> None:
         self.prototypes.data = self.prototypes.new_full((k, self.backbone.dim), _UNSET_SCALE)
 
     def load_trained_state(self, state: dict[str, Tensor]) -> None:
-        """Take over as many prototypes as the last round had."""
+        """Take over as many prototypes as the last round had, and an unfinished average."""
+        self.average = state["average"].to(self.whiten) if "average" in state else None
         if "prototypes" in state and hasattr(self, "prototypes"):
             self._unset_prototypes(len(state["prototypes"]))
         super().load_trained_state(state)
@@ -158,7 +188,7 @@ def _pays(method: "Discovery", data: Data, h: Tensor) -> bool:
     say(f"With so many labels and classes, a gain counts from {100 * margin:.0f} points on.")
     return bool(tuned - frozen > margin)
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #0715d19b
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #2be06edb
 @register("discovery")
 class Discovery(_Tuning):
     """Our estimator, on the pretrained features or on briefly tuned ones."""
@@ -173,9 +203,12 @@ class Discovery(_Tuning):
         if tunes:
             each = min(config.epochs, config.tune_epochs)
             config = config.replace(epochs=each * min(config.tune_rounds, config.epochs // each))
+        for name, p in backbone.named_parameters():
+            p.requires_grad &= config.tune_mlp or ".mlp." not in name
         super().__init__(config, backbone, n_known, k)
         self.round_epochs = min(config.epochs, config.tune_epochs)
         self.trains = self.needs_k = tunes
+        self.register_buffer("average", None)
         if tunes:
             assert k is not None
             self.prototypes = nn.Parameter(_UNSET_SCALE * torch.randn(k, backbone.dim))
@@ -210,9 +243,9 @@ class Discovery(_Tuning):
 
     def predictors(self) -> dict[str, Predictor]:
         """Return our estimator."""
-        return {"discovery": Discovered.of(self.config, self.groups, self.backbone.summary_dim)}
+        return {"discovery": self._predictor()}
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #2f792ed0
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #5565f934
 class _DiscoveryKeys(
     Keys,
     method="discovery",
@@ -242,5 +275,22 @@ class _DiscoveryKeys(
         5e-4,
         "AdamW's rate for the backbone, in place of `lr`.",
         gt=0,
+        when={"fine_tune": [True, "auto"]},
+    )
+    tune_mlp: bool = key(
+        True,
+        "A block's MLP trains too, and not its attention alone.",
+        when={"fine_tune": [True, "auto"]},
+    )
+    tune_average: bool = key(
+        False,
+        "The weights are the mean of the rounds' ends.",
+        when={"fine_tune": [True, "auto"]},
+    )
+    tune_balance: float = key(
+        3,
+        "The most `size_balance` that equal numbers of labels ask for.",
+        ge=3,
+        le=100,
         when={"fine_tune": [True, "auto"]},
     )
