@@ -256,7 +256,7 @@ class Search:
         frozen, found = h, _ = self.frozen[key]
         if trial.late:
             found = self.fitted(trial, self.last[EARLY])[1]
-        scores = [self.measure(h, found)]
+        scores = [self.measure(self.last[EARLY] if trial.late else h, found)]
         ends = []
         for _ in range(trial.rounds):
             if trial.restart:
