@@ -208,7 +208,7 @@ QUICK = {"image_size": 7, "views": 4, "mean_views": 1, "hidden_dim": 128, "kmean
 QUICK |= {"epochs": 12, "max_steps": None, "optimizer": "adamw", "lr": 3e-3, "seed": 1}
 QUICK |= {"tau_supervised": 0.3, "tau_unsupervised": 0.3, "entropy_weight": 4}
 QUICK |= {"smoothing": 0.1, "level_epochs": 5}
-QUICK |= {"fine_tune": True, "tune_epochs": 12, "tune_lr": 5e-3}
+QUICK |= {"fine_tune": True, "tune_epochs": 12, "tune_lr": 1e-2}
 EXCEPTIONS = {
     # At the higher rate CMS does not reliably find all four classes.
     "cms": {"lr": 1e-3},
