@@ -18,7 +18,7 @@ def test_near_duplicates_are_found_and_classes_are_not():
         true = np.repeat(np.arange(90), frames)
         rows = X[true] + 0.1 * np.random.default_rng(0).normal(size=(len(true), 32))
         space, held_out = fit_space(rows, y[true], 0.2)
-        found = find_duplicates(space(rows), y[true], held_out)
+        found = find_duplicates(space(rows), y[true], held_out, nearest(space(rows), None, 10))
         assert len(set(found)) == len(set(zip(found, true, strict=True))) == 90
 
 

@@ -14,8 +14,8 @@ from hypgcd.discovery.grouping import (
     evidence,
     merge,
     one_hot,
-    one_run,
     refine,
+    runs_to,
     set_up,
     with_bursts,
 )
@@ -74,5 +74,5 @@ def test_a_piece_goes_to_the_class_that_is_short_of_its_proportion():
 def test_clear_classes_are_found_whatever_their_size():
     problem, truth = toy_problem([120, 60, 30, 100, 40, 12, 8], known=3)
     rng = np.random.default_rng(0)
-    groups = consensus(problem, [one_hot(one_run(problem, 7, rng), 7) for _ in range(3)]).groups
+    groups = consensus(problem, [one_hot(run, 7) for run in runs_to(problem, 7, 3, rng)]).groups
     assert gcd_accuracy(truth, groups, range(3)).all > 0.99

@@ -13,6 +13,7 @@ from hypgcd.discovery.settings import Floats as Floats
 from hypgcd.discovery.settings import Ints as Ints
 from hypgcd.discovery.space import (
     Space,
+    _largest,
     fit_space,
     group_sums,
     nearest,
@@ -42,7 +43,20 @@ def test_neighbours_match_scikit_learn_and_the_dense_formula():
     graph = votes(cosines, indices, crowding, 5).toarray()
     assert (graph.argmax(1) == dense.argmin(1)).all() and np.allclose(graph.sum(1), 1)
     bursts = np.arange(600) % 3
-    assert (bursts[nearest(Z, None, 50, bursts)[1]] != bursts[:, None]).all()
+    assert (bursts[nearest(Z, Z, 50, (bursts, bursts))[1]] != bursts[:, None]).all()
+
+
+def test_the_largest_cosines_match_a_sort_despite_ties_and_exclusions():
+    rng = np.random.default_rng(0)
+    for width, k in [(1, 1), (7, 7), (50, 3), (1001, 20), (1001, 400)]:
+        block = rng.uniform(-1, 1, (9, width)).round(2).astype("f")
+        block[rng.random(block.shape) < np.linspace(0, 1, 9)[:, None]] = -np.inf
+        cosines, columns = _largest(block, k)
+        assert np.array_equal(cosines, -np.sort(-block)[:, :k])
+        assert np.array_equal(cosines, np.take_along_axis(block, columns, 1))
+        assert all(len(set(row)) == k for row in columns)
+        block[2] = np.nan  # a row that overflowed must not disturb the others
+        assert np.array_equal(_largest(block, k)[0][3:], cosines[3:])
 
 
 def test_whitening_gives_mahalanobis_distances():

@@ -77,8 +77,8 @@ def export_of(state: LabelState, purpose: str = "", more: Mapping[str, list[str]
 
 def write_export(path: Path, export: Export, rows: Iterable[int]) -> None:
     """Write these rows of a table."""
-    columns = export.cells.values()
-    lines = ([*(cells[row] for cells in columns), f"r{row}-{export.id}"] for row in rows)
+    whole = list(zip(*export.cells.values(), strict=True))
+    lines = ((*whole[row], f"r{row}-{export.id}") for row in rows)
     write_table(path, [*export.cells, _ID_COLUMN], lines)
 
 # %% ../../nbs/internals/5_app/40_table.ipynb #9550f88c

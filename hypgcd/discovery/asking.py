@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..cluster.metrics import best_matching, contingency
+from .cores import side_by_side
 from .grouping import ROUNDS, Problem, one_hot, refine
 from .observations import Observations
 from .settings import TUNED, Floats, Ints
@@ -57,17 +58,18 @@ class Questions:
 
     def best(self, n: int, bursts: Ints) -> Ints:
         """Return n rows of different `bursts`; each settles the most doubt that is left."""
-        reach = (self.graph + self.graph @ self.graph).T.tocsr()
+        listeners = self.graph.T.tocsr()
         left = self.doubt.copy()
         weights = np.bincount(self.groups, left) ** 0.25
         available = np.ones(len(left), bool)
         chosen: list[int] = []
         while available.any() and len(chosen) < min(n, _MOST_CHOSEN):
-            gain = (reach @ left) * weights[self.groups] * self.appeal
+            gain = (listeners @ (left + listeners @ left)) * weights[self.groups] * self.appeal
             best = int(np.where(available, gain, -1).argmax())
             chosen.append(best)
             available &= bursts[self.rows] != bursts[self.rows[best]]
-            left[reach[[best]].indices] *= TUNED.doubt_left
+            near = listeners[[best]].indices
+            left[np.union1d(near, listeners[near].indices)] *= TUNED.doubt_left
             weights[self.groups[best]] /= 2
         rows = np.concatenate([self.rows[chosen], self.unlabelled])
         return rows[np.sort(np.unique(bursts[rows], return_index=True)[1])][:n]
@@ -89,7 +91,7 @@ def continued(problem: Problem, start: Ints, ballots: Ints) -> list[Floats]:
     """Return the memberships of `start`, then of each earlier run after a few more rounds."""
     starts = [start, *(resume(ballot, problem.y) for ballot in ballots)]
     first, *runs = (one_hot(groups, int(groups.max()) + 1) for groups in starts)
-    return [first, *(refine(problem, R, ROUNDS)[0] for R in runs)]
+    return [first, *side_by_side(lambda R: refine(problem, R, ROUNDS)[0], runs)]
 
 # %% ../../nbs/8_category_discovery/55_asking.ipynb #352a4cf2
 def inherit(before: Ints, after: Ints, k: int) -> Ints:

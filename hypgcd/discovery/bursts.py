@@ -11,7 +11,7 @@ from scipy import sparse
 
 from .observations import join
 from .settings import TUNED, Floats, Ints
-from .space import group_sums, nearest
+from .space import Near, group_sums
 
 # %% ../../nbs/8_category_discovery/12_bursts.ipynb #7deb0563
 _LARGEST_SHARE = 0.25
@@ -25,8 +25,8 @@ def without_giants(bursts: Ints, fallback: Ints) -> Ints:
     return np.unique(np.where(giant, -1 - fallback, bursts), return_inverse=True)[1]
 
 
-def find_duplicates(Z: Floats, y: Ints, held_out: Floats) -> Ints:
-    """Return each row's burst of near-duplicates, from 0."""
+def find_duplicates(Z: Floats, y: Ints, held_out: Floats, near: Near) -> Ints:
+    """Return each row's burst of near-duplicates, from 0; `near` are the rows' nearest others."""
     alone = np.arange(len(Z))
     own = y[y >= 0]
     counts = np.bincount(own)
@@ -36,7 +36,7 @@ def find_duplicates(Z: Floats, y: Ints, held_out: Floats) -> Ints:
     totals = np.bincount(own, (held_out * others).sum(1))[counts > 1]
     pairs = (counts * (counts - 1))[counts > 1]
     width = np.median(1 - totals / pairs)
-    cosines, indices = nearest(Z, None, min(_LINKS, len(Z) - 1))
+    cosines, indices = (table[:, :_LINKS] for table in near)
     rows, ranks = np.nonzero(1 - cosines < TUNED.near_duplicate * width)
     return without_giants(join(alone, rows, indices[rows, ranks]), alone)
 

@@ -6,20 +6,22 @@
 __all__ = ['Candidate', 'balances', 'descents', 'search', 'choose', 'scores_by_count', 'plausible']
 
 # %% ../../nbs/8_category_discovery/30_counting.ipynb #0efa7dcf
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 
+from .cores import side_by_side
 from hypgcd.discovery.grouping import (
     ROUNDS,
     Problem,
     descend,
     ladder,
     one_hot,
-    one_run,
     refine,
+    runs_to,
     start,
 )
 from .judging import default_bound, describe, describe_collection
@@ -67,7 +69,7 @@ _SCORE = attrgetter("score")
 def _levels(
     problem: Problem, starts: Sequence[Floats], counts: list[int], collection: dict[str, float]
 ) -> list[Candidate]:
-    runs = zip(*(list(descend(problem, R, counts)) for R in starts), strict=True)
+    runs = zip(*side_by_side(lambda R: descend(problem, R, counts), starts), strict=True)
     return [Candidate.of(problem, *level, collection) for level in zip(counts, runs, strict=True)]
 
 
@@ -104,9 +106,9 @@ def search(
 ) -> list[Candidate]:
     """Return candidates of at most `bound` groups, or with `exact` of just so many."""
     if exact:
-        collection, each = describe_collection(problems[0], rng), range(0, n_runs, len(problems))
+        collection, each = describe_collection(problems[0], rng), math.ceil(n_runs / len(problems))
         return [
-            Candidate.of(problem, bound, [one_run(problem, bound, rng) for _ in each], collection)
+            Candidate.of(problem, bound, runs_to(problem, bound, each, rng), collection)
             for problem in problems
         ]
     found, collection = descents(problems, bound, n_runs, rng)
@@ -127,9 +129,9 @@ def choose(
         c for c in found if c.problem is top.problem and top.score - c.score <= TUNED.tie * top.k
     )
     best = max(tied, key=attrgetter("k"))
-    fresh = (one_run(best.problem, best.k, rng) for _ in range(n_runs - len(best.runs)))
+    fresh = runs_to(best.problem, best.k, n_runs - len(best.runs), rng)
     runs = [one_hot(groups, best.k) for groups in (*best.runs, *fresh)]
-    return best, [refine(best.problem, R, ROUNDS)[0] for R in runs]
+    return best, side_by_side(lambda R: refine(best.problem, R, ROUNDS)[0], runs)
 
 
 def scores_by_count(found: list[Candidate]) -> dict[int, float]:

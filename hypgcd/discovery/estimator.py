@@ -8,7 +8,7 @@ __all__ = ['CategoryDiscovery']
 # %% ../../nbs/8_category_discovery/50_estimator.ipynb #d344844b
 import numbers
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
 from typing import Any, Self
 
@@ -24,6 +24,7 @@ from .anchors import Anchors
 from .asking import Memory, Questions, continued, resume
 from .bursts import without_giants
 from .confidence import confidence, matching_sharpness
+from .cores import side_by_side
 from .counting import balances, choose, plausible, scores_by_count, search
 from .grouping import CANDIDATES, Problem, consensus, one_hot, set_up, with_bursts
 from .judging import default_bound
@@ -375,11 +376,14 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     def _label_the_rest(self, seen: Observations, sample: Ints, labels: Ints, sure: Floats) -> None:
         """Fill in `labels` and `sure` for the observations outside the sample."""
         rest = np.setdiff1d(np.arange(len(labels)), sample)
-        for start in range(0, len(rest), BLOCK):
+
+        def label(start: int) -> None:
             rows = rest[start : start + BLOCK]
             p = self.predict_proba(seen.points(rows))
             labels[rows] = np.where(labels[rows] < 0, p.argmax(1), labels[rows])
             sure[rows] = p[np.arange(len(rows)), labels[rows]]
+
+        side_by_side(label, range(0, len(rest), BLOCK))
 
     def _loner_test(self) -> Callable[[Floats], NDArray[np.bool_]]:
         """Return a function that tells which points of the space stay unassigned."""
@@ -421,13 +425,16 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         """Fit with the labels `y`, and return `labels_`."""
         return self.fit(X, y, groups).labels_
 
-    def _mapped(self, X: Any) -> Iterator[Floats]:
+    def _in_space(self, X: Any, function: Callable[[Floats], Any]) -> NDArray[Any]:
+        """Map X into the space, and apply `function` there, a block of rows at a time."""
         check_is_fitted(self, "classes_")
-        return map(self._space, blocks(as_rows(X, fitted=self)))
+        X = as_rows(X, fitted=self)
+        parts = np.split(X, range(BLOCK, len(X), BLOCK))
+        return np.concatenate(side_by_side(lambda x: function(self._space(*blocks(x))), parts))
 
     def transform(self, X: Any) -> Floats:
         """Map embeddings to the float32 unit vectors among which the groups were found."""
-        return np.concatenate(list(self._mapped(X)))
+        return self._in_space(X, lambda Z: Z)
 
     def _probabilities(self, Z: Floats, neighbours: bool = True) -> Floats:
         k = self.strengths_["n_neighbors"] if neighbours else 0
@@ -446,15 +453,15 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
 
         Without `neighbours`, the nearest fitted rows do not vote, which is several times as fast.
         """
-        return np.concatenate([self._probabilities(Z, neighbours) for Z in self._mapped(X)])
+        return self._in_space(X, lambda Z: self._probabilities(Z, neighbours))
 
     def predict(self, X: Any) -> Ints:
         """Return the likeliest class or group of each row; with `leave_loners`, -1 for a loner."""
-        mapped, lonely = self._mapped(X), self._loner_test()
-        best = [
-            np.where(lonely(Z), -1, self.classes_[self._probabilities(Z).argmax(1)]) for Z in mapped
-        ]
-        return np.concatenate(best)
+        check_is_fitted(self, "classes_")
+        lonely = self._loner_test()
+        return self._in_space(
+            X, lambda Z: np.where(lonely(Z), -1, self.classes_[self._probabilities(Z).argmax(1)])
+        )
 
     @property
     def k_range_(self) -> tuple[int, int]:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['CANDIDATES', 'CROWD', 'ROUNDS', 'Problem', 'neighbour_graph', 'set_up', 'with_bursts', 'evidence', 'refine', 'merges',
-           'merge', 'one_hot', 'start', 'ladder', 'descend', 'one_run', 'Partition', 'consensus']
+           'merge', 'one_hot', 'start', 'ladder', 'descend', 'runs_to', 'Partition', 'consensus']
 
 # %% ../../nbs/8_category_discovery/20_grouping.ipynb #aa2d1256
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,8 +18,9 @@ from scipy import sparse
 from ..cluster.metrics import best_matching
 from .anchors import Anchors, pulling, regress, scarcity, size_prior
 from .bursts import all_bursts, burst_votes, find_duplicates
+from .cores import side_by_side
 from .settings import TUNED, Floats, Ints
-from .space import Space, fit_space, group_sums, nearest, unit, votes
+from .space import Near, Space, fit_space, group_sums, nearest, unit, votes
 
 # %% ../../nbs/8_category_discovery/20_grouping.ipynb #2bdcf098
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Problem:
     bursts: Ints
     n_neighbors: int
     crowding: Floats
-    distances: Floats  # (n, m): 1 - cos to the nearest rows that are no near-duplicates
+    near: Near  # the nearest rows that are no near-duplicates
     graph: sparse.csr_array  # the neighbours, as if no bursts were given; each row sums to one
     votes: sparse.csr_array  # A
     temperature: float
@@ -74,17 +75,25 @@ _LEAST_TEMPERATURE = 1e-5  # where neighbours coincide; float32 cosines err by a
 _TINY = 1e-9  # keeps sizes, odds and sums of votes above zero, and changes no other
 
 
-def neighbour_graph(Z: Floats, bursts: Ints, k: int) -> tuple[sparse.csr_array, Floats, Floats]:
-    """Return the mutual votes of k neighbours from other bursts, the crowding and the distances."""
+def neighbour_graph(
+    Z: Floats, near: Near, bursts: Ints, k: int
+) -> tuple[sparse.csr_array, Floats, Near]:
+    """Return the mutual votes of k neighbours from other bursts, the crowding and the candidates.
+
+    A row is searched again only if its candidates in `near` include one of its own burst.
+    """
     others = len(Z) - int(np.bincount(bursts).max())
-    if not others:
-        n = len(Z)
-        return sparse.csr_array((n, n), dtype="f"), np.zeros(n, "f"), np.ones((n, 1), "f")
-    cosines, indices = nearest(Z, None, min(max(CANDIDATES * k, CROWD), others), bursts)
+    if not others:  # a single row, which is given one candidate at a right angle
+        nothing = np.zeros((1, 1), "f")
+        return sparse.csr_array(nothing), nothing[0], (nothing, nothing.astype(int))
+    cosines, indices = near[0][:, :others].copy(), near[1][:, :others].copy()
+    rows = (bursts[indices] == bursts[:, None]).any(1)
+    cosines[rows], indices[rows] = nearest(Z[rows], Z, indices.shape[1], (bursts[rows], bursts))
     crowding = cosines[:, : k or CROWD].mean(1)
     graph = votes(cosines, indices, crowding, min(k, others))
     graph = graph + graph.T
-    return (sparse.diags_array(1 / graph.sum(1).clip(_TINY)) @ graph).tocsr(), crowding, 1 - cosines
+    graph = (sparse.diags_array(1 / graph.sum(1).clip(_TINY)) @ graph).tocsr()
+    return graph, crowding, (cosines, indices)
 
 
 def _temperature(crowding: Floats) -> float:
@@ -104,8 +113,9 @@ def set_up(
     n_neighbors = min(n_neighbors, len(y) - 1)
     space, held_out = fit_space(X, y, shrinkage or TUNED.shrinkage, n_neighbors=n_neighbors)
     Z = space(X)
-    bursts = find_duplicates(Z, y, held_out)
-    graph, crowding, distances = neighbour_graph(Z, bursts, n_neighbors)
+    near = nearest(Z, None, min(max(CANDIDATES * n_neighbors, CROWD), len(Z) - 1))
+    bursts = find_duplicates(Z, y, held_out, near)
+    graph, crowding, near = neighbour_graph(Z, near, bursts, n_neighbors)
     scores, anchors = np.zeros((len(y), 0), "f"), None
     if y.max() >= 0:
         regression = regress(Z, y, rng)
@@ -120,7 +130,7 @@ def set_up(
         bursts=bursts,
         n_neighbors=n_neighbors,
         crowding=crowding,
-        distances=distances,
+        near=near,
         graph=graph,
         votes=TUNED.vote * (graph + burst_votes(Z, y, bursts, crowding)),
         temperature=_temperature(crowding),
@@ -136,7 +146,7 @@ def with_bursts(problem: Problem, given: Ints) -> Problem:
     Z, bursts = problem.Z, all_bursts(given, problem.bursts)
     if bursts.max() >= problem.bursts.max():
         return problem
-    graph, crowding, _ = neighbour_graph(Z, bursts, problem.n_neighbors)
+    graph, crowding, _ = neighbour_graph(Z, problem.near, bursts, problem.n_neighbors)
     both = TUNED.vote * (graph + burst_votes(Z, problem.y, bursts, crowding))
     temperature = _temperature(crowding)
     return replace(problem, bursts=bursts, crowding=crowding, votes=both, temperature=temperature)
@@ -282,19 +292,21 @@ def ladder(n_known: int, top: int, bottom: int) -> list[int]:
     return counts
 
 
-def descend(problem: Problem, R: Floats, counts: Sequence[int]) -> Iterator[Ints]:
-    """Yield each row's group for each of the falling `counts`, from the memberships R."""
+def descend(problem: Problem, R: Floats, counts: Sequence[int]) -> list[Ints]:
+    """Return each row's group for each of the falling `counts`, from the memberships R."""
+    levels = []
     for k in counts:
         R = refine(problem, merge(problem, R, k) if k < R.shape[1] else R, ROUNDS)[0]
-        yield R.argmax(1)
+        levels.append(R.argmax(1))
+    return levels
 
 
-def one_run(problem: Problem, k: int, rng: np.random.Generator) -> Ints:
-    """Return each row's group after one descent to k groups."""
+def runs_to(problem: Problem, k: int, n_runs: int, rng: np.random.Generator) -> list[Ints]:
+    """Return each row's group after each of `n_runs` descents to k groups."""
     known = problem.n_known
     top = known + min(_SURPLUS * (k - known), len(problem.free))
-    *_, groups = descend(problem, start(problem, top, rng), ladder(known, top, k))
-    return groups
+    starts = [start(problem, top, rng) for _ in range(n_runs)]
+    return side_by_side(lambda R: descend(problem, R, ladder(known, top, k))[-1], starts)
 
 # %% ../../nbs/8_category_discovery/20_grouping.ipynb #0f4712fd
 _FINAL_ROUNDS = 8  # more than within a run, since they are paid for once

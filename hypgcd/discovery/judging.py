@@ -73,7 +73,7 @@ def describe_collection(problem: Problem, rng: np.random.Generator) -> dict[str,
     """Return the features that are the same for every partition."""
     free = replace(problem, balance=TUNED.free_balance)
     fine = refine(free, start(free, default_bound(free), rng), ROUNDS)[0].argmax(1)
-    distances = np.log(problem.distances.clip(_NEAREST))
+    distances = np.log((1 - problem.near[0]).clip(_NEAREST))
     growth = distances[:, -1] - distances[:, distances.shape[1] // 4]
     return {
         "fine silhouette": _mean_silhouette(problem, fine),

@@ -56,17 +56,18 @@ def as_rows(X: Any, fitted: Any = None) -> Floats:
 _DIGEST = np.dtype("<i8")  # 64 bits: among a million rows, the chance of a clash is below 1e-7
 
 
-def _digest(row: Floats) -> bytes:
-    """Hash a row's values, whatever their dtype and the sign of their zeros."""
-    narrow = row.astype("f")
-    exact = narrow if row.dtype == narrow.dtype or (narrow == row).all() else row
-    return hashlib.blake2b((exact + 0).tobytes(), digest_size=_DIGEST.itemsize).digest()
+def _digests(rows: Floats) -> Iterator[bytes]:
+    """Hash each row's values, whatever their dtype and the sign of their zeros."""
+    rows = np.add(rows, 0, order="C")
+    narrow = rows.astype("f")
+    for row, short, exact in zip(rows, narrow, (narrow == rows).all(1), strict=True):
+        yield hashlib.blake2b(short if exact else row, digest_size=_DIGEST.itemsize).digest()
 
 
 def digest_rows(X: Any) -> Ints:
     """Return a hash of each row."""
     with np.errstate(over="ignore"):
-        digests = b"".join(_digest(row) for rows in blocks(np.asarray(X)) for row in rows)
+        digests = b"".join(one for rows in blocks(np.asarray(X)) for one in _digests(rows))
     return np.frombuffer(digests, _DIGEST)
 
 # %% ../../nbs/8_category_discovery/08_observations.ipynb #596e203f
