@@ -70,32 +70,31 @@ def _pieces(views: list[Tensor], *others: Tensor) -> Iterator[tuple[Tensor, ...]
     threads = torch.get_num_threads()
     size = min(threads * max(1, _PIECE // (threads * views[0].numel())), len(views))
     buffer = others[0].new_empty(size, *views[0].shape)
-    places = buffer.unbind()
     for i, rows in enumerate(zip(*(other.split(size) for other in others), strict=True)):
-        piece = views[i * size : (i + 1) * size]
-        torch._foreach_copy_(places[: len(piece)], piece)
-        yield buffer[: len(piece)], *rows
+        piece = torch.stack(views[i * size : (i + 1) * size])
+        yield buffer[: len(piece)].copy_(piece), *rows
 
 
 class _AttendStored(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, u: Tensor, views: list[Tensor]) -> Tensor:
-        a, m = u.new_empty(*u.shape[:2], len(views[0])), u.new_empty(u.shape)
-        for x, u_i, a_i, m_i in _pieces(views, u, a, m):
-            torch.softmax(product(u_i, x.mT), -1, out=a_i)
-            m_i.copy_(product(a_i, x))
-        ctx.save_for_backward(a)
+    def forward(ctx: Any, u: Tensor, views: list[Tensor], centre: Tensor, step: Tensor) -> Tensor:
+        a, m = rounded(u.new_empty(*u.shape[:2], len(views[0]))), u.new_empty(u.shape)
+        for x, a_i, u_i, m_i, centre_i, step_i in _pieces(views, a, u, m, centre, step):
+            torch.softmax(product(rounded(step_i * u_i), x.mT), -1, out=a_i)
+            torch.addcmul(centre_i, step_i, product(a_i, x), out=m_i)
+        ctx.save_for_backward(a, step)
         ctx.views = views
         return m
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, dm: Tensor) -> tuple[Tensor, None]:
+    def backward(ctx: Any, dm: Tensor) -> tuple[Tensor | None, ...]:
         du = dm.new_empty(dm.shape)
-        for x, a_i, dm_i, du_i in _pieces(ctx.views, *ctx.saved_tensors, dm.contiguous(), du):
-            ds = torch._softmax_backward_data(product(dm_i, x.mT), a_i, -1, a_i.dtype)
-            du_i.copy_(product(ds, x))
-        return du, None
+        for x, a_i, step_i, dm_i, du_i in _pieces(ctx.views, *ctx.saved_tensors, dm, du):
+            da = product((step_i * dm_i).to(x.dtype), x.mT)
+            ds = torch._softmax_backward_data(da, a_i, -1, a_i.dtype)
+            torch.mul(step_i, product(ds, x), out=du_i)
+        return du, None, None, None
 
 
 def attend_stored(u: Tensor, store: Tensor, slots: Tensor, centre: Tensor, step: Tensor) -> Tensor:
@@ -103,4 +102,5 @@ def attend_stored(u: Tensor, store: Tensor, slots: Tensor, centre: Tensor, step:
     if not u.is_cpu or len(u) == 0 or torch.is_autocast_enabled("cpu"):
         return centre + step * attend(step * u, store[slots].to(step.dtype))
     views = [store[slot] for slot in slots.tolist()]
-    return torch.addcmul(centre, step, _AttendStored.apply(rounded(step * u).contiguous(), views))
+    pooled: Tensor = _AttendStored.apply(u, views, centre, step)
+    return pooled
