@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['side_by_side']
 
-# %% ../../nbs/internals/1_basics/17_cores.ipynb #1104a0f3
+# %% ../../nbs/internals/1_basics/17_cores.ipynb #c67b46cc
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-# %% ../../nbs/internals/1_basics/17_cores.ipynb #d78cda30
+# %% ../../nbs/internals/1_basics/17_cores.ipynb #4f389644
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _MOST_WORKERS = 8  # each holds its own tables, so this bounds the memory

@@ -10,11 +10,7 @@ rows:
   - {label: 'Semi-supervised K-Means, unit length', method: gcd-euclidean, predictor: manifold, set: *frozen}
   - label: Ours, untrained
     method: discovery
-    set: &ours {max_samples: 50000, <<: &untrained {fine_tune: false, views: 1, mean_views: 1}}
+    set: &ours {max_samples: 50000, fine_tune: false, views: 1, mean_views: 1}
   - {label: 'Ours, untrained, K estimated', method: discovery, set: {<<: *ours, n_clusters: auto}}
   - {label: 'Ours, untrained, equal sizes', method: discovery, set: {<<: *ours, size_balance: 30}}
-  - label: Ours, fine-tuned, equal sizes
-    method: discovery
-    set: &tuned {<<: *ours, size_balance: 30, fine_tune: true, tune_epochs: 3, tune_rounds: 1, tau_unsupervised: 1.0, tune_lr: 1.0e-4, tune_mlp: true, head_lr: 0.01, teacher_warmup: 0.15, entropy_weight: 4}
-  - {label: 'Ours, fine-tuned on two views, equal sizes', method: discovery, set: {<<: *tuned, views: 2}}
   - {label: 'SimGCD, 20 epochs', method: simgcd-euclidean, set: {epochs: 20, score_every: 4}}
