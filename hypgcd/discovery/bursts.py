@@ -36,7 +36,7 @@ def find_duplicates(Z: Floats, y: Ints, held_out: Floats, near: Near) -> Ints:
     totals = np.bincount(own, (held_out * others).sum(1))[counts > 1]
     pairs = (counts * (counts - 1))[counts > 1]
     width = np.median(1 - totals / pairs)
-    cosines, indices = (table[:, :_LINKS] for table in near)
+    cosines, indices = near[0][:, :_LINKS], near[1][:, :_LINKS]
     rows, ranks = np.nonzero(1 - cosines < TUNED.near_duplicate * width)
     return without_giants(join(alone, rows, indices[rows, ranks]), alone)
 

@@ -332,8 +332,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         if self.k_at_bound_:
             warnings.warn(
                 f"The search for K ended at its bound of {bound}, so there may be more "
-                "groups. Raise max_clusters, or give n_clusters. If the rows come in bursts of "
-                "near-duplicates, announce those.",
+                "groups. Raise max_clusters, or give n_clusters. If the rows come in long bursts "
+                "of near-duplicates, use one row of each.",
                 stacklevel=3,
             )
         return best.problem, runs
