@@ -49,7 +49,7 @@ class Candidate:
     @property
     def score(self) -> float:
         """The log of the chance that this is the best candidate, up to a constant."""
-        return float(log_odds("count", self.features))
+        return round(float(log_odds("count", self.features)), 9)  # so that equal partitions tie
 
     @property
     def occupied(self) -> int:
