@@ -11,6 +11,7 @@ from timm.models.vision_transformer import Block
 from torch import nn
 
 from hypgcd.backbone.attention import attend, attend_stored, class_token, is_plain, standardise
+from hypgcd.linear import bfloat16_layers
 
 
 def random_block(dim=24, heads=4, **options):
@@ -62,6 +63,11 @@ def test_stored_tokens_give_the_plain_result():
             for z in (attend_stored(u, store, slots, centre, step), plain)
         ]
         torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
+        with bfloat16_layers():
+            z = attend_stored(u, store, slots, centre, step)
+        rounded_results = z, *torch.autograd.grad(z.sin().sum(), u)
+        for rough, exact in zip(rounded_results, results[1], strict=True):
+            assert 1e-5 < (rough - exact).norm() / exact.norm() < 2e-2
 
 
 def test_the_backward_pass_matches_finite_differences():
