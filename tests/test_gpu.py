@@ -17,6 +17,7 @@ from typing import get_args
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
@@ -27,6 +28,8 @@ from torch.nn.functional import cosine_similarity
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from hypgcd.app.discover import discover
+from hypgcd.app.predict import predict
 from hypgcd.backbone.cache import _record_type, open_tokens
 from hypgcd.backbone.network import Backbone, load_backbone, tiny_backbone
 from hypgcd.backbone.views import Transform
@@ -216,6 +219,20 @@ def test_the_training_notebook_gives_the_result_of_the_cpu(processes, on, small,
     assert_alike(done, expected, config, "float32")
 
 
+@pytest.mark.parametrize("fine_tune", [False, True])
+def test_discover_and_predict_find_the_colours(fine_tune, small, tmp_path):
+    config = small("discovery")
+    known = (f"colour-{c}/{i}.png,colour-{c}" for c in range(4) for i in range(6))
+    (tmp_path / "labels.csv").write_text("\n".join(["path,label", *known]))
+    keys = {"backbone": config.backbone, "image_size": 14, "fine_tune": fine_tune, "device": NAME}
+    summary = discover(config.dataset, "labels.csv", out="found", clusters=8, **keys)
+    assert device_name(pick_device(NAME)) in str(summary["device"])
+    for device in (NAME, "cpu"):
+        predict("found", config.dataset, out=f"{device}.csv", device=device)
+        table = pd.read_csv(f"{device}.csv")
+        assert adjusted_rand_score(table.path.str.extract(r"colour-(\d)")[0], table.label) > 0.9
+
+
 @pytest.mark.parametrize("precision", get_args(Config.model_fields["frozen_precision"].annotation))
 def test_the_frozen_pass_gives_the_features_of_the_cpu(precision, on, tmp_path):
     def embed(config):
@@ -278,6 +295,40 @@ def test_features_are_the_same_however_much_of_the_cache_fits(storage, blocks, t
     for free, held in [(size, 17), (0, 1)]:
         found, said = read(NAME, free)
         assert torch.equal(found, whole) and f"holds {held} of the 34 cached views" in said
+
+
+@pytest.mark.parametrize("how", ["crop", "whole"])
+def test_crops_are_the_same_whether_or_not_the_pictures_fit(how, tmp_path):
+    rng, backbone = (
+        np.random.default_rng(0),
+        load_backbone(tiny_backbone(tmp_path / "t.safetensors"), 14),
+    )
+    shapes = [(16, 16), (9, 31), (50, 23), (40, 60), (2, 200)]
+    images = Images.from_arrays([rng.integers(256, size=(*s, 3), dtype=np.uint8) for s in shapes])
+    rows, views = torch.arange(4).repeat(8), torch.arange(1, 33)
+    requests = [(rows, views), (rows, views - 1)]  # the second has a view 0, which the host makes
+
+    def read(device, n, free):
+        source = open_tokens(
+            backbone, images.take(range(n)), Transform(14, how), "live", device=device
+        )
+        with mock.patch.object(torch.cuda, "mem_get_info", return_value=(free, free)):
+            expecting = source.expecting(requests)
+        with expecting:
+            return torch.cat([source.pixels(*r) for r in requests]).cpu(), str(source._cropper)
+
+    expected, _ = read("cpu", 4, 0)
+    square = 2 * 4 * 16 * 16 * 3  # just enough for four square pictures
+    for n, free, fits in [
+        (4, 2**20, True),
+        (4, 0, False),
+        (4, square, how == "whole"),
+        (5, 2**20, how == "whole"),
+    ]:
+        found, said = read(NAME, n, free)
+        assert ("holds the resized pictures" in said) == fits
+        levels = (found - expected).abs() * 255 * backbone.std[0]
+        assert levels.max() < 1.01 and levels.mean() < 0.01
 
 
 @pytest.mark.skipif(not hasattr(torch.backends.cudnn, "conv"), reason="This needs PyTorch 2.9.")

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['standardise', 'attend', 'class_token', 'is_plain', 'attend_stored']
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #c49bb34a
+# %% ../../nbs/5_methods/60_fast_path.ipynb #20d81f74
 from collections.abc import Callable, Iterator
+from types import EllipsisType
 from typing import Any
 
 import torch
@@ -61,7 +62,7 @@ def is_plain(block: nn.Module) -> bool:
         and getattr(attn, "gate", None) is None
     )
 
-# %% ../../nbs/5_methods/60_fast_path.ipynb #7c202b99
+# %% ../../nbs/5_methods/60_fast_path.ipynb #b595cf7c
 _PIECE = 2**20  # floats widened at a time: 4 MB, which stays in the CPU's last cache
 
 
@@ -97,10 +98,12 @@ class _AttendStored(torch.autograd.Function):
         return du, None, None, None
 
 
-def attend_stored(u: Tensor, store: Tensor, slots: Tensor, centre: Tensor, step: Tensor) -> Tensor:
+def attend_stored(
+    u: Tensor, store: Tensor, slots: Tensor | EllipsisType, centre: Tensor, step: Tensor
+) -> Tensor:
     """Return `attend(u, centre + step * store[slots])`; on a CPU, without forming those tokens."""
-    if not u.is_cpu or len(u) == 0 or torch.is_autocast_enabled("cpu"):
-        return centre + step * attend(step * u, store[slots].to(step.dtype))
+    if slots is ... or len(u) == 0 or torch.is_autocast_enabled("cpu"):
+        return centre + step * attend(step * u, store[slots].to(u.dtype))
     views = [store[slot] for slot in slots.tolist()]
     pooled: Tensor = _AttendStored.apply(u, views, centre, step)
     return pooled

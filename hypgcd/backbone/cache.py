@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['cache_bytes', 'TokenSource', 'open_tokens', 'embed_images']
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #8b5f8ccd
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #77ce8f10
 import hashlib
 import os
 import shutil
 import warnings
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import asdict
 from functools import cache, partial
@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .attention import attend_stored
-from .feeding import Feeder, Prefetcher
+from .feeding import Cropper, Feeder, Prefetcher
 from .frozen import FrozenPass, Request, frozen_type, load_crops
 from .network import Backbone, Cut, plan_cut
 from .pruning import hold
@@ -144,11 +144,12 @@ class _Store:
                     file.seek(slot * array.itemsize)
                     file.write(array.view(np.uint8).data)
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #d563364d
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #e7512758
 class TokenSource:
     """Features of any view of any image; `n_views` is how many are stored, or None if live."""
 
     n_views: int | None = None
+    _cropper: Cropper | None = None
 
     def __init__(self, backbone: Backbone, views: Views, device: str, precision: str) -> None:
         self.device, apart = pick_device(device), frozen_device(device)
@@ -164,11 +165,19 @@ class TokenSource:
         self, requests: Sequence[Request], pixels: bool = False
     ) -> AbstractContextManager[None]:
         """Prepare these `(rows, views)` ahead, for `features`, or with `pixels` for that method."""
-        return self._crops.expecting(requests)
+        if self.device.type == "cuda" and not self._cropper and any(v.all() for _, v in requests):
+            self._cropper = Cropper(self._views, self.device)
+            _say_once(str(self._cropper))
+        return self._crops.expecting([r for r in requests if self._loader(r) is self._crops])
+
+    def _loader(self, request: Request) -> Callable[[Request], Tensor]:
+        cropper = self._cropper
+        return cropper if cropper and cropper.fits and request[1].all() else self._crops
 
     def pixels(self, rows: Tensor, views: Tensor) -> Tensor:
         """Return the normalised pixels of view `views[i]` of image `rows[i]`, on the device."""
-        return self._views.normalise(send(self._crops((rows, views)), self.device))
+        crops = self._loader((rows, views))((rows, views))
+        return self._views.normalise(send(crops, self.device))
 
     def features(self, rows: Tensor, views: Tensor, sample: Tensor | None = None) -> Tensor:
         """Return their `(n, dim)` features, differentiable in the trained blocks.
@@ -282,7 +291,7 @@ def _fill(
     if missing():
         raise UserError(f"{store.folder} changed while it was being filled. Run again.")
 
-# %% ../../nbs/internals/3_backbone/40_cache.ipynb #0f3c205c
+# %% ../../nbs/internals/3_backbone/40_cache.ipynb #0937e94e
 _PIECE = 256  # records read at a time: those of a training step at the papers' batch size
 
 
@@ -314,10 +323,8 @@ class _Cached(TokenSource):
     def features(self, rows: Tensor, views: Tensor, sample: Tensor | None = None) -> Tensor:
         if ((views < 0) | (views >= self._slots.shape[1])).any():
             raise UserError(f"Only views 0 to {self._slots.shape[1] - 1} are cached. Raise views.")
-        if self.feeder:
-            fields, slots = self.feeder((rows, views)), torch.arange(len(rows), device=self.device)
-        else:
-            fields, slots = self._fields, self._slots[rows, views]
+        fields = self.feeder((rows, views)) if self.feeder else self._fields
+        slots = ... if self.feeder else self._slots[rows, views]  # a feeder has gathered them
 
         if self.backbone.cut.form != "standardised":
             return self.backbone.tail(fields["tokens"][slots].float(), sample)
@@ -327,8 +334,9 @@ class _Cached(TokenSource):
         else:
             centre, step = torch.zeros_like(first), torch.ones_like(first)
         if sample is not None:
-            store = store[slots[:, None], send(sample, self.device)]
-            slots = torch.arange(len(rows), device=self.device)
+            each = torch.arange(len(rows), device=self.device)
+            store = store[(each if slots is ... else slots)[:, None], send(sample, self.device)]
+            slots = ... if self.feeder else each
         return self.backbone.last_block(
             first, lambda u: attend_stored(u, store, slots, centre[:, None], step[:, None])
         )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Request', 'frozen_type', 'load_crops', 'FrozenPass']
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #6f0c4f0f
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #5e0b1aa2
 import copy
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -22,7 +22,7 @@ from .views import Views
 from ..devices import cpu_has, send
 from ..threads import parallel_map
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #4f5dedb6
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #db814897
 def _early_blocks(backbone: Backbone) -> list[nn.Module]:
     """Return the frozen blocks before the last, if all have the form that 8 bits cover."""
     if type(backbone.model) is not VisionTransformer:
@@ -62,14 +62,26 @@ def _bfloat16_blocks(blocks: list[nn.Module], shape: torch.Size) -> nn.Module:
                 setattr(parent, name, _Packed(layer, shape[0] * shape[1]))
     return copies
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #a87de07d
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #7ed21af3
+def _gpu_blocks(blocks: list[nn.Module], shape: torch.Size) -> Callable[[Tensor], Tensor]:
+    copies: Any = copy.deepcopy(nn.Sequential(*blocks))
+    for block in copies:
+        for scale, layer in ((block.ls1, block.attn.proj), (block.ls2, block.mlp.fc2)):
+            for values in layer.parameters():
+                values.copy_(scale(values.t()).t())
+        block.ls1 = block.ls2 = nn.Identity()
+    copies.bfloat16()
+    return lambda tokens: copies(tokens.bfloat16()).float()
+
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #21ab0a61
 _Result = TypeVar("_Result")
 Request = tuple[Tensor, Tensor]  # rows of images, and a view number for each
 # The most pixels in a batch, and the most views. Apple's GPU shares a laptop's memory.
 _BATCH = {"int8": (2**16, 32), "cpu": (2**18, 32), "mps": (2**20, 64), "cuda": (2**23, 256)}
-_CONVERTERS: dict[torch.dtype, Callable[[list[nn.Module], torch.Size], Any]] = {
-    torch.int8: Int8Blocks,
-    torch.bfloat16: _bfloat16_blocks,
+_CONVERTERS: dict[tuple[str, torch.dtype], Callable[[list[nn.Module], torch.Size], Any]] = {
+    ("cpu", torch.int8): Int8Blocks,
+    ("cpu", torch.bfloat16): _bfloat16_blocks,
+    ("cuda", torch.bfloat16): _gpu_blocks,
 }
 
 
@@ -99,7 +111,7 @@ def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextMana
         return torch.autocast(device.type, dtype)
     return _without_tf32() if device.type == "cuda" else nullcontext()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #11cad2a3
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #98fae386
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 
@@ -109,8 +121,7 @@ class FrozenPass:
         self._backbone = copy.deepcopy(backbone).to(device) if away else backbone
         pixels, most = _BATCH["int8" if dtype == torch.int8 else device.type]
         self.batch = max(1, min(pixels // backbone.image_size**2, most))
-        converts = device.type == "cpu" and _early_blocks(backbone)
-        self._convert = _CONVERTERS.get(dtype) if converts else None
+        self._convert = _CONVERTERS.get((device.type, dtype)) if _early_blocks(backbone) else None
         self._blocks: dict[tuple[int, int], Callable[[Tensor], Tensor]] = {}
         self._building = threading.Lock()
 
@@ -128,7 +139,7 @@ class FrozenPass:
         if self.device.type == "cpu":
             pixels = pixels[torch.arange(self.batch) % n]
         if self._convert:
-            with torch.autocast("cpu", enabled=False):
+            with torch.autocast(self.device.type, enabled=False):
                 return backbone.frozen(pixels, self._early)[:n]
         with _arithmetic(self.dtype, self.device):
             return backbone.frozen(pixels.to(self.device))[:n].float().to(self._home)

@@ -21,7 +21,7 @@ from ..data.collection import Images
 from ..devices import send
 from ..threads import n_workers
 
-# %% ../../nbs/internals/3_backbone/05_views.ipynb #07106f7d
+# %% ../../nbs/internals/3_backbone/05_views.ipynb #4654b0db
 _KEPT = 0.875  # the share of a side that a window covers, as in the recipe
 _FLIP_CHANCE = 0.5
 _REDUCING_GAP = 3.0  # Pillow averages down to 3 times the size first, which barely changes a pixel
@@ -46,23 +46,29 @@ class Transform:
         """The short side of the resized picture that windows are cut from."""
         return int(self.size / _KEPT)
 
+    def extent(self, w: int, h: int) -> tuple[int, int]:
+        """Return the width and height to which a picture is resized for its random views."""
+        if self.fit == "whole":
+            return self.short_side, self.short_side
+        return self.short_side * w // min(w, h), self.short_side * h // min(w, h)
+
+    def window(self, wide: int, high: int, key: str, view: int) -> tuple[int, int, bool]:
+        """Return the left and top of a view in the resized picture, and whether it is mirrored."""
+        if not view:
+            return round((wide - self.size) / 2), round((high - self.size) / 2), False
+        across, down, coin = _draws(key, view)
+        x, y = int(across * (wide - self.size + 1)), int(down * (high - self.size + 1))
+        return x, y, self.flip and coin < _FLIP_CHANCE
+
     def __call__(self, picture: Image.Image, key: str, view: int) -> Image.Image:
         """Return view number `view` of `picture`, whose content hash is `key`."""
         size, (w, h) = self.size, picture.size
-        across, down, coin = _draws(key, view)
-        if self.fit == "crop":
-            wide, high = (self.short_side * side // min(w, h) for side in (w, h))
-        else:
-            wide = high = self.short_side if view else size
-        if view:
-            x, y = int(across * (wide - size + 1)), int(down * (high - size + 1))
-        else:
-            x, y = round((wide - size) / 2), round((high - size) / 2)
+        wide, high = self.extent(w, h) if view or self.fit == "crop" else (size, size)
+        x, y, mirror = self.window(wide, high, key, view)
         box = (x * w / wide, y * h / high, (x + size) * w / wide, (y + size) * h / high)
         # Stretching a tall strip would first widen every row; averaging rows beforehand avoids it.
         gap = _REDUCING_GAP if self.fit == "whole" else None
         out = picture.resize((size, size), Image.Resampling.BICUBIC, box, reducing_gap=gap)
-        mirror = self.flip and view != 0 and coin < _FLIP_CHANCE
         return out.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if mirror else out
 
 # %% ../../nbs/internals/3_backbone/05_views.ipynb #befe74f8

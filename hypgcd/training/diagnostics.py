@@ -47,17 +47,18 @@ def relative_delta(distances: Tensor) -> float:
     through = torch.stack([row[:, None].minimum(shared).amax(0) for row in shared])
     return float(2 * (through - shared).max() / distances.max().clamp(min=TINY))
 
-# %% ../../nbs/5_methods/40_diagnostics.ipynb #a09ee978
+# %% ../../nbs/5_methods/40_diagnostics.ipynb #686bd237
 _SAMPLE, _MOST_SAMPLES = 256, 8  # δ is a maximum, so only samples of one size can be compared
 
 
 def diagnose(x: Tensor, geometry: Geometry, truth: Tensor) -> dict[str, float]:
     """Measure points that are in a random order; `truth` is -1 where the class is not known."""
     samples = x.split(_SAMPLE)[: min(len(x) // _SAMPLE or 1, _MOST_SAMPLES)]
-    sizes = [radius_and_dimension(unit(x[truth == c])) for c in truth[truth >= 0].unique()]
+    directions, truth = unit(x).cpu(), truth.cpu()  # each class would wait for a GPU
+    sizes = [radius_and_dimension(directions[truth == c]) for c in truth[truth >= 0].unique()]
     radius, dimension = torch.tensor(sizes).view(-1, 2).mean(0).tolist()
     return {
-        "entropy": entropy(spectrum(x)),
+        "entropy": entropy(spectrum(x.cpu())),
         "radius": radius,
         "dimension": dimension,
         "capacity": capacity(radius, dimension),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['History', 'Observer', 'seeded', 'train_step', 'Diverged', 'train']
 
-# %% ../../nbs/internals/4_training/35_loop.ipynb #1c99993c
+# %% ../../nbs/internals/4_training/35_loop.ipynb #e1bb7be1
 import hashlib
 import json
 import time
@@ -99,7 +99,7 @@ def seeded(*numbers: int) -> Iterator[torch.Generator]:
     with torch.random.fork_rng(gpus):
         yield torch.manual_seed(int(np.random.SeedSequence(numbers).generate_state(1)[0]))
 
-# %% ../../nbs/internals/4_training/35_loop.ipynb #53c4df3c
+# %% ../../nbs/internals/4_training/35_loop.ipynb #4a3fd7da
 def train_step(
     method: Method, optimisers: list[Scheduled], batch: Batch, ranks: Ranks
 ) -> dict[str, Tensor]:
@@ -120,14 +120,15 @@ def train_step(
     method.head.geometry.clamp_curvature_()
     return {name: term.detach() for name, term in terms.items()}
 
-# %% ../../nbs/internals/4_training/35_loop.ipynb #6d28816f
+# %% ../../nbs/internals/4_training/35_loop.ipynb #536dabff
 class Diverged(UserError):
     """A loss or a weight is no longer finite."""
 
 
 def _require_finite(values: dict[str, Tensor], epoch: int, step: int, saved: int) -> None:
-    for name, value in values.items():
-        if not value.sum().isfinite():
+    sums = torch.stack([value.sum().float() for value in values.values()])  # a GPU is asked once
+    for name, finite in zip(values, sums.isfinite().tolist(), strict=True):
+        if not finite:
             kept = f"The checkpoint of epoch {saved} is kept. " if saved else ""
             where = f"step {step + 1} (epoch {epoch + 1})"
             raise Diverged(f"'{name}' is not finite at {where}. {kept}Try a lower lr or tune_lr.")
@@ -157,8 +158,10 @@ def _train_epoch(
                 clipped[i] = method.head.clipped
                 if labels.is_cpu:
                     check({name: row[i] for name, row in steps.items()}, step=batch.step)
-        for i, values in enumerate(torch.stack(list(steps.values()), 1).cpu()):
-            check(dict(zip(steps, values, strict=True)), step=first + i)
+        *losses, clipped = torch.stack([*steps.values(), clipped]).cpu()
+        steps = dict(zip(steps, losses, strict=True))
+        for i in range(len(rows)):
+            check({name: row[i] for name, row in steps.items()}, step=first + i)
         check(method.trained_state(), step=batches[-1].step)
         with torch.no_grad():
             extra = method.end_epoch(data, epoch)

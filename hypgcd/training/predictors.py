@@ -57,9 +57,14 @@ class LargestLogit(Predictor):
         """Return the softmax of the logits."""
         return torch.cat([self.logits(piece).softmax(1) for piece in h.split(_PIECE)])
 
-# %% ../../nbs/internals/4_training/20_predictors.ipynb #73e998a4
+# %% ../../nbs/internals/4_training/20_predictors.ipynb #7e60873b
 _TYPICAL_LOG_ODDS = 3  # of the nearest centre against the next, for the median point
 _LEAST_TEMPERATURE = 1e-12  # the gap is zero if there is only one centre
+_WORTH_A_GPU = 2**31  # multiplications in a round of K-Means, which waits for a GPU many times
+
+
+def _placed(x: Tensor, k: int) -> Tensor:
+    return x if x.numel() * k > _WORTH_A_GPU else x.cpu()
 
 
 class NearestCentre(Predictor):
@@ -79,7 +84,7 @@ class NearestCentre(Predictor):
     def cluster(self, x: Tensor, y: Tensor, k: int) -> tuple[Tensor, Tensor]:
         """Return the labels of the points and the centres, known classes first."""
         model = KMeans(k, self.geometry, self.config.kmeans_starts, random_state=self.config.seed)
-        model.fit(x, y)
+        model.fit(_placed(x, k), y)
         return torch.as_tensor(model.labels_), torch.as_tensor(model.cluster_centers_)
 
     def fit(self, h: Tensor, y: Tensor, n_clusters: int | None) -> Tensor:
@@ -103,7 +108,7 @@ class NearestCentre(Predictor):
         ]
         return (-torch.cat(distances).square() / self.state["temperature"]).softmax(1)
 
-# %% ../../nbs/internals/4_training/20_predictors.ipynb #229c03cb
+# %% ../../nbs/internals/4_training/20_predictors.ipynb #c778b585
 def known_first(labels: Tensor, centres: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     """Renumber clusters so that cluster c is the best match of known class c."""
     labels, y, k = labels.cpu().long(), y.cpu(), len(centres)
@@ -118,6 +123,6 @@ class PlainKMeans(NearestCentre):
     def cluster(self, x: Tensor, y: Tensor, k: int) -> tuple[Tensor, Tensor]:
         """Cluster without labels, then put the known classes first."""
         model = KMeans(k, self.geometry, self.config.kmeans_starts, random_state=self.config.seed)
-        model.fit(x[y < 0] if (y < 0).sum() >= k else x)
+        model.fit(_placed(x[y < 0] if (y < 0).sum() >= k else x, k))
         labels = torch.as_tensor(model.predict(x))
         return known_first(labels, torch.as_tensor(model.cluster_centers_), y)

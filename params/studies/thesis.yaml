@@ -36,5 +36,5 @@ rows:
 
   # `score_every` records CMS's agglo score and steers nothing.
   - {label: SimGCD + MTMC, method: [simgcd-euclidean, mtmc], most_seeds: 1}
-  - {label: CMS, method: cms, most_seeds: 1, set: {score_every: 10}}
-  - {label: CMS + MTMC, method: [cms, mtmc], most_seeds: 1, set: {score_every: 10}}
+  - {label: CMS, method: cms, most_seeds: 1, set: {score_every: 20}}
+  - {label: CMS + MTMC, method: [cms, mtmc], most_seeds: 1, set: {score_every: 20}}
