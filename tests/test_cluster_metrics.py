@@ -12,7 +12,9 @@ import pytest
 import torch
 
 from hypgcd.basics import UserError
-from hypgcd.cluster.metrics import gcd_accuracy
+from hypgcd.cluster.metrics import (
+    gcd_accuracy,
+)
 
 
 def test_agrees_with_trying_every_matching():

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['claim', 'run', 'toy', 'load_problem']
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #f0a8d525
+# %% ../../nbs/internals/4_training/55_runs.ipynb #5be8f5d0
 import json
 import platform
 import shutil
@@ -28,7 +28,7 @@ from torch.nn.functional import normalize
 import hypgcd
 from ..backbone.network import Backbone, tiny_backbone
 from ..basics import UserError, atomic, cause, write_json
-from ..cluster.metrics import gcd_accuracy
+from ..cluster.metrics import contingency, gcd_accuracy, matched_accuracy
 from ..data.datasets import Dataset
 from ..devices import announce, describe_device, pick_device
 from ..geometry import Euclidean
@@ -58,7 +58,7 @@ def _parents(config: Config, data: Dataset) -> Tensor | None:
         )
     return torch.as_tensor(data.taxonomy[level][: data.n_known])
 
-# %% ../../nbs/internals/4_training/55_runs.ipynb #6284054e
+# %% ../../nbs/internals/4_training/55_runs.ipynb #3a06748a
 def _accuracy(data: Dataset, labels: Tensor, protocol: str = "unlabelled") -> dict[str, float]:
     truth = data.test_truth if protocol == "test" else np.where(data.y < 0, data.truth, -1)
     assert truth is not None
@@ -67,6 +67,14 @@ def _accuracy(data: Dataset, labels: Tensor, protocol: str = "unlabelled") -> di
     pair = truth[truth >= 0], labels.cpu().numpy()[truth >= 0]
     agreement = {"nmi": normalized_mutual_info_score(*pair), "ari": adjusted_rand_score(*pair)}
     return gcd_accuracy(*pair, np.arange(data.n_known))._asdict() | agreement
+
+
+def _reweighted(data: Dataset, labels: Tensor) -> dict[str, float]:
+    """Score the unlabelled images as if each class had all its training images among them."""
+    free, found, n = data.y < 0, labels.cpu().numpy(), len(data.class_names)
+    counts = contingency(data.truth[free], found[free], (n, found.max() + 1))
+    scale = np.bincount(data.truth, minlength=n) / counts.sum(1).clip(min=1)
+    return matched_accuracy(scale[:, None] * counts, np.arange(n) < data.n_known)._asdict()
 
 
 def _embeds_as(method: Method, backbone: Backbone) -> bool:
@@ -85,6 +93,8 @@ def _score(config: Config, data: Dataset, fitted: Fitted) -> tuple[dict[str, Any
         found = {"unlabelled": _accuracy(data, labels)}
         if held_out is not None:
             found["test"] = _accuracy(data, predictor.probabilities(held_out).argmax(1), "test")
+        elif (data.truth >= 0).all():
+            found["reweighted"] = _reweighted(data, labels)
         return found
 
     test = None if data.test is None else model.embed(data.test)
