@@ -318,7 +318,7 @@ def test_crops_are_the_same_whether_or_not_the_pictures_fit(how, tmp_path):
             return torch.cat([source.pixels(*r) for r in requests]).cpu(), str(source._cropper)
 
     expected, _ = read("cpu", 4, 0)
-    square = 2 * 4 * 16 * 16 * 3  # just enough for four square pictures
+    square = 3 * 4 * 16 * 16 * 3  # just enough for four square pictures
     for n, free, fits in [
         (4, 2**20, True),
         (4, 0, False),

@@ -101,7 +101,7 @@ class Feeder:
             fields[name] = numbers.unflatten(1, field.shape)
         return fields
 
-# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #3eb2f1a4
+# %% ../../nbs/internals/3_backbone/42_feeding.ipynb #68791d11
 _LONGEST = 64  # the most times that a kept picture may be as long as it is wide
 
 
@@ -110,18 +110,18 @@ class Cropper:
 
     def __init__(self, views: Views, device: torch.device) -> None:
         self._views, self._extents, self._starts = views, list[tuple[int, int]](), [0]
-        room, side = torch.cuda.mem_get_info(device)[0] // 2, views.transform.short_side
+        room, side = torch.cuda.mem_get_info(device)[0] // 3, views.transform.short_side
         pictures, rows = list[Tensor](), range(len(views.images))
         with closing(parallel_map(self._resized, rows)) as resized:
             for picture in resized if 3 * side**2 * len(rows) <= room else ():
                 if picture is None or 3 * self._starts[-1] + picture.numel() > room:
                     break
-                pictures.append(picture.flatten(0, 1))
+                pictures.append(picture.flatten(0, 1).to(device))  # the host may have less memory
                 self._extents.append((picture.shape[1], picture.shape[0]))
                 self._starts.append(self._starts[-1] + len(pictures[-1]))
         self.fits = len(pictures) == len(rows)
         if self.fits:
-            self._pixels = torch.cat(pictures).to(device)
+            self._pixels = torch.cat(pictures)
 
     def _resized(self, row: int) -> Tensor | None:
         transform = self._views.transform
