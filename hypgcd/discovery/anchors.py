@@ -32,7 +32,8 @@ class Anchors:
 
 
 def _kernel(Z: Floats, other: Floats) -> Floats:
-    return np.asarray(np.exp(2 * (Z @ other.T - 1)))
+    exponents = (Z @ other.T - 1) * 2
+    return np.asarray(np.exp(exponents, out=exponents))
 
 
 def regress(Z: Floats, y: Ints, rng: np.random.Generator) -> Anchors:
