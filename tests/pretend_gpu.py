@@ -170,6 +170,7 @@ def pretend_gpu():
         "Stream": lambda *_: stream,
         "current_stream": lambda *_: stream,
         "stream": contextlib.nullcontext,
+        "device": type("Device", (contextlib.nullcontext,), {}),  # PyTorch tests for this class
     }
     # A mode acts on one thread only, and memory is pinned on others too.
     methods = {

@@ -47,6 +47,7 @@ needs_a_real_gpu = pytest.mark.skipif(STAND_IN, reason="This needs a real GPU.")
 
 RECIPES = {name: ([name], {}) for name in stems("methods") if name != "mtmc"} | {
     "mtmc": (["gcd-lorentz", "mtmc"], {"learn_curvature": True}),
+    "entailment": (["gcd-lorentz"], {"entailment_weight": 0.1}),
     "riemannian": (["hyp-simgcd"], {"head_optimizer": "riemannian-adam"}),
     "int8-tokens": (["gcd-lorentz"], {"cache_storage": "int8"}),
     "two-blocks": (["gcd-lorentz"], {"trained_blocks": 2}),
@@ -165,6 +166,7 @@ def pictures(n):
 def test_a_method_trains_as_on_the_cpu(recipe, on, small, monkeypatch):
     sources, keys = RECIPES[recipe]
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    monkeypatch.setattr("hypgcd.training.runs._parents", lambda *_: torch.tensor([0, 0, 1, 1]))
     config = small(*sources, **keys)
     with torch._C.DisableTorchFunction():  # which spares the reference the pretend device's cost
         expected = run(on("cpu", config))
@@ -280,10 +282,10 @@ def test_features_are_the_same_however_much_of_the_cache_fits(storage, blocks, t
     requests = [(rows, rows % 2) for rows in torch.arange(18).flip(0).split(6)]
 
     def read(device, free=0):
-        with mock.patch.object(torch.cuda, "mem_get_info", return_value=(free, free)):
-            options = {"device": device, "storage": storage, "root": tmp_path}
-            source = open_tokens(backbone, images, Transform(14), 2, **options)
-        with source.expecting(requests):
+        options = {"device": device, "storage": storage, "root": tmp_path}
+        source = open_tokens(backbone, images, Transform(14), 2, **options)
+        room = mock.patch.object(torch.cuda, "mem_get_info", return_value=(free, free))
+        with room, source.expecting(requests):
             found = [source.features(*request) for request in (*requests, requests[0])]
         return torch.cat([*found, source.embed(1)]).cpu(), str(source.feeder)
 

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import asdict
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
@@ -296,22 +296,28 @@ _PIECE = 256  # records read at a time: those of a training step at the papers' 
 
 
 class _Cached(TokenSource):
-    feeder: Feeder | None = None
-
     def attach(self, records: NDArray[np.void], slots: Tensor) -> None:
         """Serve view `v` of image `i` from `records[slots[i, v]]`."""
-        self.n_views, self._slots = slots.shape[1], slots
+        self.n_views, self._records, self._slots = slots.shape[1], records, slots
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The given NumPy array is not writable")
             names = [name for name in records.dtype.names or () if name != "padding"]
             self._fields = {name: torch.from_numpy(records[name]) for name in names}
-        if self.device.type == "cuda":
-            self.feeder = Feeder(records, slots, self.device)
+
+    @cached_property
+    def feeder(self) -> Feeder | None:
+        """The records on a GPU. They go there on first use, since some methods read only pixels."""
+        if self.device.type != "cuda":
+            return None
+        feeder = Feeder(self._records, self._slots, self.device)
+        if self.backbone.trained_blocks:
+            _say_once(str(feeder))
+        return feeder
 
     def expecting(
         self, requests: Sequence[Request], pixels: bool = False
     ) -> AbstractContextManager[None]:
-        if self.feeder and not pixels:
+        if not pixels and self.feeder:
             return self.feeder.gathered.expecting(requests)
         return super().expecting(requests if pixels else ())
 
@@ -407,8 +413,6 @@ def open_tokens(
         _say_once(f"{backbone.spec.architecture} has no {precision} pass here, so it uses float32.")
     if isinstance(source, _Cached):
         source.attach(*_open_store(source, int(views), storage, shard, Path(root or cache_root())))
-        if source.feeder and backbone.trained_blocks and shard[0] == 0:
-            _say_once(str(source.feeder))
     return source
 
 # %% ../../nbs/internals/3_backbone/40_cache.ipynb #7383872a

@@ -55,6 +55,11 @@ class Prefetcher(Generic[_Result]):
 _PIECE = 256  # records copied at a time while the GPU is being filled
 
 
+def _free_bytes(device: torch.device) -> int:
+    torch.cuda.empty_cache()  # or what an earlier run has freed would count as taken
+    return torch.cuda.mem_get_info(device)[0]
+
+
 def _as_words(records: NDArray[np.void], slots: Tensor) -> Tensor:
     rows = records.view(np.int64).reshape(len(records), -1)  # a GPU gathers words faster than bytes
     return torch.from_numpy(rows[slots.numpy()])
@@ -74,7 +79,7 @@ class Feeder:
     def __init__(self, records: NDArray[np.void], slots: Tensor, device: torch.device) -> None:
         self._kind, self._device = records.dtype, device
         wanted, ranks = slots.unique(return_inverse=True)  # the lowest ranks stay on the device
-        room = torch.cuda.mem_get_info(device)[0] // 2
+        room = _free_bytes(device) // 2
         held = wanted[: max(1, room // records.itemsize)]
         self._held = torch.empty(len(held), records.itemsize // 8, dtype=torch.int64, device=device)
         for rows, piece in zip(self._held.split(_PIECE), held.split(_PIECE), strict=True):
@@ -110,7 +115,7 @@ class Cropper:
 
     def __init__(self, views: Views, device: torch.device) -> None:
         self._views, self._extents, self._starts = views, list[tuple[int, int]](), [0]
-        room, side = torch.cuda.mem_get_info(device)[0] // 3, views.transform.short_side
+        room, side = _free_bytes(device) // 3, views.transform.short_side
         pictures, rows = list[Tensor](), range(len(views.images))
         with closing(parallel_map(self._resized, rows)) as resized:
             for picture in resized if 3 * side**2 * len(rows) <= room else ():
@@ -122,6 +127,8 @@ class Cropper:
         self.fits = len(pictures) == len(rows)
         if self.fits:
             self._pixels = torch.cat(pictures)
+        pictures.clear()
+        torch.cuda.empty_cache()  # other runs may share the GPU
 
     def _resized(self, row: int) -> Tensor | None:
         transform = self._views.transform

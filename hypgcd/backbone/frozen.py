@@ -8,8 +8,8 @@ __all__ = ['Request', 'frozen_type', 'load_crops', 'FrozenPass']
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #5e0b1aa2
 import copy
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 import torch
@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from .int8 import Int8Blocks, suits_int8
 from .network import Backbone
 from .views import Views
-from ..devices import cpu_has, send
+from ..devices import cpu_has, send, without_tf32
 from ..threads import parallel_map
 
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #db814897
@@ -91,25 +91,8 @@ def load_crops(views: Views, device: torch.device, request: Request) -> Tensor:
     return crops.pin_memory() if device.type == "cuda" else crops
 
 
-@contextmanager
-def _without_tf32() -> Iterator[None]:
-    cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
-    settings: list[tuple[object, str, object]]
-    if hasattr(cudnn, "conv"):  # from PyTorch 2.9, reading `allow_tf32` can raise
-        settings = [(cudnn.conv, "fp32_precision", "ieee"), (matmul, "fp32_precision", "ieee")]
-    else:
-        settings = [(cudnn, "allow_tf32", False), (matmul, "allow_tf32", False)]
-    with ExitStack() as restoring:
-        for owner, name, value in settings:
-            restoring.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, value)
-        yield
-
-
 def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
-    if dtype != torch.float32:
-        return torch.autocast(device.type, dtype)
-    return _without_tf32() if device.type == "cuda" else nullcontext()
+    return without_tf32(device) if dtype == torch.float32 else torch.autocast(device.type, dtype)
 
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #98fae386
 class FrozenPass:

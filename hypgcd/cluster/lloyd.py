@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from ..basics import UserError
+from ..devices import without_tf32
 from ..geometry import Geometry
 from ..linear import linear
 
@@ -129,7 +130,7 @@ def nearest(points: Points, centres: Tensor, rows: Tensor | None = None) -> Near
     label, (cost, bound) = points.order.new_empty(n), c.new_empty(2, n)
     for part in blocks(n, max(c.shape), points.device):
         x = points[part if rows is None else rows[part]]
-        with torch.autocast(x.device.type, enabled=False):
+        with torch.autocast(x.device.type, enabled=False), without_tf32(x.device):
             table = linear(x, weight, bias) if len(c) > _THIN else (weight @ x.T).T.add_(bias)
         label[part] = _argmin(table)
         cost[part] = table.gather(1, label[part, None])[:, 0]

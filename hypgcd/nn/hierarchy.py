@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from ..basics import UserError
+from ..devices import send
 from ..geometry import Geometry, Hyperbolic
 from ..geometry.base import full_precision, norm, pair_dtype, unit
 from ..geometry.hyperboloid import time
@@ -78,11 +79,11 @@ def taxonomy_entailment(x: Tensor, labels: Tensor, parents: Tensor, g: Geometry)
         raise UserError("parents must hold one integer for each known class: its coarse group.")
     if x.ndim != 2 or labels.shape != x.shape[:1] or labels.is_floating_point():
         raise UserError(f"Expected n integer labels for points of shape {tuple(x.shape)}.")
-    if (labels >= len(parents)).any():
+    if labels.is_cpu and (labels >= len(parents)).any():  # the host would wait for a GPU
         raise UserError(f"Class {int(labels.max())} has no entry in a taxonomy of {len(parents)}.")
     labels = labels.to(x.device, torch.int64)
-    group = torch.where(labels >= 0, parents.to(x.device)[labels.clamp_min(0)], -1)
-    member = (parents.unique().to(x.device)[:, None] == group) & (group >= 0)
+    group = torch.where(labels >= 0, send(parents, x.device)[labels.clamp_min(0)], -1)
+    member = (send(parents.unique(), x.device)[:, None] == group) & (group >= 0)
     stranger = ~member & (group >= 0) & member.any(1, keepdim=True)
     miss = g.compare(_apexes(x, member, g), x, ["exterior"])["exterior"] - _OPENING
     return _mean(miss.relu(), member) + _mean((-miss).relu(), stranger)

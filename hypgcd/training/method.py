@@ -39,7 +39,7 @@ class Data:
     images: Images
     tokens: TokenSource
     y: Tensor  # (N,) on the device: 0..M-1, or -1
-    parents: Tensor | None  # (M,) the coarse group of each known class
+    parents: Tensor | None  # (M,) the coarse group of each known class, on the host
     folder: Path  # the run's scratch folder
     ranks: Ranks = field(default_factory=Ranks)  # the processes that train; the loop sets it
 

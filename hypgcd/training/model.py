@@ -277,7 +277,7 @@ def fit(
             k, at_bound = ranks.agree(method.count(tokens, y))
         method = _build(config, backbone, len(class_names), k)
     method.groups, method.k_estimated = images.groups, source == "estimated"
-    data = Data(images, tokens, y, None if parents is None else parents.to(device), folder)
+    data = Data(images, tokens, y, parents, folder)
     history = train(method, data, ranks, observe) if method.trains else []
     predictor = method.eval().predictors()[headline(method)]
     with torch.no_grad():
