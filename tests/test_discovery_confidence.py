@@ -6,9 +6,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from hypgcd.discovery.confidence import (
-    matching_sharpness,
-)
+from hypgcd.discovery.confidence import matching_sharpness
 
 
 def test_the_sharpness_is_recovered():

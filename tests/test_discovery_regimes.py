@@ -7,11 +7,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
+from sklearn.metrics import adjusted_rand_score
 
-from hypgcd import CategoryDiscovery
+from hypgcd import CategoryDiscovery, KMeans
 from hypgcd.discovery.auditing import precision_range
+from hypgcd.discovery.space import toy_collection
 
 ROOT = Path(__file__).parents[1]
 TASKS = runpy.run_path(str(ROOT / "tools" / "discovery_tasks.py"))
@@ -46,6 +49,37 @@ def test_accuracy_and_confidence_hold(regime):
             covered.append(low <= right[named].mean() <= high)
     assert np.mean(accuracy) > FLOORS[regime] and np.mean(sure) > np.mean(accuracy) + 0.03
     assert covered.count(False) <= 1
+
+
+@pytest.mark.parametrize("labels", [[30], [15, 15], [40, 2, 2, 2, 2]])
+def test_labels_of_few_classes_do_not_swallow_the_others(labels):
+    task, rng = digits("none", 0), np.random.default_rng(0)
+    y = np.max([TASKS["few_labels"](task, [c], n, rng).y for c, n in enumerate(labels, 3)], 0)
+    for k in ("auto", 10):
+        model = CategoryDiscovery(k, 0).fit(task.X, y)
+        assert task._replace(y=y).right(model.labels_).mean() > FLOORS["none"]
+
+
+def test_many_tiny_classes_without_labels_are_not_fused():
+    X, y, truth = toy_collection([5] * 20, known=0, nuisance=0)
+    assert adjusted_rand_score(truth, CategoryDiscovery(random_state=0).fit_predict(X, y)) > 0.8
+
+
+def test_a_wrong_label_does_not_support_itself():
+    X, _, truth = toy_collection([80] * 6, known=0, nuisance=0, noise=1)
+    y = np.where(np.arange(len(X)) % 10, -1, truth)
+    y[0] = 1
+    confidence = CategoryDiscovery(random_state=0).fit(X, y).confidence_
+    assert confidence[0] < 0.5 < np.median(confidence[y >= 0])
+
+
+@pytest.mark.parametrize("estimator", [CategoryDiscovery, KMeans])
+def test_columns_in_another_order_are_refused(estimator):
+    table = pd.DataFrame(toy_collection([20] * 3, known=0)[0]).add_prefix("x")
+    model = estimator(3, random_state=0).fit(table)
+    assert (model.predict(table) == model.labels_).mean() > 0.9
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(table[sorted(table)])
 
 
 def test_bursts_do_no_harm_even_if_they_are_mixed():

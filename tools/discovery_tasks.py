@@ -41,6 +41,7 @@ SUMMARISED += (
     "seedlings",
 )
 REGIMES = ("half", "few", "none", "closed", "dominant")
+SPARSE_REGIMES = ("one", "small")  # the fit draws tasks of these kinds in its own way
 
 
 class Task(NamedTuple):
@@ -114,6 +115,12 @@ def draw(data: dict[str, np.ndarray], regime: str, seed: int) -> Task | None:
     commonest = np.argsort(-np.bincount(truth), kind="stable")[:12]
     if regime == "none":
         return unlabelled(data)
+    if regime == "one":
+        return few_labels(unlabelled(data), rng.choice(commonest, 1), 20, rng)
+    if regime == "small":
+        firsts = rng.permutation(np.unique(data["burst"], return_index=True)[1])
+        classes = np.argsort(-np.bincount(truth), kind="stable")[:20]
+        return unlabelled(data, np.concatenate([firsts[truth[firsts] == c][:5] for c in classes]))
     if regime == "closed":
         return few_labels(unlabelled(data, np.isin(truth, commonest)), commonest, 10, rng)
     if regime != "dominant":

@@ -1,12 +1,13 @@
 """Fit the weights of `CategoryDiscovery` on simulated tasks: fit_discovery.py FOLDER...
 
 The folders hold the development collections of `discovery_tasks.py`; the unseen ones are not read.
-The weights go to hypgcd/discovery/weights.json. Raise the revision of `discovery` in
-params/revisions.yaml afterwards, and run `measure_discovery.py`.
+The weights go to hypgcd/discovery/weights.json, which also names each model's features.
+Afterwards run `measure_discovery.py`, and raise the revision of `discovery` in
+params/revisions.yaml unless you gave `--keep count`: no other weights change a benchmark's score.
 """
 
+import argparse
 import json
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from hypgcd.discovery.counting import Candidate, balances, choose, descents
 from hypgcd.discovery.grouping import consensus, set_up
 from hypgcd.discovery.judging import default_bound
 from hypgcd.discovery.settings import WEIGHTS, WEIGHTS_FILE, log_odds
+from hypgcd.discovery.space import breadth
 
 RUNS = 4  # for each task
 NEARLY_BEST = 0.025  # a candidate that is so much less accurate counts 1/e as much as the best
@@ -35,6 +37,11 @@ class Trial(NamedTuple):
     task: Task
     weight: float
     found: list[Candidate]
+
+    @property
+    def breadth(self) -> float:
+        """The share of the first set of weights in this task."""
+        return breadth(self.found[0].problem.y)
 
     def right(self, groups: np.ndarray) -> np.ndarray:
         """Tell which scored rows are right in these groups."""
@@ -55,30 +62,37 @@ def try_out(task: Task, weight: float) -> Trial:
     return Trial(task, weight, descents(balances(problem), default_bound(problem), RUNS, rng)[0])
 
 
-def fit_count(trials: list[Trial]) -> dict[str, float]:
-    """Fit the conditional logit model of which candidate is the most accurate.
+def fit_count(trials: list[Trial], model: str) -> dict[str, float]:
+    """Fit a conditional logit model of which candidate is the most accurate.
 
     The likelihood gives a start. The weights then minimise the accuracy that the choice loses,
-    and are scaled back to where the scores are the likeliest log odds.
+    and are scaled back to where the scores are the likeliest log odds. "count" is fitted on its
+    own, and the weights for few classes beside it.
     """
-    tables = [np.array([list(c.features.values()) for c in trial.found]) for trial in trials]
-    scales = np.concatenate(tables).std(0)
-    regrets = [accuracy.max() - accuracy for accuracy in map(Trial.accuracies, trials)]
-    shares = np.array([trial.weight for trial in trials]) / sum(trial.weight for trial in trials)
+    cases = []
+    for trial in trials:
+        taken = 0 if model == "count" else trial.breadth
+        if taken < 1:
+            table = np.array([[c.features[name] for name in WEIGHTS[model]] for c in trial.found])
+            fixed = taken * np.array([log_odds("count", c.features) for c in trial.found])
+            accuracy = trial.accuracies()
+            cases.append((trial.weight, (1 - taken) * table, fixed, accuracy.max() - accuracy))
+    total = sum(case[0] for case in cases)
+    scales = np.concatenate([table - table.mean(0) for _, table, _, _ in cases]).std(0)
 
     def loss(weights: np.ndarray, of_regret: float) -> tuple[float, np.ndarray]:
         value, gradient = 0.0, np.zeros(len(weights))
-        for share, table, regret in zip(shares, tables, regrets, strict=True):
-            logs, target = log_softmax(table / scales @ weights), softmax(-regret / NEARLY_BEST)
-            p = np.exp(logs)
-            value += share * (of_regret * p @ regret - target @ logs)
-            gradient += share * (of_regret * p * (regret - p @ regret) + p - target) @ table
-        return value, gradient / scales
+        for weight, table, fixed, regret in cases:
+            logs = log_softmax(table / scales @ weights + fixed)
+            p, target = np.exp(logs), softmax(-regret / NEARLY_BEST)
+            value += weight * (of_regret * p @ regret - target @ logs)
+            gradient += weight * (of_regret * p * (regret - p @ regret) + p - target) @ table
+        return value / total, gradient / scales / total
 
     start = minimize(loss, np.zeros(len(scales)), (0,), jac=True).x
     weights = minimize(loss, start, (1 / LIKELIHOOD,), jac=True).x
     weights *= minimize_scalar(lambda factor: loss(factor * weights, 0)[0], bounds=(0.01, 2)).x
-    return dict(zip(trials[0].found[0].features, (weights / scales).round(3).tolist(), strict=True))
+    return dict(zip(WEIGHTS[model], (weights / scales).round(3).tolist(), strict=True))
 
 
 def answers(trial: Trial) -> tuple[dict[str, np.ndarray], np.ndarray]:
@@ -90,14 +104,14 @@ def answers(trial: Trial) -> tuple[dict[str, np.ndarray], np.ndarray]:
     return scored, trial.right(partition.groups)
 
 
-def fit_confidence(trials: list[Trial], features: list[dict], outcomes: list) -> dict[str, float]:
+def fit_confidence(trials: list[Trial], features: list[dict], outcomes: list, model: str) -> dict:
     """Fit the logistic regression of whether an answer is right."""
     X = np.concatenate([np.column_stack(list(columns.values())) for columns in features])
-    pairs = zip(trials, outcomes, strict=True)
-    weights = [np.full(len(right), trial.weight / len(right)) for trial, right in pairs]
-    model = LogisticRegression(C=30, fit_intercept=False, solver="newton-cholesky")
-    model.fit(X, np.concatenate(outcomes), np.concatenate(weights))
-    return dict(zip(features[0], model.coef_[0].round(3).tolist(), strict=True))
+    shares = [t.weight * (t.breadth if model == "confidence" else 1 - t.breadth) for t in trials]
+    sizes = [*map(len, outcomes)]
+    regression = LogisticRegression(C=30, fit_intercept=False, solver="newton-cholesky")
+    regression.fit(X, np.concatenate(outcomes), np.repeat(np.divide(shares, sizes), sizes))
+    return dict(zip(features[0], regression.coef_[0].round(3).tolist(), strict=True))
 
 
 def fit_interval(trials: list[Trial], features: list[dict], outcomes: list) -> dict[str, float]:
@@ -105,7 +119,7 @@ def fit_interval(trials: list[Trial], features: list[dict], outcomes: list) -> d
     errors = []
     for trial, columns, right in zip(trials, features, outcomes, strict=True):
         if (named := columns["known"]).any():
-            sure = expit(log_odds("confidence", columns))[named]
+            sure = expit(log_odds("confidence", columns, trial.breadth))[named]
             error = right[named].mean() - sure.mean()
             errors.append(error / error_scale(sure, trial.found[0].problem.n_known))
     # A little wider than 90%, since the confidence was fitted on these same tasks.
@@ -113,15 +127,24 @@ def fit_interval(trials: list[Trial], features: list[dict], outcomes: list) -> d
     return {"low": low, "high": high}
 
 
-def fit(trials: list[Trial]) -> None:
-    """Fit the three models in turn, since each depends on those before it, and store them."""
-    WEIGHTS["count"] = fit_count(trials)
+def fit(trials: list[Trial], keep: list[str]) -> None:
+    """Fit the models in turn, since each depends on those before it, and store them."""
+    for model in ("count", "count, few classes"):
+        if model not in keep:
+            WEIGHTS[model] = fit_count(trials, model)
     features, outcomes = zip(*map(answers, trials), strict=True)
-    WEIGHTS["confidence"] = fit_confidence(trials, features, outcomes)
-    WEIGHTS["interval"] = fit_interval(trials, features, outcomes)
+    for model in ("confidence", "confidence, few classes"):
+        if model not in keep:
+            WEIGHTS[model] = fit_confidence(trials, features, outcomes, model)
+    if "interval" not in keep:
+        WEIGHTS["interval"] = fit_interval(trials, features, outcomes)
     Path(WEIGHTS_FILE).write_text(json.dumps(WEIGHTS, indent=1) + "\n")
 
 
 if __name__ == "__main__":
-    drawn = tasks([Path(folder) for folder in sys.argv[1:]])
-    fit([try_out(task, weight) for _, task, weight in drawn if task.scored.sum() >= 15])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--keep", nargs="+", default=[], choices=WEIGHTS, help="models to keep")
+    args = parser.parse_args()
+    drawn = ((task, weight) for _, task, weight in tasks(args.folders))
+    fit([try_out(task, weight) for task, weight in drawn if task.scored.sum() >= 15], args.keep)

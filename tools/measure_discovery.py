@@ -19,6 +19,7 @@ from discovery_tasks import (
     BENCHMARKS,
     DEVELOPMENT,
     REGIMES,
+    SPARSE_REGIMES,
     SUMMARISED,
     UNSEEN,
     Task,
@@ -133,9 +134,9 @@ def variants(name: str, regime: str, seed: int, task: Task, further: bool) -> It
     yield from ("ours", "K-Means")
     if len(set(task.burst)) < len(task.burst):
         yield "bursts given"
-    if regime != "none" and name not in BENCHMARKS:
+    if len(set(task.y)) > 2 and name not in BENCHMARKS:
         yield "logistic regression"
-    if seed == 0 and name in UNSEEN and further:
+    if seed == 0 and name in UNSEEN and regime in REGIMES and further:
         yield from ("K given", *ABLATIONS)
         if regime == "few":
             yield from ("mixed trays", "suggested labels", "random labels")
@@ -155,7 +156,7 @@ def main() -> None:
     for seed in range(args.seeds):
         for name in args.collections:
             data = load(name, args.folders)
-            for regime in ["benchmark"] if name in BENCHMARKS else REGIMES:
+            for regime in ["benchmark"] if name in BENCHMARKS else (*REGIMES, *SPARSE_REGIMES):
                 task = draw(data, regime, seed)
                 for variant in variants(name, regime, seed, task, not args.quick) if task else ():
                     if (key := (name, regime, seed, variant)) not in done:

@@ -34,6 +34,15 @@ def label_at_random(task: Task, classes: np.ndarray, rng: np.random.Generator) -
     return task._replace(y=np.where(shown, task.truth, -1))
 
 
+def whole_bursts(
+    data: dict[str, np.ndarray], classes: np.ndarray, sizes: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Return so many rows of each class, taken from random bursts in turn."""
+    by_burst = np.argsort(rng.permutation(data["burst"].max() + 1)[data["burst"]], kind="stable")
+    pairs = zip(classes, sizes, strict=True)
+    return np.concatenate([by_burst[data["truth"][by_burst] == c][: int(n)] for c, n in pairs])
+
+
 def simulate(data: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
     """Draw some classes, in their own sizes, with a long tail, or with one that dominates."""
     counts = np.bincount(data["truth"])
@@ -47,13 +56,32 @@ def simulate(data: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
         rest = np.r_[1, np.full(len(classes) - 1, rng.uniform(0.3, 1) / len(classes))]
         sizes = np.maximum(sizes.max() * (tail if shape == "tail" else rest), 4)
     shrunk = sizes * min(1, rng.choice([500, 1000, 2000]) / sizes.sum())
-    by_burst = np.argsort(rng.permutation(data["burst"].max() + 1)[data["burst"]], kind="stable")
-    rows = [
-        by_burst[data["truth"][by_burst] == c][: int(size)]
-        for c, size in zip(classes, np.maximum(shrunk, sizes.clip(0, 12)), strict=True)
-    ]
+    rows = whole_bursts(data, classes, np.maximum(shrunk, sizes.clip(0, 12)), rng)
     order = classes if rng.random() < 0.6 else rng.permutation(classes)
-    return label_at_random(unlabelled(data, np.concatenate(rows)), order, rng)
+    return label_at_random(unlabelled(data, rows), order, rng)
+
+
+def small(data: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
+    """Draw at most 400 rows without labels: a few large classes, or many of a few rows each."""
+    counts = np.bincount(data["truth"])
+    size = np.exp(rng.uniform(np.log(4), np.log(min(60, counts.max()))))
+    k = int(np.clip(np.exp(rng.uniform(np.log(40), np.log(400))) / size, 2, None))
+    classes = rng.permutation(np.flatnonzero(counts >= size / 2))[:k]
+    sizes = size * np.exp(rng.choice([0, 0.5]) * rng.normal(size=len(classes)))
+    return unlabelled(data, whole_bursts(data, classes, sizes + 1, rng))
+
+
+def lopsided(data: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
+    """Label one to three classes, or give one class many labels and some others very few."""
+    task = simulate(data, rng)
+    first, *others = rng.permutation(np.unique(task.truth))
+    if rng.random() < 0.3:
+        first, others = task.truth[0], np.setdiff1d([first, *others], task.truth[0])
+    each = rng.choice([3, 10, 30, 60])
+    uneven = rng.random() < 0.3
+    others = others[: rng.integers(1, len(others) + 1) if uneven else rng.choice([0, 0, 1, 1, 2])]
+    rest = few_labels(task, others, rng.integers(2, 5) if uneven else each, rng)
+    return task._replace(y=np.maximum(rest.y, few_labels(task, [first], each, rng).y))
 
 
 def toy(rng: np.random.Generator) -> Task:
@@ -98,3 +126,7 @@ def tasks(folders: list[Path]) -> Iterator[tuple[str, Task, float]]:
             yield name, simulate(data, rng), 1
     for _ in range(TOYS):
         yield "toy", toy(rng), 1
+    for name, data in found.items():
+        for _ in range(SIMULATED):
+            yield f"{name}/small", small(data, rng), 1
+            yield f"{name}/lopsided", lopsided(data, rng), 1

@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_array
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
 from ..basics import UserError
@@ -140,7 +140,7 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Cluster the rows of X, on its device; -1 in `y` marks an unlabelled row."""
         n_init, max_iter = as_count(self.n_init, "n_init"), as_count(self.max_iter, "max_iter")
         geometry, seed = as_geometry(self.geometry), as_seed(self.random_state)
-        X = as_points(X, geometry)
+        table, X = X, as_points(X, geometry)
         codes, known = encode_labels(y, len(X))
         k = check_n_clusters(self.n_clusters, codes)
         points = Points(X, torch.from_numpy(codes).to(X.device), geometry.to(X.device))
@@ -164,6 +164,7 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = class_ids(known, k)
         self.labels_ = self.classes_[best.labels.cpu().numpy()]
         self.inertia_, self.n_iter_, self.n_features_in_ = best.inertia, best.n_iter, X.shape[1]
+        validate_data(self, table, skip_check_array=True)  # notes the names of the columns
         self.geometry_ = geometry.cpu()
         return self
 
@@ -174,6 +175,7 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[np.int64]:
         """Return the class of the nearest centre for each row; empty clusters are left out."""
         check_is_fitted(self)
-        X = as_points(X, self.geometry_, fitted=self)
+        table, X = X, as_points(X, self.geometry_, fitted=self)
+        validate_data(self, table, reset=False, skip_check_array=True)
         labels = assign(X, torch.from_numpy(self.cluster_centers_[self._used]), self.geometry_)
         return np.asarray(self.classes_[self._used][labels.cpu().numpy()])

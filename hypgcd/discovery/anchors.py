@@ -57,7 +57,8 @@ def pulling(regression: Anchors, scores: Floats, y: Ints) -> Anchors:
     labels = np.bincount(y[regression.rows])
     g = labels / (labels + TUNED.half_score)
     g = (g / np.median(np.repeat(g, labels))).clip(max=1)
-    offsets = (g * (1 - f / 2) * np.median(scores.max(1))).astype("f")
+    background = np.quantile(scores, 1 / 4, axis=0).clip(0)
+    offsets = (background + g * (1 - f / 2) * np.median((scores - background).max(1))).astype("f")
     return Anchors(regression.rows, TUNED.pull * f * regression.weights, TUNED.pull * f * offsets)
 
 # %% ../../nbs/8_category_discovery/15_anchors.ipynb #87503b1a

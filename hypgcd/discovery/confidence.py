@@ -14,6 +14,7 @@ from scipy.special import expit, logit, softmax
 from .grouping import Partition, Problem
 from .judging import recall_and_leak, silhouettes, widths
 from .settings import Floats, log_odds
+from .space import breadth
 
 # %% ../../nbs/8_category_discovery/36_confidence.ipynb #19f3fc66
 def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any]:
@@ -46,7 +47,6 @@ def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any
         "log of the lack of cohesion": np.log(1.005 - cohesion),
         "cut": np.full(n, 1 - cohesion[judged].mean()),
         "silhouette": silhouette,
-        "silhouette, without labels": (problem.n_known == 0) * silhouette,
         "width": widths(problem, groups)[groups],
         "log of K": np.full(n, np.log(np.count_nonzero(sizes))),
         "known": known,
@@ -62,7 +62,8 @@ def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any
 
 def confidence(problem: Problem, partition: Partition) -> Floats:
     """Return the probability that each point's group is right."""
-    return np.asarray(expit(log_odds("confidence", confidence_features(problem, partition))))
+    features = confidence_features(problem, partition)
+    return np.asarray(expit(log_odds("confidence", features, breadth(problem.y))))
 
 # %% ../../nbs/8_category_discovery/36_confidence.ipynb #5d1ba0a9
 _SHARPNESSES, _HALVINGS = (1e-4, 2.0), 12  # the factor's limits, and the steps of a bisection

@@ -26,6 +26,7 @@ from hypgcd.discovery.grouping import (
 )
 from .judging import default_bound, describe, describe_collection
 from .settings import TUNED, Floats, Ints, log_odds
+from .space import breadth
 
 # %% ../../nbs/8_category_discovery/30_counting.ipynb #d2070bd7
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Candidate:
     @property
     def score(self) -> float:
         """The log of the chance that this is the best candidate, up to a constant."""
-        return round(float(log_odds("count", self.features)), 9)  # so that equal partitions tie
+        score = log_odds("count", self.features, breadth(self.problem.y))
+        return round(float(score), 9)  # so that equal partitions tie
 
     @property
     def occupied(self) -> int:

@@ -15,8 +15,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..basics import UserError
 from ..cluster.inputs import as_count, as_seed, check_n_clusters, class_ids, encode_labels
@@ -84,7 +89,9 @@ _ARRAYS = (
 _VALUES = ("n_features_in_", "n_clusters_", "k_estimated_", "k_at_bound_", "k_bound_", "strengths_")
 
 
-class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class CategoryDiscovery(
+    ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator
+):  # type: ignore[misc]
     """Sort embeddings into the known classes and new groups.
 
     Parameters
@@ -190,7 +197,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         Rows with the same id in `groups` are a burst, such as the frames of a video. They are
         drawn to one answer as far as they look alike. A missing or negative id is no burst.
         """
-        X = as_rows(X)
+        table, X = X, as_rows(X)
+        vars(self).pop("feature_names_in_", None)  # the fit predicts for bare arrays on its way
         codes, known = encode_labels(y, len(X))
         k = self._check(codes)
         rng = np.random.default_rng(as_seed(self.random_state))
@@ -234,6 +242,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
         self.bursts_ = join(seen.bursts, sample, leaders[problem.bursts])[seen.place]
         self.confidence_ = sure[seen.place]
         self.labels_ = np.where(self._alone(seen), -1, self.classes_[labels])[seen.place]
+        validate_data(self, table, skip_check_array=True)  # notes the names of the columns
         return self
 
     def _check(self, y: NDArray[np.int64]) -> int | None:
@@ -370,6 +379,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
             "balance": problem.balance,
             "sharpness": sharpness,
         }
+        logits[:, :known] -= problem.pull[:, order[:known]]  # or a label would support itself
         support = softmax(sharpness * logits, axis=1)[np.arange(len(sure)), self._groups]
         return self._groups, np.where(problem.y < 0, sure, support)
 
@@ -428,13 +438,18 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
     def _in_space(self, X: Any, function: Callable[[Floats], Any]) -> NDArray[Any]:
         """Map X into the space, and apply `function` there, a block of rows at a time."""
         check_is_fitted(self, "classes_")
-        X = as_rows(X, fitted=self)
+        table, X = X, as_rows(X, fitted=self)
+        validate_data(self, table, reset=False, skip_check_array=True)
         parts = np.split(X, range(BLOCK, len(X), BLOCK))
         return np.concatenate(side_by_side(lambda x: function(self._space(*blocks(x))), parts))
 
     def transform(self, X: Any) -> Floats:
         """Map embeddings to the float32 unit vectors among which the groups were found."""
         return self._in_space(X, lambda Z: Z)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.cluster_centers_.shape[1]
 
     def _probabilities(self, Z: Floats, neighbours: bool = True) -> Floats:
         k = self.strengths_["n_neighbors"] if neighbours else 0
@@ -492,7 +507,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, BaseEstimator):  # type:
 
     @classmethod
     def from_state(cls, arrays: Mapping[str, Any], values: Mapping[str, Any]) -> Self:
-        """Rebuild an estimator from `to_state`; it has all but `labels_` and `confidence_`."""
+        """Rebuild an estimator from `to_state`; it predicts, but knows nothing of the rows."""
         if values.get("format") != _FORMAT:
             raise UserError(
                 f"The saved groups have format {values.get('format')!r}; "

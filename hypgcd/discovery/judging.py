@@ -92,6 +92,11 @@ def widths(problem: Problem, groups: Ints) -> Floats:
     return np.asarray(ratios.clip(-1, 3))
 
 
+def _forced_cut(sizes: Ints, neighbours: int) -> Floats:
+    held = np.cumsum(np.r_[0, 1 / np.arange(1, neighbours + 1)])  # by so many nearest neighbours
+    return np.asarray(1 - held[(sizes - 1).clip(max=neighbours)] / held[-1])
+
+
 def _odd_size(sizes: Ints, known: int) -> float:
     if not 0 < known < len(sizes):
         return 0.0
@@ -116,8 +121,11 @@ def describe(problem: Problem, groups: Ints, collection: dict[str, float]) -> di
         "entropy": entropy,
         **{f"entropy by {name}": entropy * value for name, value in collection.items()},
         "silhouette": silhouette,
-        "log silhouette": untested * np.log(silhouette + 0.03),
+        "log silhouette": np.log(silhouette + 0.03),
+        "log silhouette, untested": untested * np.log(silhouette + 0.03),
         "cut": links.sum() / len(groups),
+        "forced cut": shares @ _forced_cut(sizes, max(problem.n_neighbors, 1)),
+        "groups for each row": k / len(groups),
         "bridge": np.exp(shares @ np.log(bridges.max(1) + 0.01)),
         "width": shares @ widths(problem, groups) ** 2,
         "recall": recall,

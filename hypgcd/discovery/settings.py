@@ -63,6 +63,10 @@ WEIGHTS_FILE = files("hypgcd.discovery") / "weights.json"
 WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_bytes())
 
 
-def log_odds(model: str, features: Mapping[str, Any]) -> Floats:
-    """Return the weighted sum of the features, under the fitted weights of `model`."""
-    return np.asarray(sum(weight * features[name] for name, weight in WEIGHTS[model].items()))
+def log_odds(model: str, features: Mapping[str, Any], breadth: float = 1) -> Floats:
+    """Return the weighted sum of the features; `breadth` mixes the model's two sets of weights."""
+    broad, narrow = (
+        sum(weight * features[name] for name, weight in WEIGHTS[key].items())
+        for key in (model, f"{model}, few classes")
+    )
+    return np.asarray(breadth * broad + (1 - breadth) * narrow)
