@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Anchors', 'regress', 'scarcity', 'pulling', 'size_prior']
 
-# %% ../../nbs/8_category_discovery/15_anchors.ipynb #0ba66306
+# %% ../../nbs/8_category_discovery/15_anchors.ipynb #ce2f259a
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +13,9 @@ from scipy import linalg
 
 from .observations import sample_rows
 from .settings import TUNED, Floats, Ints
+from .space import breadth
 
-# %% ../../nbs/8_category_discovery/15_anchors.ipynb #1573d4a0
+# %% ../../nbs/8_category_discovery/15_anchors.ipynb #bb281227
 _MOST_ANCHORS = 2000  # the regression is cubic in their number
 
 
@@ -45,7 +46,7 @@ def regress(Z: Floats, y: Ints, rng: np.random.Generator) -> Anchors:
     weights = linalg.cho_solve(linalg.cho_factor(system), indicators)
     return Anchors(rows, weights, np.zeros(y.max() + 1, "f"))
 
-# %% ../../nbs/8_category_discovery/15_anchors.ipynb #03068901
+# %% ../../nbs/8_category_discovery/15_anchors.ipynb #add93b15
 def scarcity(y: Ints) -> float:
     """Return 1 if few of the points are labelled, falling to 0 if many are."""
     return float(np.interp((y >= 0).mean(), (TUNED.plenty / 2, TUNED.plenty), (1, 0)))
@@ -57,11 +58,11 @@ def pulling(regression: Anchors, scores: Floats, y: Ints) -> Anchors:
     labels = np.bincount(y[regression.rows])
     g = labels / (labels + TUNED.half_score)
     g = (g / np.median(np.repeat(g, labels))).clip(max=1)
-    background = np.quantile(scores, 1 / 4, axis=0).clip(0)
+    background = np.quantile(scores, 1 / 4, axis=0).clip(0) * (1 - breadth(y)) ** 0.5
     offsets = (background + g * (1 - f / 2) * np.median((scores - background).max(1))).astype("f")
     return Anchors(regression.rows, TUNED.pull * f * regression.weights, TUNED.pull * f * offsets)
 
-# %% ../../nbs/8_category_discovery/15_anchors.ipynb #87503b1a
+# %% ../../nbs/8_category_discovery/15_anchors.ipynb #8274ebb8
 def size_prior(y: Ints, most: float | None = None) -> tuple[float, float]:
     """Return the balance zeta, whose limit `most` replaces, and the weight omega."""
     f = scarcity(y)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Candidate', 'balances', 'descents', 'search', 'choose', 'scores_by_count', 'plausible']
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #0efa7dcf
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #df08ba7c
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ from .judging import default_bound, describe, describe_collection
 from .settings import TUNED, Floats, Ints, log_odds
 from .space import breadth
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #d2070bd7
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #aeadefd1
 @dataclass(frozen=True)
 class Candidate:
     """A balance, which `problem` holds, and k groups; each run's groups, and their features."""
@@ -63,7 +63,7 @@ def balances(problem: Problem) -> list[Problem]:
     """Return the problem with each balance that is worth trying."""
     return [problem, replace(problem, balance=TUNED.even_balance)][: 1 + (problem.balance <= 0)]
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #0a924da5
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #173f666b
 _SMALLER_STEPS = 3  # into which the gap on each side of the best level is divided
 _SCORE = attrgetter("score")
 
@@ -118,7 +118,7 @@ def search(
         found += added
     return found
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #c51c23de
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #331fcaee
 _PLAUSIBLE = 2
 
 

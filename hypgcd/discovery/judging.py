@@ -49,7 +49,7 @@ def recall_and_leak(problem: Problem, groups: Ints) -> tuple[float, float]:
     total = testable.sum() + _HALF_TRUSTED
     return float((recalled + _HALF_TRUSTED / 2) / total), float(leaked / total)
 
-# %% ../../nbs/8_category_discovery/25_judging.ipynb #eb1d8a14
+# %% ../../nbs/8_category_discovery/25_judging.ipynb #abf36432
 _FIRST_GROUPS, _ROWS_PER_FIRST = 30, 3  # in a small collection, so many new groups may be smaller
 _MOST_NEW = 500  # limits the cost, unless the user raises the bound
 _SCORED = 1500  # points, which are enough for a mean

@@ -6,7 +6,7 @@
 __all__ = ['Near', 'WRONG_LABELS', 'unit', 'group_sums', 'nearest', 'votes', 'breadth', 'Space', 'fit_space', 'held_out_cosines',
            'label_probabilities', 'toy_collection']
 
-# %% ../../nbs/8_category_discovery/10_space.ipynb #bf3d4b25
+# %% ../../nbs/8_category_discovery/10_space.ipynb #8fc62195
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,7 +37,7 @@ def group_sums(X: Floats, groups: Ints, k: int) -> Floats:
     members.check_format()  # or a group beyond k would be written outside the result
     return np.asarray(members @ X)
 
-# %% ../../nbs/8_category_discovery/10_space.ipynb #699c312b
+# %% ../../nbs/8_category_discovery/10_space.ipynb #7a2abfc3
 _BLOCK = 512  # rows compared at a time: 30 MB of cosines against 15,000 others
 _RUN = 16  # columns that share one maximum; about the square root of the usual columns over k
 Near = tuple[Floats, Ints]  # (n, k) cosines and indices, the nearest first
@@ -118,7 +118,7 @@ def _local_residuals(X: Floats, Z: Floats, k: int) -> Floats:
     neighbours = nearest(Z[rows], Z, k + 1)[1][:, 1:]
     return np.asarray(X[rows] - X[neighbours].mean(1))
 
-# %% ../../nbs/8_category_discovery/10_space.ipynb #888c9216
+# %% ../../nbs/8_category_discovery/10_space.ipynb #e62df30b
 _LIFT = 4  # a plane lies at twice its typical radius, where the cap distorts it little
 _ENOUGH_CLASSES = 4
 
@@ -153,7 +153,7 @@ class Space:
         """Map (n, d) embeddings to float32 unit vectors."""
         return unit(_lift((X - self.mean) @ self.matrix, self.height)).astype("f")
 
-# %% ../../nbs/8_category_discovery/10_space.ipynb #6b065436
+# %% ../../nbs/8_category_discovery/10_space.ipynb #9313c250
 _MOST_LEVERAGE = 0.999  # keeps rounding from dividing by zero
 
 
