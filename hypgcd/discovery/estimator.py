@@ -15,12 +15,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
+from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin as NamedOutputs
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..basics import UserError
@@ -89,9 +85,7 @@ _ARRAYS = (
 _VALUES = ("n_features_in_", "n_clusters_", "k_estimated_", "k_at_bound_", "k_bound_", "strengths_")
 
 
-class CategoryDiscovery(
-    ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator
-):  # type: ignore[misc]
+class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstimator):  # type: ignore[misc]
     """Sort embeddings into the known classes and new groups.
 
     Parameters
@@ -198,7 +192,6 @@ class CategoryDiscovery(
         drawn to one answer as far as they look alike. A missing or negative id is no burst.
         """
         table, X = X, as_rows(X)
-        vars(self).pop("feature_names_in_", None)  # the fit predicts for bare arrays on its way
         codes, known = encode_labels(y, len(X))
         k = self._check(codes)
         rng = np.random.default_rng(as_seed(self.random_state))
@@ -216,7 +209,7 @@ class CategoryDiscovery(
         problem = with_bursts(problem, seen.bursts[sample])
         labels, sure = seen.y.copy(), np.empty(len(seen.y))
         labels[sample], sure[sample] = self._settle(problem, runs or voters, classes)
-        self.n_features_in_ = X.shape[1]
+        validate_data(self, X, skip_check_array=True)  # notes the width, and forgets any names
         self.known_classes_ = known
         self.classes_ = class_ids(known, self.n_clusters_)
         self._label_the_rest(seen, sample, labels, sure)
@@ -449,7 +442,7 @@ class CategoryDiscovery(
 
     @property
     def _n_features_out(self) -> int:
-        return self.cluster_centers_.shape[1]
+        return len(self.cluster_centers_.T)
 
     def _probabilities(self, Z: Floats, neighbours: bool = True) -> Floats:
         k = self.strengths_["n_neighbors"] if neighbours else 0
