@@ -9,4 +9,8 @@ rows:
   - {label: 'Euclidean, Euclidean K-Means', method: gcd-euclidean, predictor: backbone}
   - {label: 'Lorentz, Lorentz K-Means', method: gcd-lorentz, predictor: manifold}
   - {label: 'Lorentz, Euclidean K-Means', method: gcd-lorentz, predictor: backbone}
+  - {label: 'Poincaré, Poincaré K-Means', method: gcd-poincare, predictor: manifold}
+  - {label: 'Poincaré, Euclidean K-Means', method: gcd-poincare, predictor: backbone}
+  - {label: 'Euclidean control, K-Means on its points', method: gcd-euclidean, predictor: manifold, set: {gradient_rule: divide}}
+  - {label: 'Euclidean control, Euclidean K-Means', method: gcd-euclidean, predictor: backbone, set: {gradient_rule: divide}}
   - {label: 'Untrained, Euclidean K-Means', method: gcd-lorentz, predictor: untrained}
