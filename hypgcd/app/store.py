@@ -225,7 +225,6 @@ class Store:
         self.steps: list[Step] = []
         self.replaced = False
         self.lost: list[Step] = []
-        self._blobs: dict[str, str] = {}  # the digest of each of the fit's files
         self._migrate = migrate
         self._migrated: sqlite3.Connection | None = None
         self._lock = threading.RLock()
@@ -357,16 +356,15 @@ class Store:
         """Make this the present fit, note its photos, and drop the last one."""
         old = self.db.execute("SELECT value FROM settings WHERE name = 'fit'").fetchone()
         last = self.fit if old else None  # a store that is being migrated has none yet
-        same = {n: self._blobs[n] for n in fit.files if last and last.files.get(n) is fit.files[n]}
-        files = {name: same.get(name) or self.put(content) for name, content in fit.files.items()}
+        files = {name: self.put(content) for name, content in fit.files.items()}
         new = self.put_json({f.name: getattr(fit, f.name) for f in fields(Fit)} | {"files": files})
         if last:
-            unused = {*old, *self._blobs.values()} - {new, *files.values()}
+            unused = {*old, *map(digest, last.files.values())} - {new, *files.values()}
             self.db.executemany("DELETE FROM blobs WHERE sha256 = ?", zip(unused))
         if not last or (last.ids, last.photos) != (fit.ids, fit.photos):
             self.note_photos(zip(fit.ids, fit.photos, strict=True))
         self.set("fit", new)
-        self.fit, self._blobs, self.settings["fit"] = fit, files, new
+        self.fit, self.settings["fit"] = fit, new
 
     def note_photos(self, photos: Iterable[tuple[str, Photo]]) -> None:
         """Note the present path and digests of photos, each given with its id."""
@@ -378,6 +376,5 @@ class Store:
         values |= {name: np.array(values[name]) for name in _ARRAYS}
         values["photos"] = [Photo(*photo) for photo in values["photos"]]
         values["given"] = [Given(*entry) for entry in values["given"]]
-        blobs = {Path(name).name: blob for name, blob in values["files"].items()}
-        values["files"], self._blobs = {name: self.get(blob) for name, blob in blobs.items()}, blobs
+        values["files"] = {Path(n).name: self.get(blob) for n, blob in values["files"].items()}
         return Fit(**{f.name: values[f.name] for f in fields(Fit)})

@@ -33,8 +33,7 @@ class Anchors:
 
 
 def _kernel(Z: Floats, other: Floats) -> Floats:
-    exponents = (Z @ other.T - 1) * 2
-    return np.asarray(np.exp(exponents, out=exponents))
+    return np.asarray(np.exp(2 * (Z @ other.T - 1)))
 
 
 def regress(Z: Floats, y: Ints, rng: np.random.Generator) -> Anchors:

@@ -161,10 +161,8 @@ def evidence(problem: Problem, R: Floats, rows: Ints) -> Floats:
     own = R[rows]
     dots = problem.Z[rows] @ sums.T
     logits = dots - own
-    dots += logits  # the steps reuse this table, since a new one costs as much as the step
-    dots *= own
-    squares = np.subtract((sums * sums).sum(1), dots, out=dots).clip(_EMPTY, out=dots)
-    logits /= np.sqrt(squares, out=dots) * problem.temperature
+    squares = (sums * sums).sum(1) - own * (dots + logits)
+    logits /= np.sqrt(np.maximum(squares, _EMPTY)) * problem.temperature
     logits += (problem.votes @ R)[rows]
     logits[:, : problem.n_known] += problem.pull[rows]
     return logits
