@@ -16,7 +16,7 @@ def test_clear_classes_are_counted_exactly():
         X, y, _ = toy_collection([20] * classes, known, nuisance=2)
         rng = np.random.default_rng(0)
         problem = set_up(X, y, rng)
-        scores = scores_by_count(search(balances(problem), default_bound(problem), 2, rng))
+        scores = scores_by_count(search(balances(problem), default_bound(problem), 2, rng)[0])
         assert max(scores, key=scores.get) == classes and classes in plausible(scores)
 
 
@@ -25,5 +25,14 @@ def test_a_dominant_class_gets_the_negative_balance():
     y = np.where((truth < 3) & (np.arange(len(X)) % 25 < 2), truth, -1)
     rng = np.random.default_rng(0)
     problems = balances(set_up(X, y, rng))
-    best, runs = choose(search(problems, 6, 2, rng, exact=True), 3, rng)
+    best, runs = choose(search(problems, 6, 2, rng, exact=True)[0], 3, rng)
     assert len(problems) == 2 and best.problem.balance < 0 and len(runs) == 3
+
+
+def test_classes_that_overlap_are_less_stable():
+    found = []
+    for noise in (0.3, 3):
+        X, y, _ = toy_collection([20] * 8, known=0, noise=noise, nuisance=0)
+        rng = np.random.default_rng(0)
+        found.append(search(balances(set_up(X, y, rng)), 30, 4, rng)[1])
+    assert found[0] > 0.9 and found[1] < 0.6

@@ -191,6 +191,37 @@ def test_a_sheet_that_uses_a_former_name_means_that_class(run):
     assert (labels["0-00.png"], labels["1-00.png"]) == ("fox", "red")
 
 
+@pytest.mark.parametrize("spelling", ["blue", "Blue"])
+def test_a_name_that_was_corrected_is_free_for_another_class(run, spelling):
+    review = Review("result")
+    review.name("red", "blue")
+    review.name("blue", "fox")
+    write_sheet(SHEET | {"2-00.png": spelling})
+    assert run()["2-00.png"] == spelling and label_of("0-00.png") == "fox"
+    review.name("green", "frog")  # and the sheet follows, and gives the old name to another class
+    mended = {path: {"red": "fox", "green": "frog"}[name] for path, name in SHEET.items()}
+    write_sheet(mended | {"2-00.png": spelling, "2-01.png": "green"})
+    assert run()["2-01.png"] == "green" and label_of("1-00.png") == "frog"
+
+
+def test_a_spare_copy_is_junk_on_its_own(run):
+    shutil.copy("photos/0-00.png", "photos/spare.png")
+    run()
+    edit({"spare.png": JUNK})
+    review = Review("result")
+    assert label_of("0-00.png") == "red" and "identical photos" in review.state()["notes"][-1]
+    review.junk([review.paths.index("spare.png")])
+    assert run() == SHEET | {"spare.png": JUNK}
+    Path("photos/spare.png").unlink()
+    assert run() == SHEET
+
+
+def test_a_kept_label_whose_file_has_changed_is_named(run):
+    Image.open("photos/0-00.png").rotate(90).save("photos/0-00.png")
+    assert "0-00.png" not in run(None) and "another picture: 0-00.png." in run.printed
+    assert run() == SHEET and "another picture" not in run.printed
+
+
 def test_a_store_that_a_synced_folder_replaces_is_noticed_and_loses_nothing(run):
     theirs, ours = Review(shutil.copytree("result", "theirs")), Review("result")
     ours.label([0], "ours")

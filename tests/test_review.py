@@ -26,6 +26,7 @@ from hypgcd.app import server
 from hypgcd.app.server import make_app
 from hypgcd.cli import main
 from hypgcd.discovery import CategoryDiscovery
+from hypgcd.discovery.space import toy_collection
 
 keys = test_discover.keys  # a fixture
 JUNK, HOSTILE = "(junk)", '<img src=x onerror="alert(1)">/../=1'
@@ -480,6 +481,28 @@ def test_a_spot_check_outlasts_a_rename_and_can_be_cancelled(review):
     assert review.state()["estimate"]["cancelled"] == 1
 
 
+def test_a_refit_continues_the_stored_fit_without_a_search(review, monkeypatch):
+    monkeypatch.setattr(CategoryDiscovery, "_search", mock.Mock(side_effect=AssertionError))
+    review.name("new-001", "yellow")
+    for _ in range(2):
+        assert Review(review.folder).refit()["moved"] == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_naming_every_group_cuts_up_no_given_class(tmp_path, seed):
+    X, _, truth = toy_collection([25] * 8, known=0, noise=1.5, nuisance=2, seed=seed)
+    y = np.where(np.arange(200) % 25 < np.r_[15, 2, 2, [0] * 5][truth], truth, -1)
+    np.savez(given := tmp_path / "all.npz", X=X, y=y)
+    discover(given, out=tmp_path / "result")
+    review = Review(tmp_path / "result")
+    for name in [name for name in sizes(review) if name.startswith("new-")]:
+        review.name(name, f"class {name[4:]}")
+    before = sizes(review)
+    for learn in (review.refit, lambda: discover(given, out=tmp_path / "result")):
+        learn()
+        assert sizes(review).keys() == before.keys()
+
+
 def test_a_refit_counts_a_burst_once(review, monkeypatch):
     seen, fit = [], CategoryDiscovery.fit
 
@@ -532,9 +555,9 @@ def test_photos_are_known_by_their_content(method, keys, tmp_path):
     review = Review(tmp_path / "result")
     assert not review.state()["found"]
     review.locate(tmp_path / "moved")
-    review.junk([0])
-    assert Review(review.folder).picture(1) and sizes(review)[JUNK] == 2
     assert len(review.photo(1)["others"]) == 1
+    review.label([0], "twins")
+    assert Review(review.folder).picture(1) and sizes(review)["twins"] == 2
     if method:
         with pytest.raises(UserError, match="run discover again"):
             review.refit()

@@ -174,9 +174,17 @@ def test_a_name_that_was_turned_into_a_number_is_no_edit(review):
     sheet.save("4-00", label="7")
     assert standing(review) == before | {"4-00": ("007", "given")}
     assert "4-01.png ('1.1' may be 1.1 or 1.10)" in review.state()["notes"][-1]
+    sheet = Spreadsheet(review)
     review.name("007", "bond")
-    Spreadsheet(review).save("4-02", label="7")
+    sheet.save("4-02", label="7")
     assert standing(review)["4-02"] == ("bond", "given")
+
+
+def test_a_name_that_was_corrected_is_free_for_another_class(review):
+    review.name("new-001", "grey")
+    review.name("grey", "yellow")
+    Spreadsheet(review).save("4-00", label="grey")
+    assert standing(review)["4-00"] == ("grey", "given") and sizes(review)["yellow"] == 30
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")

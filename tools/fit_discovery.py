@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 
 from hypgcd.discovery.auditing import error_scale
 from hypgcd.discovery.confidence import confidence_features
-from hypgcd.discovery.counting import Candidate, balances, choose, descents
+from hypgcd.discovery.counting import Candidate, balances, choose, descents, stability
 from hypgcd.discovery.grouping import consensus, set_up
 from hypgcd.discovery.judging import default_bound
 from hypgcd.discovery.settings import WEIGHTS, WEIGHTS_FILE, log_odds
@@ -99,19 +99,20 @@ def answers(trial: Trial) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Return the features of the scored rows' answers, and whether each is right."""
     best, runs = choose(trial.found, RUNS, np.random.default_rng(0))
     partition = consensus(best.problem, runs)
-    features = confidence_features(best.problem, partition)
+    features = confidence_features(best.problem, partition, stability(trial.found))
     scored = {name: column[trial.task.scored] for name, column in features.items()}
     return scored, trial.right(partition.groups)
 
 
 def fit_confidence(trials: list[Trial], features: list[dict], outcomes: list, model: str) -> dict:
     """Fit the logistic regression of whether an answer is right."""
-    X = np.concatenate([np.column_stack(list(columns.values())) for columns in features])
+    names = list(WEIGHTS[model])
+    X = np.concatenate([np.column_stack([columns[n] for n in names]) for columns in features])
     shares = [t.weight * (t.breadth if model == "confidence" else 1 - t.breadth) for t in trials]
     sizes = [*map(len, outcomes)]
     regression = LogisticRegression(C=30, fit_intercept=False, solver="newton-cholesky")
     regression.fit(X, np.concatenate(outcomes), np.repeat(np.divide(shares, sizes), sizes))
-    return dict(zip(features[0], regression.coef_[0].round(3).tolist(), strict=True))
+    return dict(zip(names, regression.coef_[0].round(3).tolist(), strict=True))
 
 
 def fit_interval(trials: list[Trial], features: list[dict], outcomes: list) -> dict[str, float]:

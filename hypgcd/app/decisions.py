@@ -70,6 +70,13 @@ def missing_examples(state: LabelState, group: int | None) -> list[Decision]:
     return decide(state, "example", state.ids[group], examples_of(state, members))
 
 # %% ../../nbs/internals/5_app/36_decisions.ipynb #3e22d68f
+def _spare_copies(state: LabelState, rows: Ints) -> list[int]:
+    """Return those of the rows that have a copy outside them which is no junk."""
+    kept = state.label != state.junk
+    kept[rows] = False
+    return [row for row in rows.tolist() if kept[state.fit.rows_of[state.fit.ids[row]]].any()]
+
+
 def label(state: LabelState, rows: Ints, typed: str) -> Step:
     """Put photos into a class, which may be a new one, or the junk."""
     name = class_name(state, typed)
@@ -81,7 +88,9 @@ def label(state: LabelState, rows: Ints, typed: str) -> Step:
         raise UserError(f"These photos are in {name} already.")
     n = count_photos(len(rows))
     text = f"Marked {n} as junk" if name == JUNK else f"Moved {n} to {name}"
-    decisions = decide(state, action, state.id_for(name), rows)
+    spare = _spare_copies(state, rows) if name == JUNK else []
+    decisions = decide(state, action, state.id_for(name), rows[~np.isin(rows, spare)])
+    decisions += [Decision(action, JUNK, [state.fit.ids[i]], state.fit.paths[i]) for i in spare]
     return Step("label", text, decisions + missing_examples(state, group))
 
 

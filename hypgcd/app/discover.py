@@ -25,7 +25,7 @@ from .bursts import GAP, from_clock, from_column, with_groups
 from .collection import NO_LABELS, Collection, crop, is_folder, read_folder, read_rows
 from .embed import frozen_backbone, frozen_features, photo_config
 from .embeddings import Floats
-from .fitting import Answer, next_fit, training_labels
+from .fitting import Answer, learn, next_fit, training_labels
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .model_files import Files, files_of, recipe_of, with_estimator, without_backbone
 from .pictures import digest, relative_path
@@ -38,6 +38,7 @@ from .table import TABLE, further_columns, our_table
 from ..basics import UserError, escape_unprintable
 from ..data.collection import Images
 from ..devices import announce, describe_device
+from ..discovery import CategoryDiscovery
 from ..labels.names import heading
 from ..labels.positions import ROW_COLUMN
 from ..labels.sheets import LabelOptions
@@ -95,7 +96,7 @@ def _model_for(
             "The saved model will label embeddings but not photos, for want of the backbone: "
             f"{error} To include it, name its file with backbone= or backbone_weights=."
         )
-    return with_estimator(without_backbone(recipe_of(about)), predictor.fitted, known)
+    return without_backbone(recipe_of(about))
 
 
 class _Outcome(NamedTuple):
@@ -110,37 +111,46 @@ class _Outcome(NamedTuple):
 class _Task(NamedTuple):
     y: Tensor
     taught: Tensor  # y, and the classes that candidate names add
+    searched: Tensor  # likewise, but without the examples if the fit has two stages
     known: list[str]
     k: int | None
 
 
+def _with_examples(predictor: Discovered, X: Floats, task: _Task) -> CategoryDiscovery:
+    if not task.taught.equal(task.searched):
+        learn(predictor.fitted, X, task.taught.numpy(), predictor.groups or None)
+    return predictor.fitted
+
+
 def _on_embeddings(config: Config, rows: Collection, task: _Task, keys: _Keys) -> _Outcome:
-    X, (y, taught, known, k) = _features(config, rows), task
+    X, (y, _, searched, known, k) = _features(config, rows), task
     predictor = Discovered.of(config, rows.images.groups, rows.about.get("summary_columns", 0))
-    predictor.fit(torch.from_numpy(X), taught, k)
-    found, model = predictor.fitted, _model_for(predictor, known, config, rows.about, keys)
+    predictor.fit(torch.from_numpy(X), searched, k)
+    found = _with_examples(predictor, X, task)
+    model = with_estimator(_model_for(predictor, known, config, rows.about, keys), found, known)
     estimate = about_k(found.n_clusters_, bool(known), found.k_at_bound_, found.k_range_)
     return _Outcome(X, Answer.of(found, X, y.numpy()), model, audited(predictor, X, y), estimate)
 
 
 def _on_photos(config: Config, images: Images, task: _Task, out: Path) -> _Outcome:
-    y, taught, known, k = task
+    y, _, searched, known, k = task
     inputs = repr((config.record(), images.pixel_keys, images.groups, y.tolist()))
     scratch = out / ".scratch" / digest(inputs.encode())[:16]
-    nameless = [""] * int(taught.max() - y.max())
-    fitted = fit(config, images, taught, known + nameless, k, scratch)
+    n_known = int(searched.max()) + 1
+    fitted = fit(config, images, searched, (known + [""] * n_known)[:n_known], k, scratch)
     model = replace(fitted.model, class_names=known)
-    X, epochs = fitted.features.cpu().numpy(), len(fitted.history)
+    X, epochs, files = fitted.features.cpu().numpy(), len(fitted.history), files_of(model)
     if ours := isinstance(model.predictor, Discovered) and model.predictor:
+        files = with_estimator(files, _with_examples(ours, X, task), known)
         answer = Answer.of(ours.fitted, X, y.numpy())
     else:
         scores = model.predictor.probabilities(fitted.features).detach().cpu().numpy()
         answer = Answer.of_scores(scores, fitted.labels.cpu().numpy())
     quality = audited(ours, X, y) if ours and not epochs else retrained(fitted, images, y, scratch)
     plausible = ours.fitted.k_range_ if ours else ()
-    estimate = about_k(len(model.names), bool(known), fitted.clusters["at_bound"], plausible)
+    estimate = about_k(answer.scores.shape[1], bool(known), fitted.clusters["at_bound"], plausible)
     notes = [f"trained for {epochs} epochs." if epochs else "not trained.", *model.method.notes()]
-    return _Outcome(X, answer, files_of(model), quality, estimate, " ".join(notes))
+    return _Outcome(X, answer, files, quality, estimate, " ".join(notes))
 
 # %% ../../nbs/internals/5_app/56_discover.ipynb #e2f815a4
 def _observed(
@@ -191,13 +201,16 @@ def _fit(
         )
     order = np.lexsort([y, np.array(rows.images.keys)])
     rows, back = rows.take(order.tolist()), np.argsort(order)
-    taught = y[order]
+    frozen = config.method == "discovery" and not config.fine_tune
+    labels = [y[order], training_labels(state, examples=not frozen)[1][order]]
     if candidates:
         candidates = candidates | {"informs": _is_image_tower(config, str(candidates["model"]))}
     if candidates.get("informs"):
-        taught = informed(taught, _features(config, rows), candidates, k)
+        X = _features(config, rows)
+        labels = [informed(given, X, candidates, k) for given in labels]
     names = [state.names[group] for group in known]
-    task = _Task(torch.from_numpy(y[order]), torch.from_numpy(taught), names, k)
+    taught, searched = map(torch.from_numpy, labels)
+    task = _Task(torch.from_numpy(y[order]), taught, searched, names, k)
     if rows.embeddings:
         found = _on_embeddings(config, rows, task, keys)
     else:
@@ -218,8 +231,8 @@ def _fit(
     np.save(array := io.BytesIO(), found.X[back])
     files = found.model | {"embeddings.npy": array.getvalue()}
     suspects = [(order[i], state.number[state.ids[known[other]]]) for i, other in quality.suspects]
-    scores, labels, confidence, suggested = found.answer
-    answer = Answer(scores[back], labels[back], confidence[back], order[suggested])
+    scores, chosen, confidence, suggested = found.answer
+    answer = Answer(scores[back], chosen[back], confidence[back], order[suggested])
     if candidates:
         surest = np.argsort(-answer.confidence, kind="stable")
         unnamed = [*np.flatnonzero(state.unnamed[known]), *range(len(known), scores.shape[1])]

@@ -139,6 +139,8 @@ class LabelState:
 
     def _apply(self, decision: Decision, rows: Ints, learnt: bool) -> None:
         action, target = decision.action, self.number.get(decision.target, -1)
+        if action in LABELLING and decision.text:
+            rows = rows[[self.fit.paths[row] == decision.text for row in rows]]
         if action in (*LABELLING, "restore"):
             self.decided[rows] = self.fit.given_classes[rows] if action == "restore" else target
             self.status[rows] = LABELLING.get(action, GIVEN)

@@ -107,6 +107,14 @@ def _class_ids(
         if label and photo in was:
             votes[label].update(before.label[before.fit.rows([photo])])
             successors[was[photo]][label] += 1
+    keys = set(map(name_key, names))
+
+    def holds(name: str, id: str) -> bool:
+        key, had = name_key(name), [*map(name_key, before.history[id])]
+        inside = votes[name][before.group_of[before.number[id]]]
+        borne_out = successors[id][name] > 0 or 2 * inside > votes[name].total()
+        return key == had[-1] or borne_out or (key == had[0] and keys.isdisjoint(had[1:]))
+
     unused = [id for id, had in before.history.items() if names.isdisjoint(had) and id != JUNK]
     spelt = {name_key(name): id for id in unused for name in before.history[id]}
     single = (id for id in unused if len(successors[id]) == 1 < successors[id].total())
@@ -116,9 +124,10 @@ def _class_ids(
         ranked = [
             (votes[name][before.group_of[before.number[id]]], had[-1] == name, had[0] == name, id)
             for id, had in before.history.items()
-            if name in had
+            if name in had and holds(name, id)
         ]
-        other = spelt.get(name_key(name)) or heirs.get(name) or unused_id(before.classes, name)
+        respelt = (id := spelt.get(name_key(name))) and holds(name, id) and id
+        other = respelt or heirs.get(name) or unused_id(before.classes, name)
         found[name] = id = max(ranked)[-1] if ranked else other
         is_heir = not ranked and id == heirs.get(name)
         if is_heir and name_key(name) not in map(name_key, before.history[id][:-1]):
@@ -222,6 +231,13 @@ def _notes_on(state: LabelState, known: dict[str, Photo]) -> list[str]:
         notes.append(
             f"Your corrections decide {count_photos(applied)}, and win over any other "
             f"label{examples}. To set them aside, add --fresh."
+        )
+    paths = set(fit.paths)
+    lost = (e.path for e in fit.given if e.target and e.photo not in fit.rows_of)
+    if changed := sorted(path for path in lost if path in paths):
+        notes.append(
+            f"Given labels not used, as their file now holds another picture: {some(changed)}. "
+            "If they are still right, give the sheet again."
         )
     if absent := sorted(known[id].path for id in (decided & known.keys()) - fit.rows_of.keys()):
         notes.append(f"Decisions not used, as their photo is gone or has changed: {some(absent)}.")

@@ -17,7 +17,7 @@ import numpy as np
 
 from . import decisions, export, queries, questions, spot_check
 from .embeddings import Ints
-from .fitting import next_fit, refit
+from .fitting import is_misled, next_fit, refit
 from .label_state import CHECKED, DOUBTFUL, LabelState
 from .pictures import as_jpeg, digest, thumbnail
 from .queries import Filter
@@ -26,7 +26,6 @@ from .result import Result
 from .store import JUNK, Fit, Step
 from .table import TABLE
 from ..basics import UserError
-from ..discovery import CategoryDiscovery
 from ..labels.names import names_an_image
 from ..training.runs import claim
 
@@ -39,11 +38,6 @@ def _rows(state: LabelState, rows: Sequence[int]) -> Ints:
     if not len(array) or array.dtype.kind not in "iu" or array[0] < 0 or array[-1] >= n:
         raise UserError(f"Name one or more photos by their rows, from 0 to {n - 1}.")
     return array
-
-
-def _is_misled(state: LabelState) -> bool:
-    """Tell whether the fit has learnt of groups what was undone afterwards."""
-    return any(step.kind in ("name", "merge", "split", "fresh") for step in state.unlearnt()[1])
 
 
 @lru_cache(maxsize=1)
@@ -75,7 +69,6 @@ class Review:
         self._served = served
         self._lock = threading.RLock()
         self.table_saved: tuple[int, int] | None = None  # its time and size, when last read
-        self._estimator: CategoryDiscovery | None = None
         self._moved: dict[Fit, dict[int, str]] = {}  # by the last refit, and from where
         self._state()
         if photos is not None:
@@ -253,7 +246,7 @@ class Review:
             "checked": dict(zip(CHECKED, counts, strict=True)),
             "unnamed": int(state.sizes[state.unnamed].sum()),
             "unlearnt": sum(len(steps) for steps in state.unlearnt()),
-            "misled": _is_misled(state),
+            "misled": is_misled(state),
             "changed": len(self._moved.get(fit, ())),
             "undo": last and last.text,
             "undo_row": fit.rows_of.get(next(decided, ""), [None])[0],
@@ -265,11 +258,7 @@ class Review:
         """Learn from the decisions and write the result anew; return what changed."""
         with claim(self.folder):
             state = self._state()
-            if not state.fit.estimator:
-                raise UserError("A trained method made this result. To learn, run discover again.")
-            if not self._estimator or _is_misled(state) or state.fit not in self._moved:
-                self._estimator = CategoryDiscovery(random_state=0, warm_start=True)
-            answer, changes = refit(state, self._estimator)
+            answer, changes = refit(state)
             with self._lock:
                 old = self._state()
                 new = self._result.switch(lambda used: next_fit(state, answer, used, **changes))

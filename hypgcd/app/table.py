@@ -289,6 +289,8 @@ def _not_yet_taken(
         is_new = value != earlier[sheet] if sheet in earlier else edits - {*earlier.values()}
         if len(edits) > 1:
             unclear.append(f"identical photos with {some(sorted(map(repr, edits)))}")
+        elif is_new and None in values and cell[2] == "label" and str(value).lower() == JUNK:
+            unclear.append(f"{JUNK} for one of several identical photos; mark it in the review")
         elif is_new and (edits or (sheet == TABLE and cell[0])):
             yield (*cell, value)
 
@@ -301,7 +303,8 @@ def _class_of(state: LabelState, export: Export, typed: str, no_label: Iterable[
         return export.classes.get(name or "", "")
     if state.find(name) is None:
         for id, names in reversed(state.history.items()):
-            if any(name_key(name) == name_key(had) or converted(had, name) for had in names):
+            shown = (n for n in names if n == names[-1] or n in export.classes or not export.id)
+            if any(name_key(name) == name_key(had) or converted(had, name) for had in shown):
                 return id
     return state.id_for(class_name(state, name))
 

@@ -17,7 +17,7 @@ from .settings import Floats, log_odds
 from .space import breadth
 
 # %% ../../nbs/8_category_discovery/36_confidence.ipynb #0467ba3d
-def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any]:
+def confidence_features(problem: Problem, partition: Partition, stability: float) -> dict[str, Any]:
     """Return, by name, the features of each point's answer."""
     groups, logits = partition.groups, partition.logits
     n, k = logits.shape
@@ -44,6 +44,7 @@ def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any
         "constant": np.ones(n),
         "margin": np.log1p((logits[every, groups] - rivals).clip(0, 30)),
         "agreement": -np.log(1.02 - partition.shares[every, groups]),
+        "stability": np.full(n, -np.log(1.02 - stability)),
         "log of the lack of cohesion": np.log(1.005 - cohesion),
         "cut": np.full(n, 1 - cohesion[judged].mean()),
         "silhouette": silhouette,
@@ -60,9 +61,9 @@ def confidence_features(problem: Problem, partition: Partition) -> dict[str, Any
     }
 
 
-def confidence(problem: Problem, partition: Partition) -> Floats:
+def confidence(problem: Problem, partition: Partition, stability: float) -> Floats:
     """Return the probability that each point's group is right."""
-    features = confidence_features(problem, partition)
+    features = confidence_features(problem, partition, stability)
     return np.asarray(expit(log_odds("confidence", features, breadth(problem.y))))
 
 # %% ../../nbs/8_category_discovery/36_confidence.ipynb #5d1ba0a9

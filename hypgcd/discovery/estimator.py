@@ -82,6 +82,7 @@ _ARRAYS = (
     "_groups",
     "_crowding",
 )
+_REMEMBERED = ("digests", "groups", "ballots", "labelled", "ids")
 _VALUES = ("n_features_in_", "n_clusters_", "k_estimated_", "k_at_bound_", "k_bound_", "strengths_")
 
 
@@ -155,6 +156,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
     labels_: Ints
     _memory: Memory | None = None  # these are absent from the earliest pickles
     _anchors: Anchors | None = None
+    _stability = 0.7  # of the last search; this is a usual value
     warm_start = leave_loners = False
     summary_columns = 0
 
@@ -326,7 +328,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         n_runs = self._n_runs(problem, bound)
         if not len(problem.free):
             return problem, [one_hot(problem.y, bound)] * n_runs
-        found = search(problems, bound, n_runs, rng, exact=bool(k))
+        found, self._stability = search(problems, bound, n_runs, rng, exact=bool(k))
         best, runs = choose(found, n_runs, rng)
         if not k:
             self.k_scores_ = scores_by_count(found)
@@ -343,7 +345,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
     def _settle(self, problem: Problem, runs: list[Floats], classes: Ints) -> tuple[Ints, Floats]:
         """Count the votes, keep what prediction needs, and return groups and confidences."""
         partition = consensus(problem, runs, fill=not self.k_estimated_)
-        sure = confidence(problem, partition)
+        sure = confidence(problem, partition, self._stability)
         known = problem.n_known
         sizes = np.bincount(partition.groups, minlength=len(partition.bias))
         new = known + np.argsort(-sizes[known:], kind="stable")
@@ -483,7 +485,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         return build_hierarchy(self.cluster_centers_)
 
     def to_state(self) -> tuple[dict[str, np.ndarray[Any, Any]], dict[str, Any]]:
-        """Return what prediction needs, as contiguous arrays and as JSON values."""
+        """Return what prediction and a warm start need, as contiguous arrays and JSON values."""
         check_is_fitted(self, "classes_")
         arrays = {name.strip("_"): getattr(self, name) for name in _ARRAYS}
         arrays.update(mean=self._space.mean, matrix=self._space.matrix)
@@ -496,11 +498,15 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         )
         if self._anchors:
             arrays.update({f"anchor_{name}": a for name, a in vars(self._anchors).items()})
+        if memory := self._memory:
+            arrays.update({f"last_{name}": getattr(memory, name) for name in _REMEMBERED})
+            settings = [np.asarray(value).item() for value in memory.settings]
+            values["last"] = [memory.n_known, memory.highest, settings, self._stability]
         return {name: np.ascontiguousarray(array) for name, array in arrays.items()}, values
 
     @classmethod
     def from_state(cls, arrays: Mapping[str, Any], values: Mapping[str, Any]) -> Self:
-        """Rebuild an estimator from `to_state`; it predicts, but knows nothing of the rows."""
+        """Rebuild an estimator from `to_state`; it predicts, and can be given a warm start."""
         if values.get("format") != _FORMAT:
             raise UserError(
                 f"The saved groups have format {values.get('format')!r}; "
@@ -520,6 +526,10 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
             if "anchor_rows" in arrays:
                 names = (f"anchor_{field.name}" for field in fields(Anchors))
                 self._anchors = Anchors(*(np.asarray(arrays[name]) for name in names))
+            if "last" in values:
+                *rest, self._stability = values["last"]
+                self._memory = Memory(*(arrays[f"last_{name}"] for name in _REMEMBERED), *rest)
+                self.set_params(**dict(zip(_SETTINGS, self._memory.settings[1:], strict=True)))
             self.k_scores_ = dict(values["k_scores"])
             self.predict(self._space.mean[None])
         except (KeyError, IndexError, TypeError, ValueError) as error:
