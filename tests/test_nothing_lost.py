@@ -198,6 +198,7 @@ def test_a_name_that_was_corrected_is_free_for_another_class(run, spelling):
     review.name("blue", "fox")
     write_sheet(SHEET | {"2-00.png": spelling})
     assert run()["2-00.png"] == spelling and label_of("0-00.png") == "fox"
+    assert "renamed class: red as fox." in run.printed and f"{spelling} (now fox)" in run.printed
     review.name("green", "frog")  # and the sheet follows, and gives the old name to another class
     mended = {path: {"red": "fox", "green": "frog"}[name] for path, name in SHEET.items()}
     write_sheet(mended | {"2-00.png": spelling, "2-01.png": "green"})
@@ -211,8 +212,11 @@ def test_a_spare_copy_is_junk_on_its_own(run):
     review = Review("result")
     assert label_of("0-00.png") == "red" and "identical photos" in review.state()["notes"][-1]
     review.junk([review.paths.index("spare.png")])
+    review.confirm([review.paths.index("0-00.png")])
     assert run() == SHEET | {"spare.png": JUNK}
-    Path("photos/spare.png").unlink()
+    os.renames("photos/spare.png", "photos/old/spare.png")
+    assert run() == SHEET | {"old/spare.png": JUNK}
+    Path("photos/old/spare.png").unlink()
     assert run() == SHEET
 
 

@@ -503,6 +503,13 @@ def test_naming_every_group_cuts_up_no_given_class(tmp_path, seed):
         assert sizes(review).keys() == before.keys()
 
 
+def test_a_class_made_from_another_takes_no_group_from_a_given_number(review):
+    before = {name: size for name, size in sizes(review).items() if name.startswith("new-")}
+    review.label([row(review, "1-20")], "gren")
+    review.refit()
+    assert before.items() <= sizes(review).items()
+
+
 def test_a_refit_counts_a_burst_once(review, monkeypatch):
     seen, fit = [], CategoryDiscovery.fit
 

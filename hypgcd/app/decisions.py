@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from .embeddings import Ints
-from .label_state import BULK, GUESS, LabelState, is_unnamed, unused_numbers
+from .label_state import BULK, GUESS, LABELLING, LabelState, is_unnamed, unused_numbers
 from .store import JUNK, Decision, Step
 from ..basics import UserError
 from ..labels.names import merge_labels, plain_label, tidy
@@ -40,8 +40,16 @@ def class_name(state: LabelState, typed: str, besides: int | None = None) -> str
 
 def decide(state: LabelState, action: str, target: str, rows: Iterable[int]) -> list[Decision]:
     """Return a decision about the photos of some rows, or none if there are no rows."""
-    photos = list(dict.fromkeys(state.fit.ids[row] for row in rows))
-    return [Decision(action, target, photos)] if photos else []
+    fit, chosen = state.fit, dict.fromkeys(rows)
+    photos = list(dict.fromkeys(fit.ids[row] for row in chosen))
+    others = [row for row in fit.rows(photos) if row not in chosen and action in LABELLING]
+    spare = [row for row in others if state.label[row] == state.junk]
+    if target == JUNK:
+        kept = {fit.ids[row] for row in others if state.label[row] != state.junk}
+        photos = [photo for photo in photos if photo not in kept]
+        spare = [row for row in chosen if fit.ids[row] in kept]
+    copies = [Decision(action, JUNK, [fit.ids[row]], fit.paths[row]) for row in spare]
+    return ([Decision(action, target, photos)] if photos else []) + copies
 
 
 def count_photos(n: int) -> str:
@@ -70,13 +78,6 @@ def missing_examples(state: LabelState, group: int | None) -> list[Decision]:
     return decide(state, "example", state.ids[group], examples_of(state, members))
 
 # %% ../../nbs/internals/5_app/36_decisions.ipynb #3e22d68f
-def _spare_copies(state: LabelState, rows: Ints) -> list[int]:
-    """Return those of the rows that have a copy outside them which is no junk."""
-    kept = state.label != state.junk
-    kept[rows] = False
-    return [row for row in rows.tolist() if kept[state.fit.rows_of[state.fit.ids[row]]].any()]
-
-
 def label(state: LabelState, rows: Ints, typed: str) -> Step:
     """Put photos into a class, which may be a new one, or the junk."""
     name = class_name(state, typed)
@@ -88,9 +89,7 @@ def label(state: LabelState, rows: Ints, typed: str) -> Step:
         raise UserError(f"These photos are in {name} already.")
     n = count_photos(len(rows))
     text = f"Marked {n} as junk" if name == JUNK else f"Moved {n} to {name}"
-    spare = _spare_copies(state, rows) if name == JUNK else []
-    decisions = decide(state, action, state.id_for(name), rows[~np.isin(rows, spare)])
-    decisions += [Decision(action, JUNK, [state.fit.ids[i]], state.fit.paths[i]) for i in spare]
+    decisions = decide(state, action, state.id_for(name), rows)
     return Step("label", text, decisions + missing_examples(state, group))
 
 

@@ -21,6 +21,7 @@ from .store import Fit
 from ..basics import UserError
 from ..cluster.metrics import best_matching, contingency
 from ..discovery import CategoryDiscovery
+from ..discovery.asking import resume
 
 # %% ../../nbs/internals/5_app/50_fitting.ipynb #ecc6a166
 def training_labels(state: LabelState, examples: bool = True) -> tuple[list[int], Ints]:
@@ -138,7 +139,9 @@ def refit(state: LabelState) -> tuple[Answer, dict[str, Any]]:
     estimated = estimator.set_params(random_state=0).k_estimated_
     if not estimated:
         added, gone = (sum(s.detail.get("groups", 0) for s in steps) for steps in state.unlearnt())
-        k = max(len(fit.outputs) + added - gone, len(known), 1)
+        guess = state.group_of[state.guess]
+        lasting = resume(np.where(state.unnamed[guess] | np.isin(guess, known), guess, -1), y)
+        k = max(len(fit.outputs) + added - gone, int(lasting.max()) + 1, 1)
         estimator.set_params(n_clusters=min(k, len(known) + int((y < 0).sum())))
     given = None if estimated else int(estimator.n_clusters)
     candidates, bursts = stored_candidates(fit), fit.columns.get("group")

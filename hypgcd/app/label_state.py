@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +66,13 @@ LABELLING = {"label": SINGLY, "bulk": BULK, "edit": GIVEN}  # the status that ea
 def _rows_by_step(fit: Fit) -> dict[str, list[Ints]]:
     """Return the place in which the rows of each step's decisions are remembered."""
     return {}
+
+
+def _copy_at(path: str, rows: Ints, paths: list[str]) -> Ints:
+    """Return the copy that has this path, or else has moved under its name and left another."""
+    exact = rows[[paths[row] == path for row in rows]]
+    moved = rows[[Path(paths[row]).name == Path(path).name for row in rows]]
+    return moved if not len(exact) and len(moved) == 1 < len(rows) else exact
 
 
 class LabelState:
@@ -140,7 +148,7 @@ class LabelState:
     def _apply(self, decision: Decision, rows: Ints, learnt: bool) -> None:
         action, target = decision.action, self.number.get(decision.target, -1)
         if action in LABELLING and decision.text:
-            rows = rows[[self.fit.paths[row] == decision.text for row in rows]]
+            rows = _copy_at(decision.text, rows, self.fit.paths)
         if action in (*LABELLING, "restore"):
             self.decided[rows] = self.fit.given_classes[rows] if action == "restore" else target
             self.status[rows] = LABELLING.get(action, GIVEN)

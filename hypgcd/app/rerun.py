@@ -135,6 +135,24 @@ def _class_ids(
     return found, renamings
 
 
+def _about_former_names(targets: dict[str, str], before: LabelState) -> list[str]:
+    """Say how the names were read that a class has had and has no longer."""
+    former = {name_key(name): id for id, had in before.history.items() for name in had[:-1]}
+    same, apart = [], []
+    for name, target in targets.items():
+        id, now = former.get(name_key(name)), before.name_of(target)
+        if id and target not in before.history:
+            apart.append(f"{name} (now {before.name_of(id)})")
+        elif id and name_key(now) != name_key(name):
+            same.append(f"{name} as {now}")
+    notes = {
+        f"Read as a renamed class: {some(same)}. If not so, move those photos in the review.": same,
+        f"Read as new classes, though others were called so: {some(apart)}. If they are the same, "
+        "merge them in the review.": apart,
+    }
+    return [note for note, names in notes.items() if names]
+
+
 def _own_columns(rows: Collection) -> dict[str, list[str]]:
     return {name: cells for name, cells in rows.given.extra.items() if name not in LAST_COLUMNS}
 
@@ -158,6 +176,7 @@ def _unfitted(
     targets, renamings = {label: label for label in rows.given.labels if label}, list[Decision]()
     if before:
         targets, renamings = _class_ids(rows.given.labels, ids, before)
+        rows.given.notes.extend(_about_former_names(targets, before))
     given, mixed = _given(rows, ids, targets), False
     if before and not sheet and not any(rows.given.labels):
         blank = set(map(label_key, no_label))
