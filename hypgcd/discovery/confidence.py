@@ -16,7 +16,7 @@ from .judging import recall_and_leak, silhouettes, widths
 from .settings import Floats, log_odds
 from .space import breadth
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #0467ba3d
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #7ac1b663
 def confidence_features(problem: Problem, partition: Partition, stability: float) -> dict[str, Any]:
     """Return, by name, the features of each point's answer."""
     groups, logits = partition.groups, partition.logits
