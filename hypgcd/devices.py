@@ -33,7 +33,7 @@ def usable_cores() -> int:
 
 
 def cpu_has(feature: str) -> bool:
-    """Tell whether the processor has `amx_tile` or `avx512_bf16`, and oneDNN may use bfloat16."""
+    """Tell whether the processor has `vnni`, `avx512_bf16` or `amx_tile`, for oneDNN to use."""
     present = getattr(torch.cpu, f"_is_{feature}_supported", bool)()
     return bool(present and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 

@@ -53,7 +53,7 @@ def test_other_blocks_are_recognised():
 def test_stored_tokens_give_the_plain_result():
     generator = torch.Generator().manual_seed(0)
     store = torch.randn(6, 257, 384, generator=generator).half()
-    for n in (1, 23):  # less than a piece; several pieces and a remainder
+    for n in (1, 45):  # less than a piece; several pieces and a remainder
         slots = torch.randint(6, (n,), generator=generator)
         u = (0.1 * torch.randn(3, n, 384, generator=generator)).transpose(0, 1).requires_grad_()
         centre, step = torch.rand(2, n, 1, 384, generator=generator)

@@ -5,7 +5,7 @@
 
 import tempfile
 from pathlib import Path
-from unittest import mock
+from unittest import SkipTest, mock
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from hypgcd.backbone.network import load_backbone, tiny_backbone
 from hypgcd.backbone.views import Transform, Views
 from hypgcd.data.collection import Images
 from hypgcd.devices import cpu_has
+from hypgcd.linear import bfloat16_layers
 
 CPU = torch.device("cpu")
 
@@ -57,8 +58,30 @@ def test_neither_company_nor_threads_change_a_bit():
             requests = zip(order.split(size), zeros.split(size), strict=True)
             streamed = torch.cat(list(frozen.stream(views, requests, lambda x: x)))
             results += [streamed[order.argsort()], frozen(views.pixels(rows, zeros))]
+        torch.set_num_threads(1)
+        with bfloat16_layers():
+            results.append(frozen(views.pixels(rows, zeros)))
         torch.set_num_threads(before)
         assert all(torch.equal(result, results[0]) for result in results)
+
+
+def test_the_fused_route_gives_the_same_features_with_a_summary_and_in_any_company():
+    if not cpu_has("vnni"):
+        raise SkipTest("this processor has no VNNI")
+    pixels, before = noise_views(70).pixels(range(70), [0] * 70), torch.get_num_threads()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(frozen_type.__globals__, suits_fusing=lambda name: True),
+    ):
+        path = tiny_backbone(Path(folder, "tiny.safetensors"), embed_dim=64, depth=5)
+        plain, both = (load_backbone(path, 28, 0, summary=on) for on in (False, True))
+        torch.set_num_threads(2)
+        found = FrozenPass(both, CPU, torch.int8)(pixels)
+        torch.set_num_threads(1)
+        alone = FrozenPass(plain, CPU, torch.int8)(pixels.flip(0)).flip(0)
+        torch.set_num_threads(before)
+    assert torch.equal(found[:, :64], alone)
+    assert 0.999 < torch.cosine_similarity(found, both(pixels)).min() < 1
 
 
 def test_the_route_of_a_gpu_gives_the_same_tokens():
@@ -71,3 +94,7 @@ def test_the_route_of_a_gpu_gives_the_same_tokens():
     ):
         found = frozen.stream(views, [(r, r) for r in rows.split(4)], lambda x: x)
         torch.testing.assert_close(torch.cat(list(found)), expected)
+
+
+if cpu_has("vnni"):
+    test_the_fused_route_gives_the_same_features_with_a_summary_and_in_any_company()

@@ -63,7 +63,7 @@ def is_plain(block: nn.Module) -> bool:
     )
 
 # %% ../../nbs/5_methods/60_fast_path.ipynb #b595cf7c
-_PIECE = 2**20  # floats widened at a time: 4 MB, which stays in the CPU's last cache
+_PIECE = 2**21  # floats widened at a time: 8 MB, which stays in the CPU's last cache
 
 
 def _pieces(views: list[Tensor], *others: Tensor) -> Iterator[tuple[Tensor, ...]]:

@@ -228,7 +228,7 @@ def _announce(store: _Store, n_records: int, quiet: bool) -> None:
 
 
 _PARTS = 32  # and so the most processes that can fill one cache at once
-_BATCHES, _VIEWS = 32, 256  # the least taken at a time, as some cores are idle at the end of each
+_BATCHES, _VIEWS = 128, 256  # the least taken at a time, as cores are idle at the end of each
 
 
 def _claim(folder: Path, pending: Counter[int], enough: int, locks: ExitStack) -> list[int]:

@@ -8,19 +8,23 @@ __all__ = ['Request', 'frozen_type', 'load_crops', 'FrozenPass']
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #5e0b1aa2
 import copy
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import torch
 from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 
+from .fused import FusedBlocks, suits_fusing
 from .int8 import Int8Blocks, suits_int8
 from .network import Backbone
 from .views import Views
 from ..devices import cpu_has, send, without_tf32
-from ..threads import parallel_map
+from ..linear import bfloat16_layers
+from ..threads import n_workers, parallel_map
 
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #db814897
 def _early_blocks(backbone: Backbone) -> list[nn.Module]:
@@ -76,6 +80,7 @@ def _gpu_blocks(blocks: list[nn.Module], shape: torch.Size) -> Callable[[Tensor]
 # %% ../../nbs/internals/3_backbone/35_frozen.ipynb #21ab0a61
 _Result = TypeVar("_Result")
 Request = tuple[Tensor, Tensor]  # rows of images, and a view number for each
+_Converted = Callable[[Tensor], list[Tensor]]  # gives the tokens after some numbers of blocks
 # The most pixels in a batch, and the most views. Apple's GPU shares a laptop's memory.
 _BATCH = {"int8": (2**16, 32), "cpu": (2**18, 32), "mps": (2**20, 64), "cuda": (2**23, 256)}
 _CONVERTERS: dict[tuple[str, torch.dtype], Callable[[list[nn.Module], torch.Size], Any]] = {
@@ -83,6 +88,13 @@ _CONVERTERS: dict[tuple[str, torch.dtype], Callable[[list[nn.Module], torch.Size
     ("cpu", torch.bfloat16): _bfloat16_blocks,
     ("cuda", torch.bfloat16): _gpu_blocks,
 }
+
+
+def _in_pieces(
+    convert: Callable[..., Any], blocks: list[nn.Module], shape: torch.Size, stops: Sequence[int]
+) -> _Converted:
+    pieces = [convert(blocks[start:stop], shape) for start, stop in pairwise([0, *stops])]
+    return lambda x: [x := piece(x) for piece in pieces]
 
 
 def load_crops(views: Views, device: torch.device, request: Request) -> Tensor:
@@ -102,24 +114,29 @@ class FrozenPass:
         self.device, self.dtype, self._home = device, dtype, next(backbone.parameters()).device
         away = device.type != self._home.type
         self._backbone = copy.deepcopy(backbone).to(device) if away else backbone
-        pixels, most = _BATCH["int8" if dtype == torch.int8 else device.type]
+        fused = dtype == torch.int8 and suits_fusing(backbone.spec.architecture)
+        pixels, most = _BATCH["int8" if dtype == torch.int8 and not fused else device.type]
         self.batch = max(1, min(pixels // backbone.image_size**2, most))
-        self._convert = _CONVERTERS.get((device.type, dtype)) if _early_blocks(backbone) else None
-        self._blocks: dict[tuple[int, int], Callable[[Tensor], Tensor]] = {}
+        self._convert: Callable[..., _Converted] | None = None
+        if fused:
+            self._convert = partial(FusedBlocks, workers=n_workers())
+        elif _early_blocks(backbone) and (device.type, dtype) in _CONVERTERS:
+            self._convert = partial(_in_pieces, _CONVERTERS[device.type, dtype])
+        self._blocks: _Converted | None = None
         self._building = threading.Lock()
 
-    def _early(self, tokens: Tensor, start: int, stop: int) -> Tensor:
+    def _early(self, tokens: Tensor, stops: Sequence[int]) -> list[Tensor]:
         assert self._convert is not None
         with self._building:  # on first use, since a full cache needs no blocks
-            if (start, stop) not in self._blocks:
-                blocks = _early_blocks(self._backbone)[start:stop]
-                self._blocks[start, stop] = self._convert(blocks, tokens.shape)
-        return self._blocks[start, stop](tokens)
+            if self._blocks is None:
+                self._blocks = self._convert(_early_blocks(self._backbone), tokens.shape, stops)
+        return self._blocks(tokens)
 
     @torch.no_grad()
+    @bfloat16_layers(False)  # which a training step on live views may have turned on
     def _forward(self, pixels: Tensor) -> Tensor:
         n, backbone = len(pixels), self._backbone
-        if self.device.type == "cpu":
+        if self.device.type == "cpu" and n < self.batch:
             pixels = pixels[torch.arange(self.batch) % n]
         if self._convert:
             with torch.autocast(self.device.type, enabled=False):

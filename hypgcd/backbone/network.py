@@ -7,7 +7,7 @@ __all__ = ['Blocks', 'Cut', 'plan_cut', 'Backbone', 'load_backbone', 'restore_ba
 
 # %% ../../nbs/internals/3_backbone/20_backbone.ipynb #e129eb76
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 import torch
+from timm.layers.patch_embed import PatchEmbed
 from timm.models.eva import Eva
 from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
@@ -81,23 +82,35 @@ def _finish(backbone: "Backbone", x: Tensor, start: int, sample: Tensor | None =
     return backbone.last_block(x[:, 0], partial(attend, standardised=backbone.standardise(seen)))
 
 # %% ../../nbs/internals/3_backbone/20_backbone.ipynb #e11ac41b
-Blocks = Callable[[Tensor, int, int], Tensor]  # runs the blocks from a start to before a stop
+# Returns the tokens after each of some numbers of blocks.
+Blocks = Callable[[Tensor, Sequence[int]], list[Tensor]]
+
+
+def _tokens_after(backbone: "Backbone", x: Tensor, stops: Sequence[int]) -> list[Tensor]:
+    return [x := _blocks(backbone, x, start, stop) for start, stop in pairwise([0, *stops])]
 
 
 def _summarise(model: Any, x: Tensor, blocks: Blocks) -> tuple[Tensor, Tensor]:
     """Return the tokens that enter the last block, and the layer summary."""
     depth, summary = len(model.blocks), torch.zeros_like(x[:, 0])
-    stops = sorted({0, depth // 4, depth // 2, 3 * depth // 4})
-    for start, stop in pairwise(stops):
-        x = blocks(x, start, stop)
-        patches = x[:, model.num_prefix_tokens :]
+    stops = sorted({depth // 4, depth // 2, 3 * depth // 4} - {0})
+    *layers, tokens = blocks(x, [*stops, depth - 1])
+    for layer in layers:
+        patches = layer[:, model.num_prefix_tokens :]
         summary = summary + nn.functional.layer_norm(patches, x.shape[-1:]).mean(1)
-    return blocks(x, stops[-1], depth - 1), summary
+    return tokens, summary
 
 # %% ../../nbs/internals/3_backbone/20_backbone.ipynb #a0426866
 class _Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return linear(input, self.weight, self.bias)
+
+
+class _Patches(nn.Conv2d):
+    def forward(self, input: Tensor) -> Tensor:
+        (high, wide), weight = self.kernel_size, self.weight.flatten(1)
+        patches = input.unfold(2, high, high).unfold(3, wide, wide).movedim(1, 3).flatten(3)
+        return linear(patches, weight, self.bias).movedim(3, 1)
 
 
 def _digest(description: object, state: Mapping[str, Tensor]) -> str:
@@ -135,6 +148,8 @@ class Backbone(nn.Module):
         for module in self.model.modules():
             if type(module) is nn.Linear:
                 module.__class__ = _Linear
+            elif type(module) is PatchEmbed:
+                module.proj.__class__ = _Patches
         if self.trained_blocks:
             self.model.blocks[-trained_blocks:].requires_grad_(True)
         self.eval()
@@ -163,11 +178,11 @@ class Backbone(nn.Module):
         x = model._pos_embed(model.patch_embed(pixels))
         x = model.norm_pre(x[0] if isinstance(x, tuple) else x)
         stop = len(model.blocks) - max(self.trained_blocks, 1)
-        blocks = early or partial(_blocks, self)
+        blocks = early or partial(_tokens_after, self)
         if self.summary_dim:
             tokens, summary = _summarise(model, x, blocks)
             return torch.cat([_finish(self, tokens, stop), summary], 1)
-        tokens = blocks(x, 0, stop)
+        (tokens,) = blocks(x, [stop])
         return tokens if self.trained_blocks else _finish(self, tokens, stop)
 
     def tail(self, tokens: Tensor, sample: Tensor | None = None) -> Tensor:

@@ -11,7 +11,6 @@ import importlib.util
 import io
 import logging
 import os
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -25,13 +24,14 @@ from torch import Tensor
 
 from ..backbone.cache import open_tokens
 from ..backbone.frozen import frozen_type
+from ..backbone.fused import import_openvino, suits_fusing
 from ..backbone.int8 import runtime_session
 from ..backbone.network import Backbone
 from ..backbone.views import Transform, Views
 from .harness import Row, median_seconds, peak_rate, row
 from ..data.collection import Images
 from ..data.folders import usable
-from ..devices import frozen_device
+from ..devices import cpu_has, frozen_device
 from ..threads import n_workers, parallel_map
 
 # %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #81e477d1
@@ -72,9 +72,8 @@ def _onnx_runtime(file: Path) -> Iterator[tuple[str, _Run]]:
 
 
 def _openvino(file: Path, samples: Tensor) -> Iterator[tuple[str, _Run]]:
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # its import then fails
+    openvino = import_openvino()
     import nncf
-    import openvino
 
     def compiled(model: Any, **settings: object) -> _Run:
         settings |= {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_NUM_THREADS": n_workers()}
@@ -115,6 +114,8 @@ def _least_seconds(backbone: Backbone) -> float:
     blocks, d = len(backbone.model.blocks) - 1, backbone.dim
     tokens = backbone.model.patch_embed.num_patches + backbone.model.num_prefix_tokens
     linear, attention = 24 * tokens * d**2, 4 * tokens**2 * d
+    if suits_fusing(backbone.spec.architecture) and cpu_has("avx512_bf16"):
+        attention /= 2
     return float(blocks * (linear / peak_rate(integers=True) + attention / peak_rate()))
 
 # %% ../../nbs/internals/7_bench/20_bench_frozen.ipynb #6a83bdd5
