@@ -493,6 +493,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                  'hypgcd/backbone/attention.py'),
                                            'hypgcd.backbone.attention._AttendStored.forward': ( '5_methods/fast_path.html#_attendstored.forward',
                                                                                                 'hypgcd/backbone/attention.py'),
+                                           'hypgcd.backbone.attention._by_head': ( '5_methods/fast_path.html#_by_head',
+                                                                                   'hypgcd/backbone/attention.py'),
                                            'hypgcd.backbone.attention._pieces': ( '5_methods/fast_path.html#_pieces',
                                                                                   'hypgcd/backbone/attention.py'),
                                            'hypgcd.backbone.attention.attend': ( '5_methods/fast_path.html#attend',

@@ -31,6 +31,10 @@ def attend(u: Tensor, standardised: Tensor) -> Tensor:
     return (u @ standardised.mT).softmax(-1) @ standardised
 
 # %% ../../nbs/5_methods/60_fast_path.ipynb #c9c634ea
+def _by_head(x: Tensor, matrices: Tensor) -> Tensor:
+    return product(rounded(x).transpose(0, 1), rounded(matrices)).transpose(0, 1).to(x.dtype)
+
+
 def class_token(block: Any, first: Tensor, pool: Callable[[Tensor], Tensor]) -> Tensor:
     """Return `block(tokens)[:, 0]` from `first = tokens[:, 0]` and `pool`, which maps u to m."""
     attn, gain, bias = block.attn, block.norm1.weight, block.norm1.bias
@@ -40,9 +44,8 @@ def class_token(block: Any, first: Tensor, pool: Callable[[Tensor], Tensor]) -> 
     w_k, w_v = w_k.view(heads, -1, dim), w_v.view(heads, -1, dim)
 
     q = linear(block.norm1(first), w_q, b_q) * attn.scale
-    u = product(q.view(n, heads, -1).transpose(0, 1), w_k * gain)  # (heads, n, dim)
-    m = pool(u.transpose(0, 1)).transpose(0, 1)
-    mixed = product(m, (w_v * gain).mT).transpose(0, 1).flatten(1)
+    u = _by_head(q.view(n, heads, -1), w_k * gain)  # (n, heads, dim)
+    mixed = _by_head(pool(u), (w_v * gain).mT).flatten(1)
     mixed = mixed + F.linear(bias, w_v.flatten(0, 1), b_v)
 
     x = first + block.ls1(attn.proj(mixed))

@@ -120,6 +120,7 @@ def _measure(part: str, quick: bool, device: str, folder: Path) -> tuple[str, li
 # %% ../../nbs/internals/7_bench/30_bench_command.ipynb #f4c11c5a
 _NOTES = {
     "share_of_peak": "ours at {:.0%} of the processor's peak",
+    "share_of_float32_peak": "ours at {:.0%} of the processor's peak in float32",
     "cosine": "our cosine with float32 {:.4f}",
     "peer_cosine": "the peer's {:.4f}",
     "inertia_ratio": "our inertia {:.4f} times the peer's",

@@ -80,8 +80,9 @@ def measure_step(config: Config, name: str) -> Row:
     device = next(method.parameters()).device
     rounded = " in bfloat16" if rounds_on_cpu(config, device) else ""
     result = row(f"{name}: a warm step of {n_views} views{rounded}", "plain timm", ours, plain)
-    if device.type == "cpu" and not rounded:
-        result["details"]["share_of_peak"] = _operations(method) / peak_rate() / ours
+    if device.type == "cpu":
+        share = "share_of_float32_peak" if rounded else "share_of_peak"
+        result["details"][share] = _operations(method) / peak_rate() / ours
     return result
 
 # %% ../../nbs/internals/7_bench/25_bench_training.ipynb #023425f3
