@@ -65,6 +65,20 @@ def test_many_tiny_classes_without_labels_are_not_fused():
     assert adjusted_rand_score(truth, CategoryDiscovery(random_state=0).fit_predict(X, y)) > 0.8
 
 
+def test_a_small_collection_of_known_classes_is_not_cut_into_new_groups():
+    accuracy, sure, counts = [], [], []
+    for seed in range(8):
+        X, y, truth = toy_collection([12] * 8, known=0, noise=1.4, nuisance=4, seed=seed)
+        task = TASKS["Task"](X, y, truth, np.arange(len(y)))
+        task = TASKS["few_labels"](task, range(8), 3, np.random.default_rng(seed))
+        model = CategoryDiscovery(random_state=seed).fit(task.X, task.y)
+        accuracy.append(task.right(model.labels_).mean())
+        sure.append(model.confidence_[task.scored].mean())
+        counts.append(model.n_clusters_)
+    assert np.mean(counts) < 10 and np.mean(accuracy) > 0.68
+    assert abs(np.mean(sure) - np.mean(accuracy)) < 0.1
+
+
 def test_a_wrong_label_does_not_support_itself():
     X, _, truth = toy_collection([80] * 6, known=0, nuisance=0, noise=1)
     y = np.where(np.arange(len(X)) % 10, -1, truth)

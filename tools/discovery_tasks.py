@@ -41,7 +41,7 @@ SUMMARISED += (
     "seedlings",
 )
 REGIMES = ("half", "few", "none", "closed", "dominant")
-SPARSE_REGIMES = ("one", "small")  # the fit draws tasks of these kinds in its own way
+SPARSE_REGIMES = ("one", "small", "small few")  # the fit draws tasks of these kinds in its own way
 
 
 class Task(NamedTuple):
@@ -117,10 +117,14 @@ def draw(data: dict[str, np.ndarray], regime: str, seed: int) -> Task | None:
         return unlabelled(data)
     if regime == "one":
         return few_labels(unlabelled(data), rng.choice(commonest, 1), 20, rng)
-    if regime == "small":
+    if regime in ("small", "small few"):
+        k, each, known = (20, 5, 0) if regime == "small" else (8, 15, 4)
         firsts = rng.permutation(np.unique(data["burst"], return_index=True)[1])
-        classes = np.argsort(-np.bincount(truth), kind="stable")[:20]
-        return unlabelled(data, np.concatenate([firsts[truth[firsts] == c][:5] for c in classes]))
+        classes = np.argsort(-np.bincount(truth), kind="stable")[:k]
+        task = unlabelled(
+            data, np.concatenate([firsts[truth[firsts] == c][:each] for c in classes])
+        )
+        return few_labels(task, classes[:known], 3, rng)
     if regime == "closed":
         return few_labels(unlabelled(data, np.isin(truth, commonest)), commonest, 10, rng)
     if regime != "dominant":

@@ -23,7 +23,7 @@ from hypgcd.discovery.confidence import confidence_features
 from hypgcd.discovery.counting import Candidate, balances, choose, descents, stability
 from hypgcd.discovery.grouping import consensus, set_up
 from hypgcd.discovery.judging import default_bound
-from hypgcd.discovery.settings import WEIGHTS, WEIGHTS_FILE, log_odds
+from hypgcd.discovery.settings import WEIGHTS, WEIGHTS_FILE, log_odds, mixture
 from hypgcd.discovery.space import breadth
 
 RUNS = 4  # for each task
@@ -38,10 +38,10 @@ class Trial(NamedTuple):
     weight: float
     found: list[Candidate]
 
-    @property
-    def breadth(self) -> float:
-        """The share of the first set of weights in this task."""
-        return breadth(self.found[0].problem.y)
+    def shares(self, model: str) -> dict[str, float]:
+        """Return this task's share of each set of weights that belongs with `model`."""
+        y = self.found[0].problem.y
+        return mixture(model.partition(",")[0], breadth(y), len(y))
 
     def right(self, groups: np.ndarray) -> np.ndarray:
         """Tell which scored rows are right in these groups."""
@@ -67,16 +67,16 @@ def fit_count(trials: list[Trial], model: str) -> dict[str, float]:
 
     The likelihood gives a start. The weights then minimise the accuracy that the choice loses,
     and are scaled back to where the scores are the likeliest log odds. "count" is fitted on its
-    own, and the weights for few classes beside it.
+    own, and the other sets of weights beside it.
     """
     cases = []
     for trial in trials:
-        taken = 0 if model == "count" else trial.breadth
-        if taken < 1:
+        others = {model: 1.0} if model == "count" else trial.shares(model)
+        if share := others.pop(model):
             table = np.array([[c.features[name] for name in WEIGHTS[model]] for c in trial.found])
-            fixed = taken * np.array([log_odds("count", c.features) for c in trial.found])
+            fixed = np.array([log_odds(others, c.features) for c in trial.found])
             accuracy = trial.accuracies()
-            cases.append((trial.weight, (1 - taken) * table, fixed, accuracy.max() - accuracy))
+            cases.append((trial.weight, share * table, fixed, accuracy.max() - accuracy))
     total = sum(case[0] for case in cases)
     scales = np.concatenate([table - table.mean(0) for _, table, _, _ in cases]).std(0)
 
@@ -108,7 +108,7 @@ def fit_confidence(trials: list[Trial], features: list[dict], outcomes: list, mo
     """Fit the logistic regression of whether an answer is right."""
     names = list(WEIGHTS[model])
     X = np.concatenate([np.column_stack([columns[n] for n in names]) for columns in features])
-    shares = [t.weight * (t.breadth if model == "confidence" else 1 - t.breadth) for t in trials]
+    shares = [t.weight * t.shares(model)[model] for t in trials]
     sizes = [*map(len, outcomes)]
     regression = LogisticRegression(C=30, fit_intercept=False, solver="newton-cholesky")
     regression.fit(X, np.concatenate(outcomes), np.repeat(np.divide(shares, sizes), sizes))
@@ -120,7 +120,7 @@ def fit_interval(trials: list[Trial], features: list[dict], outcomes: list) -> d
     errors = []
     for trial, columns, right in zip(trials, features, outcomes, strict=True):
         if (named := columns["known"]).any():
-            sure = expit(log_odds("confidence", columns, trial.breadth))[named]
+            sure = expit(log_odds(trial.shares("confidence"), columns))[named]
             error = right[named].mean() - sure.mean()
             errors.append(error / error_scale(sure, trial.found[0].problem.n_known))
     # A little wider than 90%, since the confidence was fitted on these same tasks.
@@ -130,11 +130,11 @@ def fit_interval(trials: list[Trial], features: list[dict], outcomes: list) -> d
 
 def fit(trials: list[Trial], keep: list[str]) -> None:
     """Fit the models in turn, since each depends on those before it, and store them."""
-    for model in ("count", "count, few classes"):
+    for model in ("count", "count, few classes", "count, few rows"):
         if model not in keep:
             WEIGHTS[model] = fit_count(trials, model)
     features, outcomes = zip(*map(answers, trials), strict=True)
-    for model in ("confidence", "confidence, few classes"):
+    for model in ("confidence", "confidence, few classes", "confidence, few rows"):
         if model not in keep:
             WEIGHTS[model] = fit_confidence(trials, features, outcomes, model)
     if "interval" not in keep:

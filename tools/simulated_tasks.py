@@ -71,6 +71,21 @@ def small(data: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
     return unlabelled(data, whole_bursts(data, classes, sizes + 1, rng))
 
 
+def small_labelled(data: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
+    """Draw about 50 to 400 rows, and label some or all of their classes."""
+    counts, n = np.bincount(data["truth"]), np.exp(rng.uniform(np.log(50), np.log(400)))
+    k = int(np.exp(rng.uniform(np.log(4), np.log(n / 7))))
+    classes = rng.permutation(np.flatnonzero(counts >= np.clip(n / k / 2, 8, np.median(counts))))[
+        :k
+    ]
+    shares = np.geomspace(1, rng.choice([0.1, 0.5]), len(classes))
+    shares[0] *= rng.choice([1, k], p=[0.8, 0.2])
+    task = unlabelled(data, whole_bursts(data, classes, (n * shares / shares.sum()).clip(5), rng))
+    while (labelled := label_at_random(task, rng.permutation(classes), rng)).y.max() < 0:
+        pass
+    return labelled
+
+
 def lopsided(data: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
     """Label one to three classes, or give one class many labels and some others very few."""
     task = simulate(data, rng)
@@ -130,3 +145,10 @@ def tasks(folders: list[Path]) -> Iterator[tuple[str, Task, float]]:
         for _ in range(SIMULATED):
             yield f"{name}/small", small(data, rng), 1
             yield f"{name}/lopsided", lopsided(data, rng), 1
+    for name, data in found.items():
+        for _ in range(2 * SIMULATED):
+            yield f"{name}/small, labelled", small_labelled(data, rng), 1
+    for seed in range(TOYS):
+        X, _, truth = toy_collection([100] * 30, 0, rng.uniform(0.5, 1.4), rng.choice([0, 4]), seed)
+        data = {"X": X, "truth": truth, "burst": np.arange(len(X))}
+        yield "toy/small, labelled", small_labelled(data, rng), 1

@@ -13,7 +13,7 @@ from scipy.special import expit, logit, softmax
 
 from .grouping import Partition, Problem
 from .judging import recall_and_leak, silhouettes, widths
-from .settings import Floats, log_odds
+from .settings import Floats, log_odds, mixture
 from .space import breadth
 
 # %% ../../nbs/8_category_discovery/36_confidence.ipynb #7ac1b663
@@ -64,7 +64,8 @@ def confidence_features(problem: Problem, partition: Partition, stability: float
 def confidence(problem: Problem, partition: Partition, stability: float) -> Floats:
     """Return the probability that each point's group is right."""
     features = confidence_features(problem, partition, stability)
-    return np.asarray(expit(log_odds("confidence", features, breadth(problem.y))))
+    shares = mixture("confidence", breadth(problem.y), len(problem.y))
+    return np.asarray(expit(log_odds(shares, features)))
 
 # %% ../../nbs/8_category_discovery/36_confidence.ipynb #5d1ba0a9
 _SHARPNESSES, _HALVINGS = (1e-4, 2.0), 12  # the factor's limits, and the steps of a bisection

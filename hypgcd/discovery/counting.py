@@ -27,7 +27,7 @@ from hypgcd.discovery.grouping import (
     start,
 )
 from .judging import default_bound, describe, describe_collection
-from .settings import TUNED, Floats, Ints, log_odds
+from .settings import TUNED, Floats, Ints, log_odds, mixture
 from .space import breadth
 
 # %% ../../nbs/8_category_discovery/30_counting.ipynb #aeadefd1
@@ -52,7 +52,8 @@ class Candidate:
     @property
     def score(self) -> float:
         """The log of the chance that this is the best candidate, up to a constant."""
-        score = log_odds("count", self.features, breadth(self.problem.y))
+        y = self.problem.y
+        score = log_odds(mixture("count", breadth(y), len(y)), self.features)
         return round(float(score), 9)  # so that equal partitions tie
 
     @property
