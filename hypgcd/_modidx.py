@@ -1557,6 +1557,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'hypgcd/discovery/space.py'),
                                         'hypgcd.discovery.space.nearest': ( '8_category_discovery/space.html#nearest',
                                                                             'hypgcd/discovery/space.py'),
+                                        'hypgcd.discovery.space.shrinkage_for': ( '8_category_discovery/space.html#shrinkage_for',
+                                                                                  'hypgcd/discovery/space.py'),
                                         'hypgcd.discovery.space.toy_collection': ( '8_category_discovery/space.html#toy_collection',
                                                                                    'hypgcd/discovery/space.py'),
                                         'hypgcd.discovery.space.unit': ( '8_category_discovery/space.html#unit',

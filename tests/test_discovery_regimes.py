@@ -79,6 +79,16 @@ def test_a_small_collection_of_known_classes_is_not_cut_into_new_groups():
     assert abs(np.mean(sure) - np.mean(accuracy)) < 0.1
 
 
+def test_many_labels_of_many_classes_whiten_more_and_gain_by_it():
+    X, y, truth = toy_collection([60] * 70, known=50, noise=1.2, nuisance=30)
+    task = TASKS["Task"](X, y, truth, np.arange(len(y)))
+    chosen, fixed = (CategoryDiscovery(70, 0, shrinkage=s).fit(X, y) for s in ("auto", 0.3))
+    assert chosen.strengths_["shrinkage"] == pytest.approx(0.1)
+    assert task.right(chosen.labels_).mean() > task.right(fixed.labels_).mean() + 0.02
+    for fewer in (np.where(y < 20, y, -1), np.where(np.arange(len(y)) % 4 == 1, y, -1)):
+        assert CategoryDiscovery(70, 0).fit(X, fewer).strengths_["shrinkage"] == 0.3
+
+
 def test_a_wrong_label_does_not_support_itself():
     X, _, truth = toy_collection([80] * 6, known=0, nuisance=0, noise=1)
     y = np.where(np.arange(len(X)) % 10, -1, truth)

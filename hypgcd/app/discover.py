@@ -124,7 +124,8 @@ def _with_examples(predictor: Discovered, X: Floats, task: _Task) -> CategoryDis
 
 def _on_embeddings(config: Config, rows: Collection, task: _Task, keys: _Keys) -> _Outcome:
     X, (y, _, searched, known, k) = _features(config, rows), task
-    predictor = Discovered.of(config, rows.images.groups, rows.about.get("summary_columns", 0))
+    columns = rows.about.get("summary_columns", 0)
+    predictor = Discovered.of(config, rows.images.groups, columns, shrinkage="auto")
     predictor.fit(torch.from_numpy(X), searched, k)
     found = _with_examples(predictor, X, task)
     model = with_estimator(_model_for(predictor, known, config, rows.about, keys), found, known)

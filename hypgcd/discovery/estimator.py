@@ -40,7 +40,7 @@ from hypgcd.discovery.observations import (
     sample_rows,
 )
 from .settings import TUNED, Floats, Ints
-from .space import Space, group_sums, nearest, unit, votes
+from .space import Space, group_sums, nearest, shrinkage_for, unit, votes
 from .summary import scaled, summary_scale, unscaled
 from .tree import Hierarchy, build_hierarchy
 
@@ -99,7 +99,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         The upper bound of the search for K; "auto" follows the number of rows and classes.
     shrinkage, balance, n_neighbors
         How little to whiten, how strongly to favour equal sizes, and how many neighbours count;
-        "auto" is 0.3 for the first, and sets the others from the data.
+        "auto" sets them from the data.
     n_init
         The number of runs that vote; "auto" is 4, and fewer for large problems.
     max_samples
@@ -267,13 +267,13 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         self, seen: Observations, sample: Ints, rng: np.random.Generator
     ) -> tuple[list[Problem], Ints]:
         """Return the sample's problem for each balance, and the class of each known group."""
-        shrinkage = _real(self.shrinkage, "shrinkage", *_SHRINKAGES) or TUNED.shrinkage
         balance = _real(self.balance, "balance", *_BALANCES)
         neighbours = _count(self.n_neighbors, "n_neighbors", least=0)
         y = seen.y[sample]
         # The classes are numbered as they appear, so that their ids change nothing.
         classes = np.array(list(dict.fromkeys(y[y >= 0])), dtype=np.int64)
         y = np.append(np.argsort(classes), -1)[y]
+        shrinkage = _real(self.shrinkage, "shrinkage", *_SHRINKAGES) or shrinkage_for(y)
         X, bursts = seen.points(sample), seen.bursts[sample]
         if (columns := as_count(self.summary_columns, "summary_columns", 0)) >= X.shape[1]:
             raise UserError(f"summary_columns={columns} leaves none of X's {X.shape[1]} columns.")

@@ -20,7 +20,16 @@ from .anchors import Anchors, pulling, regress, scarcity, size_prior
 from .bursts import all_bursts, burst_votes, find_duplicates
 from .cores import side_by_side
 from .settings import TUNED, Floats, Ints
-from .space import Near, Space, fit_space, group_sums, nearest, unit, votes
+from hypgcd.discovery.space import (
+    Near,
+    Space,
+    fit_space,
+    group_sums,
+    nearest,
+    shrinkage_for,
+    unit,
+    votes,
+)
 
 # %% ../../nbs/8_category_discovery/20_grouping.ipynb #2bdcf098
 @dataclass(frozen=True)
@@ -111,7 +120,7 @@ def set_up(
     if n_neighbors is None:  # at most half a class, if half of the classes are known
         n_neighbors = int(np.clip(len(y) / max(4 * (y.max() + 1), 8), 1, TUNED.neighbours))
     n_neighbors = min(n_neighbors, len(y) - 1)
-    space, held_out = fit_space(X, y, shrinkage or TUNED.shrinkage, n_neighbors=n_neighbors)
+    space, held_out = fit_space(X, y, shrinkage or shrinkage_for(y), n_neighbors=n_neighbors)
     Z = space(X)
     near = nearest(Z, None, min(max(CANDIDATES * n_neighbors, CROWD), len(Z) - 1))
     bursts = find_duplicates(Z, y, held_out, near)

@@ -31,6 +31,9 @@ from ..training.parameters import Config
 from ..training.predictors import Predictor
 
 # %% ../../nbs/8_category_discovery/80_on_images.ipynb #b02e844a
+_SHRINKAGE = 0.3  # of the covariance that the recipe whitens by; tuned
+
+
 class Discovered(Predictor):
     """`CategoryDiscovery` on the backbone's features; `groups` are those of the rows it fits."""
 
@@ -40,12 +43,18 @@ class Discovered(Predictor):
         self.most_balance: float | None = None
 
     @classmethod
-    def of(cls, config: Config, groups: tuple[str, ...] = (), summary_columns: int = 0) -> Self:
+    def of(
+        cls,
+        config: Config,
+        groups: tuple[str, ...] = (),
+        summary_columns: int = 0,
+        shrinkage: float | str = _SHRINKAGE,
+    ) -> Self:
         """Return the predictor with a run's seed and settings."""
         predictor = cls(config.seed, groups)
         balance = "auto" if config.size_balance is None else config.size_balance
         predictor._settings = {"max_samples": config.max_samples, "balance": balance}
-        predictor._settings["summary_columns"] = summary_columns
+        predictor._settings |= {"summary_columns": summary_columns, "shrinkage": shrinkage}
         return predictor
 
     def fit(self, h: Tensor, y: Tensor, n_clusters: int | None) -> Tensor:
@@ -68,7 +77,6 @@ class Discovered(Predictor):
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
 # %% ../../nbs/8_category_discovery/80_on_images.ipynb #675c028e
-_SHRINKAGE = 0.3  # of the covariance that training whitens by; tuned
 _WARM_UP = 60  # steps over which the rate rises, or half of a round if that is fewer; tuned
 _UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
 
