@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Request', 'frozen_type', 'load_crops', 'FrozenPass']
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #5e0b1aa2
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #faf85cf1
 import copy
 import threading
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -77,7 +77,7 @@ def _gpu_blocks(blocks: list[nn.Module], shape: torch.Size) -> Callable[[Tensor]
     copies.bfloat16()
     return lambda tokens: copies(tokens.bfloat16()).float()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #21ab0a61
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #e6775976
 _Result = TypeVar("_Result")
 Request = tuple[Tensor, Tensor]  # rows of images, and a view number for each
 _Converted = Callable[[Tensor], list[Tensor]]  # gives the tokens after some numbers of blocks
@@ -106,7 +106,7 @@ def load_crops(views: Views, device: torch.device, request: Request) -> Tensor:
 def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
     return without_tf32(device) if dtype == torch.float32 else torch.autocast(device.type, dtype)
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #98fae386
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #5136ef50
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Questions', 'resume', 'continued', 'inherit', 'Memory']
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #a3c95f9f
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #6657695c
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from .grouping import ROUNDS, Problem, one_hot, refine
 from .observations import Observations
 from .settings import TUNED, Floats, Ints
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #7454cb33
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #d30a8906
 _LEAST_APPEAL = 0.05  # added to that ratio, so that a sure point can still speak for its neighbours
 _MOST_CHOSEN = 1000  # questions that are chosen one by one; the least sure rows follow
 
@@ -74,7 +74,7 @@ class Questions:
         rows = np.concatenate([self.rows[chosen], self.unlabelled])
         return rows[np.sort(np.unique(bursts[rows], return_index=True)[1])][:n]
 
-# %% ../../nbs/8_category_discovery/55_asking.ipynb #1d7efee7
+# %% ../../nbs/8_category_discovery/55_asking.ipynb #d98722af
 def resume(before: Ints, y: Ints) -> Ints:
     """Return starting groups from each point's last group (-1: none) and the present labels."""
     known, both = int(y.max()) + 1, (y >= 0) & (before >= 0)

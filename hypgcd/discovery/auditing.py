@@ -121,7 +121,7 @@ class Audit:
     precision: float | None = None
     precision_range: tuple[float, float] | None = None
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #375101d6
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #54e55442
 def audit(
     model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0, groups: Any = None
 ) -> Audit | None:

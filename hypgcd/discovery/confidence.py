@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['confidence_features', 'confidence', 'matching_sharpness']
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #43da0f41
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #b3234302
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from .judging import recall_and_leak, silhouettes, widths
 from .settings import Floats, log_odds, mixture
 from .space import breadth
 
-# %% ../../nbs/8_category_discovery/36_confidence.ipynb #7ac1b663
+# %% ../../nbs/8_category_discovery/36_confidence.ipynb #625700d7
 def confidence_features(problem: Problem, partition: Partition, stability: float) -> dict[str, Any]:
     """Return, by name, the features of each point's answer."""
     groups, logits = partition.groups, partition.logits

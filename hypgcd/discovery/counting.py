@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Candidate', 'balances', 'stability', 'descents', 'search', 'choose', 'scores_by_count', 'plausible']
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #df08ba7c
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #2a601e42
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ from .judging import default_bound, describe, describe_collection
 from .settings import TUNED, Floats, Ints, log_odds, mixture
 from .space import breadth
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #aeadefd1
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #7c5bce2f
 @dataclass(frozen=True)
 class Candidate:
     """A balance, which `problem` holds, and k groups; each run's groups, and their features."""
@@ -66,7 +66,7 @@ def balances(problem: Problem) -> list[Problem]:
     """Return the problem with each balance that is worth trying."""
     return [problem, replace(problem, balance=TUNED.even_balance)][: 1 + (problem.balance <= 0)]
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #ee37b04f
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #b08c1a55
 _RIVALS = 12  # the best candidates, which hold nearly all of the chance
 
 
@@ -83,7 +83,7 @@ def stability(found: list[Candidate]) -> float:
         )
     return float(softmax([rival.score for rival in rivals]) @ agreement)
 
-# %% ../../nbs/8_category_discovery/30_counting.ipynb #173f666b
+# %% ../../nbs/8_category_discovery/30_counting.ipynb #d637bb3c
 _SMALLER_STEPS = 3  # into which the gap on each side of the best level is divided
 _SCORE = attrgetter("score")
 

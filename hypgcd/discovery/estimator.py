@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #6139a833
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #5cd523ff
 import numbers
 import warnings
 from collections.abc import Callable, Mapping
@@ -59,7 +59,7 @@ def _count(value: Any, name: str, least: int = 1) -> int | None:
     auto = isinstance(value, str) and value == "auto"
     return None if auto else as_count(value, f'{name}, unless it is "auto",', least)
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #77ea41d8
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #feb79cb0
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _WORK, _LEAST_RUNS, _MOST_RUNS = (
