@@ -25,7 +25,7 @@ def test_the_backward_pass_agrees_with_finite_differences():
     x, y = normal(4, 3).requires_grad_(), normal(2, 3, seed=1).requires_grad_()
     for check in (torch.autograd.gradcheck, torch.autograd.gradgradcheck):
         with torch.random.fork_rng(devices=[]):
-            assert check(lambda x, y: products(x, y, x.dtype) + products(x, x, x.dtype), (x, y))
+            assert check(lambda x, y: products(x, y) + products(x, x), (x, y))
 
 
 def test_a_point_is_at_distance_zero_from_itself():
@@ -60,6 +60,13 @@ def test_coincident_points_give_zero_and_a_finite_gradient():
             )
             values.sum().backward()
             assert not values.any() and u.grad.isfinite().all()
+
+
+def test_points_that_nearly_coincide_push_each_other_equally():
+    for g in (Euclidean(), Lorentz(0.05), Poincare(0.05)):
+        x = (0.1 * normal(1, 64) + 3e-7 * normal(16, 64, seed=1)).float().requires_grad_()
+        g.pairwise(x, x).sum().backward()
+        assert x.grad.sum(0).norm() < 1e-3 * x.grad.norm()
 
 
 def worst_error(model, dtype, rho):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #f2084c0f
+# %% ../../nbs/internals/5_app/56_discover.ipynb #d0e545f4
 import io
 import math
 import shlex
@@ -73,7 +73,7 @@ def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _K
     summary = {"layer_summary": bool(about.get("summary_columns"))}
     return photo_config(clusters, made | summary | files | keys)
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #6db1aadb
+# %% ../../nbs/internals/5_app/56_discover.ipynb #c2cd7949
 def _features(config: Config, rows: Collection) -> Floats:
     return rows.embeddings.X if rows.embeddings else frozen_features(config, rows.images)
 
@@ -124,8 +124,7 @@ def _with_examples(predictor: Discovered, X: Floats, task: _Task) -> CategoryDis
 
 def _on_embeddings(config: Config, rows: Collection, task: _Task, keys: _Keys) -> _Outcome:
     X, (y, _, searched, known, k) = _features(config, rows), task
-    columns = rows.about.get("summary_columns", 0)
-    predictor = Discovered.of(config, rows.images.groups, columns, shrinkage="auto")
+    predictor = Discovered.of(config, rows.images.groups, rows.about.get("summary_columns", 0))
     predictor.fit(torch.from_numpy(X), searched, k)
     found = _with_examples(predictor, X, task)
     model = with_estimator(_model_for(predictor, known, config, rows.about, keys), found, known)
@@ -153,7 +152,7 @@ def _on_photos(config: Config, images: Images, task: _Task, out: Path) -> _Outco
     notes = [f"trained for {epochs} epochs." if epochs else "not trained.", *model.method.notes()]
     return _Outcome(X, answer, files, quality, estimate, " ".join(notes))
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #e2f815a4
+# %% ../../nbs/internals/5_app/56_discover.ipynb #c6934c9f
 def _observed(
     rows: Collection, state: LabelState, config: Config, column: str | None, gap: float
 ) -> tuple[Collection, LabelState]:

@@ -41,7 +41,7 @@ from ..devices import announce, share_cores
 from ..training.parameters import Config
 from ..training.recipes import resolve
 
-# %% ../../nbs/internals/5_app/25_embed.ipynb #b782d795
+# %% ../../nbs/internals/5_app/25_embed.ipynb #c31f0017
 _TRAINING_ONLY = {"dataset", "data_root", "known_classes", "labelled_fraction", "split_seed"}
 _TRAINING_ONLY |= {"class_depth", "max_images", "processes", "overwrite", "out"}
 
@@ -57,6 +57,7 @@ def photo_config(clusters: int | str, keys: dict[str, object]) -> Config:
     own |= {"fine_tune": keys.get("fine_tune", False)}
     if method == "discovery" and not resolve(method, scale, **own).fine_tune:
         own |= {"trained_blocks": 0, "mean_views": 1, "layer_summary": True}  # no tokens to cache
+        own |= {"whitening_shrinkage": None}
     return resolve(method, scale, **(own | keys))
 
 

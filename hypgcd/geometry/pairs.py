@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['rounding', 'root', 'products', 'flat_pairs', 'sphere_pairs', 'compare']
 
-# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #49886007
+# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #250c5409
 import math
 from collections.abc import Collection
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .base import NO_DIRECTION, full_precision, norm, working_dtype
+from .base import NO_DIRECTION, norm, working_dtype
 from .hyperboloid import _ORIGIN, _turn
 
 # %% ../../nbs/internals/8_maths/10_floating_point.ipynb #1533f994
@@ -31,45 +31,37 @@ def root(s: Tensor) -> Tensor:
     """Take a square root whose value and slope are zero for `s <= 0`."""
     return torch.threshold(s, _FLOOR, _FLOOR).sqrt() - math.sqrt(_FLOOR)
 
-# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #db11b492
+# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #a79a5e08
 class _Products(torch.autograd.Function):
     generate_vmap_rule = True
 
     @staticmethod
-    def forward(x: Tensor, y: Tensor | None, dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
-        x = x.double()
-        y = x if y is None else y.double()
+    def forward(x: Tensor, y: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+        y = x if y is None else y
         return x @ y.T, norm(x).square(), norm(y).square().reshape(1, len(y))
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
-        x, y, ctx.dtype = inputs
-        ctx.save_for_backward(x, y)
+        ctx.save_for_backward(*inputs)
 
     @staticmethod
-    def backward(ctx: Any, *slopes: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
-        gram, a, b = (slope.to(ctx.dtype) for slope in slopes)
-        x, y = ctx.saved_tensors
-        x, wanted = x.to(ctx.dtype), ctx.needs_input_grad
-        with full_precision(gram):
-            if y is None:
-                return ((gram + gram.T) @ x).addcmul(a + b.T, x, value=2), None, None
-            return (
-                (gram @ y.to(ctx.dtype)).addcmul(a, x, value=2) if wanted[0] else None,
-                (gram.T @ x).addcmul(b.T, y.to(ctx.dtype), value=2) if wanted[1] else None,
-                None,
-            )
+    def backward(ctx: Any, *slopes: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        (gram, a, b), (x, y), wanted = slopes, ctx.saved_tensors, ctx.needs_input_grad
+        if y is None:
+            return ((gram + gram.T) @ x).addcmul(a + b.T, x, value=2), None
+        return (
+            (gram @ y).addcmul(a, x, value=2) if wanted[0] else None,
+            (gram.T @ x).addcmul(b.T, y, value=2) if wanted[1] else None,
+        )
 
 
-def products(x: Tensor, y: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
-    """Return the float64 Gram matrix (n, m) and squared norms, (n, 1) and (1, m).
-
-    Their gradients are computed in `dtype`.
-    """
-    found: tuple[Tensor, Tensor, Tensor] = _Products.apply(x, None if y is x else y, dtype)
+def products(x: Tensor, y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the float64 Gram matrix (n, m) and squared norms, (n, 1) and (1, m)."""
+    other = None if y is x else y.double()
+    found: tuple[Tensor, Tensor, Tensor] = _Products.apply(x.double(), other)
     return found
 
-# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #30a3602b
+# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #08908821
 def _cosine(gram: Tensor, a: Tensor, b: Tensor) -> Tensor:
     """Divide by the roots of the squared norms; a zero vector gets cosines of zero."""
     return gram * a.clamp_min(NO_DIRECTION**2).rsqrt() * b.clamp_min(NO_DIRECTION**2).rsqrt()
@@ -77,7 +69,7 @@ def _cosine(gram: Tensor, a: Tensor, b: Tensor) -> Tensor:
 
 def flat_pairs(x: Tensor, y: Tensor, kinds: Collection[str]) -> dict[str, Tensor]:
     """Return the matrix of Euclidean "distance", and that of "cosine" if it is among `kinds`."""
-    gram, a, b = products(x, y, working_dtype(x, y))
+    gram, a, b = products(x, y)
     keep = 1 - rounding(x.shape[1])
     found = {"distance": root((keep * a + keep * b).sub(gram, alpha=2))}
     if "cosine" in kinds:
@@ -88,16 +80,16 @@ def flat_pairs(x: Tensor, y: Tensor, kinds: Collection[str]) -> dict[str, Tensor
 def sphere_pairs(x: Tensor, y: Tensor) -> dict[str, Tensor]:
     """Return the matrices of "cosine" and of "distance" on the sphere."""
     dtype, one = working_dtype(x, y), 1 - rounding(x.shape[1])
-    cosine = _cosine(*products(x, y, dtype))
+    cosine = _cosine(*products(x, y))
     chords = root((one - cosine).to(dtype)), root((one + cosine).to(dtype))
     return {"cosine": cosine, "distance": 2 * torch.atan2(*chords)}
 
-# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #e29b4627
+# %% ../../nbs/internals/8_maths/10_floating_point.ipynb #dcaca365
 def compare(
     u: Tensor, z: Tensor, kinds: Collection[str], dtype: torch.dtype = torch.float64
 ) -> dict[str, Tensor]:
     """Return (n, m) matrices of "cosine", "distance" or "exterior" for float64 space parts."""
-    gram, u2, z2 = products(u, z, dtype)
+    gram, u2, z2 = products(u, z)
     t, s, keep = (1 + u2).sqrt(), (1 + z2).sqrt(), 1 - rounding(u.shape[1])
     h, k = keep * u2 / (1 + t), keep * z2 / (1 + s)
     gap = (k - gram).addcmul(h, s).to(dtype).relu()  # cosh(d) - 1

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Discovered', 'Discovery']
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #f61306ff
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b30a842c
 import warnings
 from collections.abc import Iterable
 from typing import Any, Literal, Self
@@ -21,7 +21,7 @@ from ..basics import UserError
 from ..discovery import CategoryDiscovery
 from ..discovery.anchors import size_prior
 from ..discovery.settings import TUNED
-from ..discovery.space import fit_space
+from ..discovery.space import fit_space, shrinkage_for
 from .holding_out import hold_out
 from .simgcd import classifier_terms
 from ..plugins import Keys, key
@@ -30,10 +30,7 @@ from ..training.optimisation import Scheduled, main_optimiser
 from ..training.parameters import Config
 from ..training.predictors import Predictor
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b02e844a
-_SHRINKAGE = 0.3  # of the covariance that the recipe whitens by; tuned
-
-
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #c1a50da4
 class Discovered(Predictor):
     """`CategoryDiscovery` on the backbone's features; `groups` are those of the rows it fits."""
 
@@ -43,18 +40,13 @@ class Discovered(Predictor):
         self.most_balance: float | None = None
 
     @classmethod
-    def of(
-        cls,
-        config: Config,
-        groups: tuple[str, ...] = (),
-        summary_columns: int = 0,
-        shrinkage: float | str = _SHRINKAGE,
-    ) -> Self:
+    def of(cls, config: Config, groups: tuple[str, ...] = (), summary_columns: int = 0) -> Self:
         """Return the predictor with a run's seed and settings."""
         predictor = cls(config.seed, groups)
         balance = "auto" if config.size_balance is None else config.size_balance
         predictor._settings = {"max_samples": config.max_samples, "balance": balance}
-        predictor._settings |= {"summary_columns": summary_columns, "shrinkage": shrinkage}
+        predictor._settings["shrinkage"] = config.whitening_shrinkage or "auto"
+        predictor._settings["summary_columns"] = summary_columns
         return predictor
 
     def fit(self, h: Tensor, y: Tensor, n_clusters: int | None) -> Tensor:
@@ -76,7 +68,7 @@ class Discovered(Predictor):
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.state.items()}
         return torch.as_tensor(CategoryDiscovery.from_state(arrays, self.info).predict_proba(h))
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #675c028e
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #b17aed0a
 _WARM_UP = 60  # steps over which the rate rises, or half of a round if that is fewer; tuned
 _UNSET_SCALE = 1e-3  # of the prototypes until `_start` sets them; a centre's sum swamps it
 
@@ -100,7 +92,9 @@ class _Tuning(Method):
 
     def _start(self, data: Data, h: Tensor, groups: Tensor) -> None:
         """Set the whitening and the prototypes from the pretrained features h."""
-        space, _ = fit_space(h.cpu().numpy(), data.y.cpu().numpy(), _SHRINKAGE, h.shape[1])
+        y = data.y.cpu().numpy()
+        shrinkage = self.config.whitening_shrinkage or shrinkage_for(y)
+        space, _ = fit_space(h.cpu().numpy(), y, shrinkage, h.shape[1])
         groups, matrix = data.ranks.agree((groups, space.matrix))
         self.whiten.copy_(torch.as_tensor(matrix))
         sums = self.prototypes.detach().cpu().index_add(0, groups, self.place(h).cpu())
@@ -253,7 +247,7 @@ class Discovery(_Tuning):
         """Return our estimator."""
         return {"discovery": self._predictor()}
 
-# %% ../../nbs/8_category_discovery/80_on_images.ipynb #5565f934
+# %% ../../nbs/8_category_discovery/80_on_images.ipynb #be2ef553
 class _DiscoveryKeys(
     Keys,
     method="discovery",
@@ -263,6 +257,9 @@ class _DiscoveryKeys(
     max_samples: int = key(15_000, "The estimator finds its groups on so many images.", gt=0)
     size_balance: float | None = key(
         None, "How strongly it favours groups of equal size; unset, it chooses.", ge=-1, le=100
+    )
+    whitening_shrinkage: float | None = key(
+        0.3, "How little it whitens; unset, as for frozen photos, it chooses.", ge=0.001, le=1
     )
     fine_tune: bool | Literal["auto"] = key(
         False, "Train the backbone; `auto` tries it on held-out labels."
