@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['blocks', 'Points', 'Nearest', 'nearest', 'nearest_again', 'Clusters', 'Solution', 'lloyd', 'starts', 'best_of']
 
-# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #3588f435
+# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #5e6a4190
 import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -105,7 +105,7 @@ class Points:
         """Return centres placed on the given rows."""
         return self[rows].double() + self.origin
 
-# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #ab8dec98
+# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #b4e5bbed
 class Nearest(NamedTuple):
     """For each point: its nearest centre, that cost, and a lower bound on the cost of any other."""
 
@@ -252,7 +252,7 @@ def lloyd(points: Points, centres: Tensor, max_iter: int) -> Solution:
         moved = clusters.assign(found.label)
     return _solution(points, clusters.labels, centres, max(n_iter, 1))
 
-# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #a9472d9d
+# %% ../../nbs/internals/8_maths/20_fast_lloyd.ipynb #c49265db
 _POOL = 8192  # k-means++ sees this many points, whose table of float32 costs fits in _KEEP_BYTES
 _POOL_PER_CENTRE = 20  # or this many for each centre if that is more, so that no group is missed
 _UNIFORM = 0.5  # the uniform share of a point's chance, which keeps every weight bounded
@@ -262,8 +262,10 @@ def _pool(points: Points, k: int, rng: np.random.Generator) -> tuple[Tensor, Ten
     """Return unlabelled rows, ordered by their content, and a weight for each."""
     n, dim = points.n_free, points.X.shape[1]
     direction = torch.from_numpy(rng.normal(size=dim)).to(points.origin)
-    parts = blocks(n, points.width, points.device)
-    rows = torch.cat([(points[part][:, -dim:] * direction).sum(1) for part in parts]).argsort()
+    along = points.length.new_empty(n)  # a list of small pieces would fragment the heap
+    for part in blocks(n, points.width, points.device):
+        along[part] = (points[part][:, -dim:] * direction).sum(1)
+    rows = along.argsort()
     size, length = max(_POOL, _POOL_PER_CENTRE * k), points.length[rows]
     if n <= size:
         return rows, torch.ones_like(length)
