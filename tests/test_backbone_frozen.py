@@ -9,6 +9,7 @@ from unittest import SkipTest, mock
 
 import numpy as np
 import torch
+from PIL import Image, ImageDraw
 from torch import Tensor
 
 from hypgcd.backbone.frozen import FrozenPass, frozen_type
@@ -46,6 +47,22 @@ def test_the_fast_types_are_near_float32_at_every_cut():
             assert 0 < (found - exact).norm() < 0.03 * exact.norm()
     for backbone in (tiny(3), tiny(1, qk_norm=True)):
         assert frozen_type(backbone, "int8", CPU) == torch.float32
+
+
+def test_dinov2_stays_near_float32_on_a_blank_ground():
+    pages = [Image.new("RGB", (224, 224), "white") for _ in range(3)]
+    ImageDraw.Draw(pages[0]).ellipse((40, 60, 150, 130), outline="black", width=2)
+    ImageDraw.Draw(pages[1]).rectangle((70, 30, 120, 140), outline="black", width=2)
+    ImageDraw.Draw(pages[2]).text(
+        (10, 10), "Name the known classes,\nand find the new ones.", "black"
+    )
+    views = Views(Images.from_arrays([*map(np.asarray, pages)]), Transform(224, "whole"))
+    backbone, pixels = (
+        load_backbone("facebook/dinov2-small", 224, 0),
+        views.pixels(range(3), [0] * 3),
+    )
+    found = FrozenPass(backbone, CPU, torch.int8)(pixels)
+    assert torch.cosine_similarity(found, backbone(pixels)).mean() > 0.99
 
 
 def test_neither_company_nor_threads_change_a_bit():

@@ -55,8 +55,10 @@ def random_block(dim=64, heads=2, **options):
 
 
 def added_error(block, tokens):
-    exact = block(tokens) - tokens
-    return (Int8Blocks([block], tokens.shape)(tokens) - tokens - exact).norm() / exact.norm()
+    one, two = Int8Blocks([block, block], tokens.shape, [1, 2])(tokens)
+    return max(
+        (y - block(x)).norm() / (block(x) - x).norm() for x, y in [(tokens, one), (one, two)]
+    )
 
 
 def test_every_accepted_block_agrees_with_timm():
@@ -82,12 +84,12 @@ def test_no_sum_is_clipped_at_the_extremes():
     for x in (torch.cat([w.sign(), -w.sign(), torch.zeros(1, 64)]), torch.ones(1, 64)):
         graph = _Graph(len(x))
         y = graph.product(graph.quantise("x"), w, torch.eye(1))
-        (found,) = _session(graph, y, x.shape).run(None, {"x": x.numpy()})
+        (found,) = _session(graph, [y], x.shape).run(None, {"x": x.numpy()})
         np.testing.assert_allclose(found, steps * (x @ levels.float().T), rtol=1e-5, atol=1e-5)
 
 
 def test_an_image_does_not_depend_on_its_neighbours():
     block, tokens = random_block(), torch.randn(4, 10, 64)
-    blocks = Int8Blocks([block, block], tokens.shape)
+    blocks = Int8Blocks([block, block], tokens.shape, [2])
     crowd = torch.cat([1000 * torch.randn(3, 10, 64), tokens[:1]])
-    assert torch.equal(blocks(tokens)[0], blocks(crowd)[3])
+    assert torch.equal(blocks(tokens)[0][0], blocks(crowd)[0][3])

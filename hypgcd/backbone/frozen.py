@@ -77,14 +77,13 @@ def _gpu_blocks(blocks: list[nn.Module], shape: torch.Size) -> Callable[[Tensor]
     copies.bfloat16()
     return lambda tokens: copies(tokens.bfloat16()).float()
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #e6775976
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #2253490f
 _Result = TypeVar("_Result")
 Request = tuple[Tensor, Tensor]  # rows of images, and a view number for each
 _Converted = Callable[[Tensor], list[Tensor]]  # gives the tokens after some numbers of blocks
 # The most pixels in a batch, and the most views. Apple's GPU shares a laptop's memory.
 _BATCH = {"int8": (2**16, 32), "cpu": (2**18, 32), "mps": (2**20, 64), "cuda": (2**23, 256)}
 _CONVERTERS: dict[tuple[str, torch.dtype], Callable[[list[nn.Module], torch.Size], Any]] = {
-    ("cpu", torch.int8): Int8Blocks,
     ("cpu", torch.bfloat16): _bfloat16_blocks,
     ("cuda", torch.bfloat16): _gpu_blocks,
 }
@@ -106,7 +105,7 @@ def load_crops(views: Views, device: torch.device, request: Request) -> Tensor:
 def _arithmetic(dtype: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
     return without_tf32(device) if dtype == torch.float32 else torch.autocast(device.type, dtype)
 
-# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #5136ef50
+# %% ../../nbs/internals/3_backbone/35_frozen.ipynb #1c586657
 class FrozenPass:
     """`backbone.frozen` on `device`, multiplying in `dtype`; `batch` views go through at once."""
 
@@ -120,6 +119,8 @@ class FrozenPass:
         self._convert: Callable[..., _Converted] | None = None
         if fused:
             self._convert = partial(FusedBlocks, workers=n_workers())
+        elif dtype == torch.int8:
+            self._convert = Int8Blocks
         elif _early_blocks(backbone) and (device.type, dtype) in _CONVERTERS:
             self._convert = partial(_in_pieces, _CONVERTERS[device.type, dtype])
         self._blocks: _Converted | None = None

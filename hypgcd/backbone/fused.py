@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['suits_fusing', 'import_openvino', 'FusedBlocks']
 
-# %% ../../nbs/internals/3_backbone/32_fused.ipynb #1abbacd8
+# %% ../../nbs/internals/3_backbone/32_fused.ipynb #905ba586
+import os
 import sys
 import threading
 from collections.abc import Sequence
@@ -19,10 +20,11 @@ from .int8 import bias_of
 from ..devices import cpu_has
 from ..linear import linear
 
-# %% ../../nbs/internals/3_backbone/32_fused.ipynb #83fd3766
+# %% ../../nbs/internals/3_backbone/32_fused.ipynb #5eec7ae8
 def suits_fusing(architecture: str) -> bool:
     """Tell whether this route serves a timm architecture on this processor."""
-    return architecture.endswith("_dinov2") and cpu_has("vnni")
+    capped = os.environ.keys() & {"ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA"}
+    return architecture.endswith("_dinov2") and cpu_has("vnni") and not capped
 
 
 def import_openvino() -> Any:
@@ -124,7 +126,7 @@ class _Graph:
         matrix = _rotation(len(weight), _HIDDEN_GROUP)
         return self.write(x, self.rotate(hidden, matrix), matrix, block.mlp.fc2, block.ls2)
 
-# %% ../../nbs/internals/3_backbone/32_fused.ipynb #33df6b30
+# %% ../../nbs/internals/3_backbone/32_fused.ipynb #679641a1
 class FusedBlocks:
     """A copy of a network's first blocks for tokens of one shape, which `workers` threads share."""
 

@@ -87,7 +87,7 @@ class _Graph:
         arguments = x[0], levels.T.contiguous(), np.float32(1), steps, _ZERO
         return self("Mul", self("MatMulIntegerToFloat", *arguments, domain=_OWN), x[1])
 
-# %% ../../nbs/internals/3_backbone/30_int8.ipynb #2d12f280
+# %% ../../nbs/internals/3_backbone/30_int8.ipynb #177969e6
 def bias_of(layer: Any) -> Tensor:
     """Return a linear layer's bias, or zeros if it has none."""
     bias: Tensor = torch.zeros(layer.out_features) if layer.bias is None else layer.bias
@@ -120,23 +120,24 @@ def _attention(graph: _Graph, x: str, block: Any, shape: Sequence[int]) -> str:
     bias = bias_of(attn.proj) + (attn.proj.weight.double() @ b_v.double()).float()
     return _add(graph, x, mixed, in_head, attn.proj.weight, bias, block.ls1)
 
-# %% ../../nbs/internals/3_backbone/30_int8.ipynb #e7bfecc1
+# %% ../../nbs/internals/3_backbone/30_int8.ipynb #7fd6870b
 def _activation(act: nn.Module) -> str | None:
     """Name the operation that computes this activation, if there is one."""
     name = "GELUTanh" if getattr(act, "approximate", "") == "tanh" else type(act).__name__
     return {"GELU": "BiasGelu", "GELUTanh": "FastGelu", "QuickGELU": "QuickGelu"}.get(name)
 
 
-def _mlp(graph: _Graph, x: str, block: Any) -> str:
-    mlp = block.mlp
-    first, second = _hadamard(mlp.fc1.in_features), _hadamard(mlp.fc2.in_features)
-    tokens = graph.quantise(graph.rotate(graph.norm(x, block.norm2), first))
-    hidden, bias = graph.product(tokens, mlp.fc1.weight, first), bias_of(mlp.fc1)
-    operation = str(_activation(mlp.act))
+def _mlp(graph: _Graph, x: str, block: Any, first: bool) -> str:
+    mlp, tokens = block.mlp, graph.norm(x, block.norm2)
+    outer, inner = _hadamard(mlp.fc1.in_features), _hadamard(mlp.fc2.in_features)
+    if first:
+        hidden = graph("MatMul", tokens, mlp.fc1.weight.T.contiguous())
+    else:
+        hidden = graph.product(graph.quantise(graph.rotate(tokens, outer)), mlp.fc1.weight, outer)
+    operation, bias = str(_activation(mlp.act)), bias_of(mlp.fc1)
     arguments = [graph("Add", hidden, bias)] if operation == "QuickGelu" else [hidden, bias]
-    hidden = graph(operation, *arguments, domain=_OWN)
-    hidden = graph.rotate(hidden, second)
-    return _add(graph, x, hidden, second, mlp.fc2.weight, bias_of(mlp.fc2), block.ls2)
+    hidden = graph.rotate(graph(operation, *arguments, domain=_OWN), inner)
+    return _add(graph, x, hidden, inner, mlp.fc2.weight, bias_of(mlp.fc2), block.ls2)
 
 
 def suits_int8(block: Any) -> bool:
@@ -144,7 +145,7 @@ def suits_int8(block: Any) -> bool:
     plain = is_plain(block) and type(block.mlp) is Mlp and isinstance(block.mlp.norm, nn.Identity)
     return plain and _activation(block.mlp.act) is not None
 
-# %% ../../nbs/internals/3_backbone/30_int8.ipynb #68614719
+# %% ../../nbs/internals/3_backbone/30_int8.ipynb #f4d7aaab
 def runtime_session(model: bytes | str) -> Any:
     """Open an ONNX model on one thread of the CPU, with ONNX Runtime's telemetry off."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -155,10 +156,10 @@ def runtime_session(model: bytes | str) -> Any:
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def _session(graph: _Graph, result: str, shape: Sequence[int]) -> Any:
-    """Open the graph that computes `result` from the float32 input "x" of this shape."""
+def _session(graph: _Graph, results: Sequence[str], shape: Sequence[int]) -> Any:
+    """Open the graph that computes `results` from the float32 input "x" of this shape."""
     port = partial(helper.make_tensor_value_info, elem_type=TensorProto.FLOAT)
-    ends = [port("x", shape=shape)], [port(result, shape=None)]
+    ends = [port("x", shape=shape)], [port(result, shape=None) for result in results]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "blocks", *ends, graph.constants),
         opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(_OWN, 1)],
@@ -168,16 +169,18 @@ def _session(graph: _Graph, result: str, shape: Sequence[int]) -> Any:
 
 
 class Int8Blocks:
-    """A copy of some blocks, with 8-bit products, for tokens of one `(n, tokens, dim)` shape."""
+    """A network's first blocks with 8-bit products, for tokens of one `(n, tokens, dim)` shape."""
 
     @torch.no_grad()
-    def __init__(self, blocks: Sequence[nn.Module], shape: Sequence[int]) -> None:
+    def __init__(
+        self, blocks: Sequence[nn.Module], shape: Sequence[int], stops: Sequence[int]
+    ) -> None:
         graph = _Graph(shape[0] * shape[1])
-        x = graph("Reshape", "x", [-1, shape[2]])
-        for block in blocks:
-            x = _mlp(graph, _attention(graph, x, block, shape), block)
-        self._session = _session(graph, graph("Reshape", x, shape), shape)
+        after = [graph("Reshape", "x", [-1, shape[2]])]
+        for i, block in enumerate(blocks):
+            after.append(_mlp(graph, _attention(graph, after[-1], block, shape), block, i == 0))
+        self._session = _session(graph, [graph("Reshape", after[i], shape) for i in stops], shape)
 
-    def __call__(self, tokens: Tensor) -> Tensor:
-        """Return the tokens after the blocks."""
-        return torch.from_numpy(self._session.run(None, {"x": tokens.numpy()})[0])
+    def __call__(self, tokens: Tensor) -> list[Tensor]:
+        """Return the tokens after each number of blocks in `stops`."""
+        return [*map(torch.from_numpy, self._session.run(None, {"x": tokens.numpy()}))]
