@@ -220,6 +220,45 @@ def test_a_spare_copy_is_junk_on_its_own(run):
     assert run() == SHEET
 
 
+def test_junk_never_passes_from_a_deleted_copy_to_its_original(run):
+    os.mkdir("photos/backup")
+    spares = ["backup/0-00.png", "spare.png"]
+    for path in spares:
+        shutil.copy("photos/0-00.png", f"photos/{path}")
+    run()
+    review = Review("result")
+    review.junk([*map(review.paths.index, spares)])
+    shutil.rmtree("photos/backup")
+    assert run() == SHEET | {"spare.png": JUNK}
+
+
+@pytest.mark.parametrize("junked", [False, True])
+def test_a_copy_takes_over_the_label_of_one_that_is_discarded(run, junked):
+    shutil.copy("photos/0-00.png", "photos/spare.png")
+    assert run() == SHEET
+    if junked:
+        review = Review("result")
+        review.junk([review.paths.index("0-00.png")])
+        assert run() == SHEET | {"0-00.png": JUNK, "spare.png": "red"}
+    Path("photos/0-00.png").unlink()
+    for _ in range(2):
+        assert run(None)["spare.png"] == "red" and "No longer" not in run.printed
+
+
+def test_the_first_command_keeps_the_group_that_a_split_added(run):
+    Review("result").label([3, 4], "red")
+    run()
+    Review("result").split("red", [3, 4])
+    for _ in range(2):
+        run()
+        assert "With your decisions, there are 5 groups" in run.printed
+    run("labels.csv", "--clusters", "5")
+    assert "You asked for 5 groups" in run.printed
+    Review("result").split("green", [8])
+    run("labels.csv", "--clusters", "5", "--fresh")
+    assert "You asked for 5 groups" in run.printed
+
+
 def test_a_kept_label_whose_file_has_changed_is_named(run):
     Image.open("photos/0-00.png").rotate(90).save("photos/0-00.png")
     assert "0-00.png" not in run(None) and "another picture: 0-00.png." in run.printed
@@ -249,7 +288,7 @@ def test_splits_on_two_computers_stay_apart_and_the_first_command_still_works(ru
     assert sizes(ours)["frog"] == 2
     ours.name(label_of("2-00.png"), "otter")
     run()
-    assert "there are 5 groups in all" in run.printed
+    assert "there are 6 groups in all" in run.printed
 
 
 def test_a_class_that_is_respelt_in_the_sheet_stays_one_class(run):

@@ -10,13 +10,14 @@ __all__ = ['FRESH', 'class_name', 'decide', 'count_photos', 'examples_of', 'miss
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 from sklearn.cluster import KMeans
 
 from .embeddings import Ints
 from .label_state import BULK, GUESS, LABELLING, LabelState, is_unnamed, unused_numbers
-from .store import JUNK, Decision, Step
+from .store import JUNK, Decision, Fit, Step
 from ..basics import UserError
 from ..labels.names import merge_labels, plain_label, tidy
 
@@ -38,18 +39,30 @@ def class_name(state: LabelState, typed: str, besides: int | None = None) -> str
     return JUNK if name.lower() == JUNK else name
 
 
+def _place(fit: Fit, row: int) -> str:
+    """Return what tells a copy from the others: its name if that is enough, or else its path."""
+    name = Path(fit.paths[row]).name
+    alike = sum(Path(fit.paths[other]).name == name for other in fit.rows_of[fit.ids[row]])
+    return fit.paths[row] if alike > 1 else f"*/{name}"
+
+
 def decide(state: LabelState, action: str, target: str, rows: Iterable[int]) -> list[Decision]:
     """Return a decision about the photos of some rows, or none if there are no rows."""
     fit, chosen = state.fit, dict.fromkeys(rows)
     photos = list(dict.fromkeys(fit.ids[row] for row in chosen))
     others = [row for row in fit.rows(photos) if row not in chosen and action in LABELLING]
     spare = [row for row in others if state.label[row] == state.junk]
+    passed_on = []
     if target == JUNK:
         kept = {fit.ids[row] for row in others if state.label[row] != state.junk}
         photos = [photo for photo in photos if photo not in kept]
         spare = [row for row in chosen if fit.ids[row] in kept]
-    copies = [Decision(action, JUNK, [fit.ids[row]], fit.paths[row]) for row in spare]
-    return ([Decision(action, target, photos)] if photos else []) + copies
+        for row in (row for row in spare if state.status[row] != GUESS):
+            copies = fit.rows_of[fit.ids[row]]
+            if (state.status[copies] != GUESS).sum() == 1:
+                passed_on.append(Decision("edit", state.ids[state.label[row]], [fit.ids[row]]))
+    marks = [Decision(action, JUNK, [fit.ids[row]], _place(fit, row)) for row in spare]
+    return ([Decision(action, target, photos)] if photos else []) + passed_on + marks
 
 
 def count_photos(n: int) -> str:

@@ -25,7 +25,7 @@ from .bursts import GAP, from_clock, from_column, with_groups
 from .collection import NO_LABELS, Collection, crop, is_folder, read_folder, read_rows
 from .embed import frozen_backbone, frozen_features, photo_config
 from .embeddings import Floats
-from .fitting import Answer, learn, next_fit, training_labels
+from .fitting import Answer, groups_after, learn, next_fit, training_labels
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .model_files import Files, files_of, recipe_of, with_estimator, without_backbone
 from .pictures import digest, relative_path
@@ -49,7 +49,8 @@ from ..training.runs import claim
 
 # %% ../../nbs/internals/5_app/56_discover.ipynb #633ba03e
 _WEIGHTS = {"backbone", "backbone_weights"}
-_RUN_KEYS = {"seed", "device", "method", "fine_tune"}  # they leave frozen features alone
+_ESTIMATOR_KEYS = {"seed", "device", "max_samples", "size_balance", "whitening_shrinkage"}
+_RUN_KEYS = {*_ESTIMATOR_KEYS, "method", "fine_tune"}  # they leave frozen features alone
 _Keys = dict[str, object]
 
 
@@ -65,7 +66,8 @@ def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _K
     made = about.get("parameters", {})
     for key in sorted(keys.keys() - _RUN_KEYS):
         if key not in made:
-            raise UserError(f"{key} has no use on the embeddings of {file}; seed and device do.")
+            useful = ", ".join(sorted(_ESTIMATOR_KEYS))
+            raise UserError(f"{key} has no use on the embeddings of {file}. These do: {useful}.")
         if key not in _WEIGHTS and getattr(asked, key) != made[key]:
             raise UserError(f"{file} was made with {key}={made[key]}. Embed again to change that.")
     paths = about.get("weights_files", {})
@@ -181,6 +183,21 @@ def _is_image_tower(config: Config, text_model: str) -> bool:
     return same and plain
 
 
+def _number_of_groups(wanted: int, state: LabelState, last: LabelState | None) -> int:
+    """Return `wanted`; if the last run was asked for as many, as decisions have changed it."""
+    known, y = training_labels(state)
+    most = len(known) + int((y < 0).sum())
+    if not len({*state.fit.given_classes} - {-1}) <= wanted <= most:
+        raise UserError(
+            f"{wanted} clusters cannot be formed: with {len(known)} known classes, these images "
+            f"allow from {len(known)} to {most}. Change --clusters, or set it to auto."
+        )
+    if last and last.fit.summary.get("clusters") == wanted:
+        afresh = any(step.kind == "fresh" for step in last.unlearnt()[0])
+        wanted = wanted if afresh else min(groups_after(last), most)
+    return max(wanted, len(known))
+
+
 def _fit(
     result: Result,
     rows: Collection,
@@ -190,15 +207,8 @@ def _fit(
     candidates: Candidates,
 ) -> None:
     known, y = training_labels(state)
-    k = config.n_clusters if isinstance(config.n_clusters, int) else None
-    if adjusted := k is not None and len({*state.fit.given_classes} - {-1}) <= k < len(known):
-        k = len(known)  # the same command must still work after a split
-    most = len(known) + int((y < 0).sum())
-    if k is not None and not len(known) <= k <= most:
-        raise UserError(
-            f"{k} clusters cannot be formed: with {len(known)} known classes, these images "
-            f"allow from {len(known)} to {most}. Change --clusters, or set it to auto."
-        )
+    wanted = config.n_clusters if isinstance(config.n_clusters, int) else None
+    k = wanted and _number_of_groups(wanted, state, result.last())
     order = np.lexsort([y, np.array(rows.images.keys)])
     rows, back = rows.take(order.tolist()), np.argsort(order)
     frozen = config.method == "discovery" and not config.fine_tune
@@ -217,12 +227,13 @@ def _fit(
         found = _on_photos(config, rows.images, task, result.folder)
     backbone = f"{config.record()['backbone']} at {config.image_size} px"
     features = f"embeddings of {found.X.shape[1]:,} features" if rows.foreign else backbone
-    quality, asked = found.quality, ADJUSTED if adjusted else "You asked for {} groups in all."
+    quality, asked = found.quality, "You asked for {} groups in all." if k == wanted else ADJUSTED
     accuracy = {"known": quality.known, "new": quality.new}
     held_out = {name: None if math.isnan(share) else share for name, share in accuracy.items()}
     summary = {
         "folder": rows.name,
         "held_out": held_out | {"labels": quality.hidden},
+        "clusters": config.n_clusters,
         "about_k": asked.format(k) if k else found.about_k,
         "about_method": f"Method: {config.method} on {features}, {found.training}",
         "about_quality": about_quality(quality, bool((state.status[y >= 0] <= BULK).any())),

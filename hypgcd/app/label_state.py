@@ -68,11 +68,9 @@ def _rows_by_step(fit: Fit) -> dict[str, list[Ints]]:
     return {}
 
 
-def _copy_at(path: str, rows: Ints, paths: list[str]) -> Ints:
-    """Return the copy that has this path, or else has moved under its name and left another."""
-    exact = rows[[paths[row] == path for row in rows]]
-    moved = rows[[Path(paths[row]).name == Path(path).name for row in rows]]
-    return moved if not len(exact) and len(moved) == 1 < len(rows) else exact
+def _copies_at(place: str, rows: Ints, paths: list[str]) -> Ints:
+    """Return the copies at a path; "*/NAME" stands for that name in any folder."""
+    return rows[[place in (paths[row], f"*/{Path(paths[row]).name}") for row in rows]]
 
 
 class LabelState:
@@ -148,7 +146,7 @@ class LabelState:
     def _apply(self, decision: Decision, rows: Ints, learnt: bool) -> None:
         action, target = decision.action, self.number.get(decision.target, -1)
         if action in LABELLING and decision.text:
-            rows = _copy_at(decision.text, rows, self.fit.paths)
+            rows = _copies_at(decision.text, rows, self.fit.paths)
         if action in (*LABELLING, "restore"):
             self.decided[rows] = self.fit.given_classes[rows] if action == "restore" else target
             self.status[rows] = LABELLING.get(action, GIVEN)

@@ -190,12 +190,20 @@ def unit_centres(Z: Floats, groups: Ints, k: int) -> Floats:
 
 
 def given_to(given: list[Given], ids: list[str], paths: list[str]) -> list[Given]:
-    """Return what is given for each row. Identical copies keep their own, by their paths."""
+    """Return what is given for each row. Identical copies keep their own, by their paths.
+
+    A copy that has no label takes over that of a copy which is gone.
+    """
+    places = set(zip(ids, paths, strict=True))
     by_photo = {entry.photo: entry for entry in given}
     by_path = {(entry.photo, entry.path): entry for entry in given}
+    left = {e.photo: e.target for e in given if e.target and (e.photo, e.path) not in places}
+    own = (
+        by_path.get(place) or by_photo.get(place[0]) or Given(*place, "", "", {})
+        for place in zip(ids, paths, strict=True)
+    )
     return [
-        by_path.get((photo, path)) or by_photo.get(photo) or Given(photo, path, "", "", {})
-        for photo, path in zip(ids, paths, strict=True)
+        e._replace(target=left[e.photo]) if e.photo in left and not e.target else e for e in own
     ]
 
 # %% ../../nbs/internals/5_app/30_store.ipynb #6ee19f1d
