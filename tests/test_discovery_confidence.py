@@ -6,7 +6,18 @@
 import numpy as np
 from scipy.special import softmax
 
-from hypgcd.discovery.confidence import matching_sharpness
+from hypgcd.discovery.confidence import matching_sharpness, strangers
+
+
+def test_the_share_of_strangers_is_recovered():
+    from hypgcd.discovery.grouping import set_up
+    from hypgcd.discovery.space import toy_collection
+
+    X, y, truth = toy_collection([80, 80, 40, 40], 2, nuisance=0)
+    problem = set_up(X, y, np.random.default_rng(0))
+    assert abs(strangers(problem, truth)).max() < 0.25
+    pure, half_strange, new = strangers(problem, np.array([0, 1, 1, 2])[truth])
+    assert abs(pure) < 0.25 and abs(half_strange - 0.5) < 0.12 and new == 0
 
 
 def test_the_sharpness_is_recovered():

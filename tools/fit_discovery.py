@@ -104,14 +104,22 @@ def answers(trial: Trial) -> tuple[dict[str, np.ndarray], np.ndarray]:
     return scored, trial.right(partition.groups)
 
 
-def fit_confidence(trials: list[Trial], features: list[dict], outcomes: list, model: str) -> dict:
-    """Fit the logistic regression of whether an answer is right."""
+def fit_confidence(
+    trials: list[Trial], features: list[dict], outcomes: list, model: str, only: str | None
+) -> dict[str, float]:
+    """Fit the logistic regression of whether an answer is right, or `only` one of its weights."""
     names = list(WEIGHTS[model])
     X = np.concatenate([np.column_stack([columns[n] for n in names]) for columns in features])
     shares = [t.weight * t.shares(model)[model] for t in trials]
     sizes = [*map(len, outcomes)]
+    right, weights = np.concatenate(outcomes), np.repeat(np.divide(shares, sizes), sizes)
+    if only:
+        rest, column = X @ [*(WEIGHTS[model] | {only: 0}).values()], X[:, names.index(only)]
+        signs = np.where(right, -1, 1)
+        best = minimize_scalar(lambda w: weights @ np.logaddexp(0, signs * (rest + w * column)))
+        return WEIGHTS[model] | {only: round(float(best.x), 3)}
     regression = LogisticRegression(C=30, fit_intercept=False, solver="newton-cholesky")
-    regression.fit(X, np.concatenate(outcomes), np.repeat(np.divide(shares, sizes), sizes))
+    regression.fit(X, right, weights)
     return dict(zip(names, regression.coef_[0].round(3).tolist(), strict=True))
 
 
@@ -128,7 +136,7 @@ def fit_interval(trials: list[Trial], features: list[dict], outcomes: list) -> d
     return {"low": low, "high": high}
 
 
-def fit(trials: list[Trial], keep: list[str]) -> None:
+def fit(trials: list[Trial], keep: list[str], only: str | None) -> None:
     """Fit the models in turn, since each depends on those before it, and store them."""
     for model in ("count", "count, few classes", "count, few rows"):
         if model not in keep:
@@ -136,7 +144,7 @@ def fit(trials: list[Trial], keep: list[str]) -> None:
     features, outcomes = zip(*map(answers, trials), strict=True)
     for model in ("confidence", "confidence, few classes", "confidence, few rows"):
         if model not in keep:
-            WEIGHTS[model] = fit_confidence(trials, features, outcomes, model)
+            WEIGHTS[model] = fit_confidence(trials, features, outcomes, model, only)
     if "interval" not in keep:
         WEIGHTS["interval"] = fit_interval(trials, features, outcomes)
     Path(WEIGHTS_FILE).write_text(json.dumps(WEIGHTS, indent=1) + "\n")
@@ -146,6 +154,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--keep", nargs="+", default=[], choices=WEIGHTS, help="models to keep")
+    parser.add_argument("--only", help="a feature of the confidence, whose others are kept")
     args = parser.parse_args()
     drawn = ((task, weight) for _, task, weight in tasks(args.folders))
-    fit([try_out(task, weight) for task, weight in drawn if task.scored.sum() >= 15], args.keep)
+    trials = [try_out(task, weight) for task, weight in drawn if task.scored.sum() >= 15]
+    fit(trials, args.keep, args.only)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['discover']
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #d0e545f4
+# %% ../../nbs/internals/5_app/56_discover.ipynb #d32f3186
 import io
 import math
 import shlex
@@ -47,7 +47,7 @@ from ..training.model import Model, fit
 from ..training.parameters import Config
 from ..training.runs import claim
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #633ba03e
+# %% ../../nbs/internals/5_app/56_discover.ipynb #9fefa0e5
 _WEIGHTS = {"backbone", "backbone_weights"}
 _ESTIMATOR_KEYS = {"seed", "device", "max_samples", "size_balance", "whitening_shrinkage"}
 _RUN_KEYS = {*_ESTIMATOR_KEYS, "method", "fine_tune"}  # they leave frozen features alone
@@ -154,7 +154,7 @@ def _on_photos(config: Config, images: Images, task: _Task, out: Path) -> _Outco
     notes = [f"trained for {epochs} epochs." if epochs else "not trained.", *model.method.notes()]
     return _Outcome(X, answer, files, quality, estimate, " ".join(notes))
 
-# %% ../../nbs/internals/5_app/56_discover.ipynb #c6934c9f
+# %% ../../nbs/internals/5_app/56_discover.ipynb #ab3c08cc
 def _observed(
     rows: Collection, state: LabelState, config: Config, column: str | None, gap: float
 ) -> tuple[Collection, LabelState]:

@@ -6,7 +6,7 @@
 __all__ = ['CANDIDATES', 'CROWD', 'ROUNDS', 'Problem', 'neighbour_graph', 'set_up', 'with_bursts', 'evidence', 'refine', 'merges',
            'merge', 'one_hot', 'start', 'ladder', 'descend', 'runs_to', 'Partition', 'consensus']
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #aa2d1256
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #8dad6d4b
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,13 +31,14 @@ from hypgcd.discovery.space import (
     votes,
 )
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #2bdcf098
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #ac7c6a61
 @dataclass(frozen=True)
 class Problem:
     """The n points, and the terms of J."""
 
     space: Space
     Z: Floats  # (n, d) unit vectors
+    plain: Floats  # the embeddings, only centred and scaled to unit length
     y: Ints
     held_out: Floats  # the labelled points, each as if it had no label
     bursts: Ints
@@ -77,7 +78,7 @@ class Problem:
         """The (n, M) matrix P."""
         return self.anchors(self.Z, self.Z) if self.anchors else np.zeros_like(self.scores)
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #a3c3176f
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #e13f473d
 CANDIDATES = 4  # points ranked for each neighbour kept, since crowding changes their order
 CROWD = 10  # the fewest candidates; they measure the crowding when no neighbour votes
 _LEAST_TEMPERATURE = 1e-5  # where neighbours coincide; float32 cosines err by about 1e-7
@@ -134,6 +135,7 @@ def set_up(
     return Problem(
         space=space,
         Z=Z,
+        plain=unit((X - space.mean) / (np.ptp(X) or 1)).astype("f"),
         y=y,
         held_out=held_out,
         bursts=bursts,
@@ -149,7 +151,7 @@ def set_up(
         proportion=proportion,
     )
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #5c1ece5b
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #09c4b52e
 def with_bursts(problem: Problem, given: Ints) -> Problem:
     """Return the problem in which the `given` bursts vote, and are no neighbours of their own."""
     Z, bursts = problem.Z, all_bursts(given, problem.bursts)
@@ -267,7 +269,7 @@ def merge(problem: Problem, R: Floats, k: int) -> Floats:
     owner = next(islice(merges(problem, R), R.shape[1] - k, None))
     return np.ascontiguousarray(group_sums(R.T, owner, k).T)
 
-# %% ../../nbs/8_category_discovery/20_grouping.ipynb #ed5aa0bc
+# %% ../../nbs/8_category_discovery/20_grouping.ipynb #e1247a88
 _POOL, _POOL_PER_GROUP = 2000, 6  # starts are drawn from so many points, to bound the cost
 _OPPOSITE = 2.0  # the largest value of 1 - cos
 _KEEP = 0.8  # the share of the new groups that a step keeps; more would cost more steps

@@ -56,7 +56,7 @@ class Tuned:
 
 TUNED = Tuned()
 
-# %% ../../nbs/8_category_discovery/07_settings.ipynb #71729a4d
+# %% ../../nbs/8_category_discovery/07_settings.ipynb #00d1cd7d
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 WEIGHTS_FILE = files("hypgcd.discovery") / "weights.json"
