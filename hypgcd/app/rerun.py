@@ -30,15 +30,16 @@ from ..labels.sheets import WHOLE
 _Seen = tuple[list[str], list[Photo]]  # each row's id and photo
 _NO_PATH = re.compile(r"row-\d+")
 _ROUNDING = 2e-3  # of an embedding's length; float16 rounds each number by a quarter of this
+_OTHER_ARITHMETIC = 0.1  # likewise, between 8-bit passes of two processors or releases
 
 
-def _equal_rows(X: Floats, earlier: Floats) -> dict[int, int]:
+def _equal_rows(X: Floats, earlier: Floats, tolerance: float = _ROUNDING) -> dict[int, int]:
     """Return, for each row of `X` that has one, the row of `earlier` that equals it."""
     width = min(X.shape[1], earlier.shape[1])  # one of them may lack the layer summary
     X, earlier = X[:, :width], earlier[:, :width]
 
     def equal(rows: Floats) -> Floats:
-        return np.asarray(np.linalg.norm(X - rows, axis=1) <= _ROUNDING * np.linalg.norm(X, axis=1))
+        return np.asarray(np.linalg.norm(X - rows, axis=1) <= tolerance * np.linalg.norm(X, axis=1))
 
     nearest = np.arange(len(X))
     if len(X) != len(earlier) or not equal(earlier).all():
@@ -84,7 +85,12 @@ def _identify(
     if last and new and (old := [row for row, id in enumerate(last.ids) if id not in taken]):
         unmatched = [photos[row] for row in new] + [last.photos[row] for row in old]
         if not all(photo.file and photo.pixels for photo in unmatched):
-            for i, j in _equal_rows(features()[new], last.X[old]).items():
+            X, earlier = features()[new], last.X[old]
+            for i, j in _equal_rows(X, earlier, _OTHER_ARITHMETIC).items():
+                now, then = photos[new[i]], last.photos[old[j]]
+                if now.pixels and not then.pixels and now.path == then.path:
+                    ids[new[i]] = last.ids[old[j]]
+            for i, j in _equal_rows(X, earlier).items():
                 ids[new[i]] = last.ids[old[j]]
 
     for row in (row for row, id in enumerate(ids) if not id):
