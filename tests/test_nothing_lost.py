@@ -245,6 +245,20 @@ def test_a_copy_takes_over_the_label_of_one_that_is_discarded(run, junked):
         assert run(None)["spare.png"] == "red" and "No longer" not in run.printed
 
 
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize("spare_label", [{}, {"spare.png": "red"}])
+def test_the_last_copy_takes_over_the_label_of_several(run, together, spare_label):
+    for path in ("spare.png", "last.png"):
+        shutil.copy("photos/0-00.png", f"photos/{path}")
+    write_sheet(SHEET | spare_label)
+    run()
+    review = Review("result")
+    rows = [*map(review.paths.index, ("spare.png", "0-00.png"))]
+    for some in [rows] if together else np.c_[rows].tolist():
+        review.junk(some)
+    assert run() == SHEET | {"0-00.png": JUNK, "spare.png": JUNK, "last.png": "red"}
+
+
 def test_the_first_command_keeps_the_group_that_a_split_added(run):
     Review("result").label([3, 4], "red")
     run()

@@ -5,13 +5,14 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import test_release
 from test_discover import paint, read, write
 from test_review import retag, sizes
 
 from hypgcd import Review, discover, predict
-from hypgcd.app import quality
+from hypgcd.app import quality, rerun
 
 WRITTEN = Path(__file__).parent / "stored" / "results-dedae55" / "written"
 FOUND = json.loads((WRITTEN / "found.json").read_text())
@@ -66,6 +67,31 @@ def test_a_run_over_it_keeps_everything_even_after_new_tags(source, sheet, writt
     assert decided(labels(review)) == decided(FOUND["photos"]["steps"][2] | EDITED)
     assert sizes(review).keys() >= {"blue", "navy", "yellow"} and "red" not in sizes(review)
     assert review.refit()["vanished"] == []
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_new_tags_and_other_arithmetic_keep_a_decision_from_all_but_another_picture(
+    replaced, written, monkeypatch
+):
+    def moved(rows, known, last, features):
+        X = features()[:, : last.X.shape[1]].astype("f")
+        noise = np.random.default_rng(0).normal(size=X.shape[1])
+        axes = np.linalg.svd(X)[2][:-1]
+        noise -= noise @ axes.T @ axes  # so that it brings no other photo nearer
+        noise *= 0.3 / np.linalg.norm(noise)
+        return identify(rows, known, last, lambda: X + np.outer(np.linalg.norm(X, axis=1), noise))
+
+    identify = rerun._identify
+    monkeypatch.setattr(rerun, "_identify", moved)
+    if replaced:
+        shutil.copy("photos/green-7.png", "photos/grey-0.png")
+    for file in Path("photos").iterdir():
+        retag(file)
+    discover("photos", "labels.csv", out="result", clusters=7, **KEYS)
+    expected = decided(FOUND["photos"]["steps"][2] | EDITED)
+    if replaced:
+        del expected["grey-0.png"]
+    assert decided(labels(Review("result"))) == expected
 
 
 def test_reading_writes_nothing_and_unnamed_rows_keep_their_decisions(written):

@@ -57,10 +57,13 @@ def decide(state: LabelState, action: str, target: str, rows: Iterable[int]) -> 
         kept = {fit.ids[row] for row in others if state.label[row] != state.junk}
         photos = [photo for photo in photos if photo not in kept]
         spare = [row for row in chosen if fit.ids[row] in kept]
-        for row in (row for row in spare if state.status[row] != GUESS):
-            copies = fit.rows_of[fit.ids[row]]
-            if (state.status[copies] != GUESS).sum() == 1:
-                passed_on.append(Decision("edit", state.ids[state.label[row]], [fit.ids[row]]))
+        for photo in dict.fromkeys(fit.ids[row] for row in spare):
+            copies = fit.rows_of[photo]
+            junked = [row for row in copies if state.label[row] == state.junk]
+            labelled = [r for r in copies if state.status[r] != GUESS and r not in junked]
+            if len({*state.label[labelled]}) == 1 and chosen.keys() >= {*labelled}:
+                passed_on.append(Decision("edit", state.ids[state.label[labelled[0]]], [photo]))
+                spare += [row for row in junked if row not in chosen]
     marks = [Decision(action, JUNK, [fit.ids[row]], _place(fit, row)) for row in spare]
     return ([Decision(action, target, photos)] if photos else []) + passed_on + marks
 

@@ -16,7 +16,7 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from .collection import Collection, tell_skipped
 from .decisions import count_photos
-from .embeddings import Floats
+from .embeddings import Floats, Ints
 from .label_state import GUESS, LABELLING, LabelState, name_key, unused_id
 from .pictures import Photo, digest
 from .result import Result
@@ -30,21 +30,31 @@ from ..labels.sheets import WHOLE
 _Seen = tuple[list[str], list[Photo]]  # each row's id and photo
 _NO_PATH = re.compile(r"row-\d+")
 _ROUNDING = 2e-3  # of an embedding's length; float16 rounds each number by a quarter of this
-_OTHER_ARITHMETIC = 0.1  # likewise, between 8-bit passes of two processors or releases
+_OTHER_ARITHMETIC = 0.4  # likewise, between 8-bit passes of two processors or releases
+_TIE = 1.2  # distances within this factor cannot tell the frames of a burst apart
 
 
-def _equal_rows(X: Floats, earlier: Floats, tolerance: float = _ROUNDING) -> dict[int, int]:
-    """Return, for each row of `X` that has one, the row of `earlier` that equals it."""
+def _gaps(X: Floats, other: Floats) -> Floats:
+    """Return the distance from each row to its partner, as a share of the row's length."""
+    return np.asarray(np.linalg.norm(X - other, axis=1) / np.linalg.norm(X, axis=1).clip(1e-30))
+
+
+def _by_embedding(X: Floats, earlier: Floats, free: list[int], namesakes: Ints) -> Ints:
+    """Return the row of `earlier` that each row of `X` is, or -1.
+
+    That is an equal one of the `free` rows, or else the row's namesake, if it has one.
+    """
     width = min(X.shape[1], earlier.shape[1])  # one of them may lack the layer summary
-    X, earlier = X[:, :width], earlier[:, :width]
-
-    def equal(rows: Floats) -> Floats:
-        return np.asarray(np.linalg.norm(X - rows, axis=1) <= tolerance * np.linalg.norm(X, axis=1))
-
-    nearest = np.arange(len(X))
-    if len(X) != len(earlier) or not equal(earlier).all():
-        nearest = pairwise_distances_argmin(X, earlier)
-    return {int(row): int(nearest[row]) for row in np.flatnonzero(equal(earlier[nearest]))}
+    X, earlier = X[:, :width].astype("f"), earlier[:, :width].astype("f")
+    nearest = np.array(free)
+    if len(X) != len(free) or (_gaps(X, earlier[free]) > _ROUNDING).any():
+        nearest = nearest[pairwise_distances_argmin(X, earlier[free])]
+    found = np.where(_gaps(X, earlier[nearest]) <= _ROUNDING, nearest, -1)
+    if len(rows := np.flatnonzero((found < 0) & (namesakes >= 0))):
+        least = _gaps(X[rows], earlier[pairwise_distances_argmin(X[rows], earlier)])
+        near = _gaps(X[rows], earlier[namesakes[rows]]) <= (_TIE * least).clip(0, _OTHER_ARITHMETIC)
+        found[rows[near]] = namesakes[rows[near]]
+    return found
 
 # %% ../../nbs/internals/5_app/55_rerun.ipynb #6557e1b9
 def _completed(photo: Photo, known: Photo) -> Photo:
@@ -85,13 +95,11 @@ def _identify(
     if last and new and (old := [row for row, id in enumerate(last.ids) if id not in taken]):
         unmatched = [photos[row] for row in new] + [last.photos[row] for row in old]
         if not all(photo.file and photo.pixels for photo in unmatched):
-            X, earlier = features()[new], last.X[old]
-            for i, j in _equal_rows(X, earlier, _OTHER_ARITHMETIC).items():
-                now, then = photos[new[i]], last.photos[old[j]]
-                if now.pixels and not then.pixels and now.path == then.path:
-                    ids[new[i]] = last.ids[old[j]]
-            for i, j in _equal_rows(X, earlier).items():
-                ids[new[i]] = last.ids[old[j]]
+            at = {last.photos[row].path: row for row in old if not last.photos[row].pixels}
+            namesakes = [at.get(photos[row].path, -1) if photos[row].pixels else -1 for row in new]
+            same = _by_embedding(features()[new], last.X, old, np.array(namesakes))
+            for row, then in zip(new, same, strict=True):
+                ids[row] = last.ids[then] if then >= 0 else ""
 
     for row in (row for row, id in enumerate(ids) if not id):
         photo = photos[row]
