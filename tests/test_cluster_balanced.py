@@ -6,10 +6,7 @@
 import torch
 
 from hypgcd.cluster.balanced import _balance, balanced_kmeans, hierarchical_labels
-from hypgcd.cluster.lloyd import (
-    Points,
-    nearest,
-)
+from hypgcd.cluster.lloyd import Points, nearest
 from hypgcd.cluster.metrics import gcd_accuracy
 from hypgcd.geometry import Euclidean, Lorentz, Poincare, Sphere
 

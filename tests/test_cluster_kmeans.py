@@ -44,6 +44,16 @@ def test_inertia_is_as_low_as_scikit_learns():
     assert KMeans(20, random_state=0).fit(X).inertia_ < 1.01 * peer.inertia_
 
 
+def test_new_groups_grow_in_a_strongly_curved_space():
+    v, truth = make_blobs(400, 256, centers=10, cluster_std=20, random_state=0)
+    X = Lorentz(1.0).embed(torch.tensor(v), 2.3)
+    y = np.where((truth < 5) & (np.arange(400) % 2 == 0), truth, -1)
+    fair, published = (KMeans(10, Lorentz(1.0), 3, 200, 0, fair_start=f) for f in (True, False))
+    assert np.bincount(published.fit_predict(X, y))[5:].max() == 1
+    assert np.bincount(fair.fit_predict(X, y))[5:].min() > 20
+    assert fair.inertia_ < published.inertia_
+
+
 def test_new_groups_follow_the_largest_id():
     # 1. The known classes, and then the next two numbers.
     model = KMeans(4, n_init=1, random_state=0).fit([[0], [1], [2], [3]], [7, 3, -1, -1])

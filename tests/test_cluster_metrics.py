@@ -48,6 +48,11 @@ def test_containers_and_mistakes():
         (([0, math.nan], [0, 1], [0]), "NaN"),
         (([0, 1], [0, 1], 1), "collection"),
         ((["0", "1"], [0, 1], [0]), "strings"),
+        ((pd.DataFrame([0, 1]), pd.DataFrame([1, 1]), [0]), "one-dimensional"),
+        (({0: 0, 1: 1}, {0: 1, 1: 1}, [0]), "dict"),
+        (([0, 1], [0, 1], np.array([True, False])), "mask"),
+        ((pd.array([0, None]), [0, 1], [0]), "gap"),
+        ((np.ma.masked_equal([0, 1], 1), [0, 1], [0]), "gap"),
     ]:
         with pytest.raises(UserError, match=message):
             gcd_accuracy(*arguments)

@@ -66,5 +66,13 @@ def test_too_few_labels_give_no_estimate():
     X, y, truth = toy_collection([10] * 4, known=1)
     for labels in (None, y, np.where(np.arange(40) % 10, -1, truth)):
         assert audit(CategoryDiscovery(4, 0).fit(X, labels), X, labels) is None
+
+
+def test_other_rows_or_labels_than_the_fitted_ones_are_refused():
+    X, y, _ = toy_collection([10] * 4, known=2)
+    model = CategoryDiscovery(4, 0).fit(X, y)
+    for rows, labels in [(X[:20], y[:20]), (X[::-1], y), (X[::-1], y[::-1]), (X, y[::-1])]:
+        with pytest.raises(UserError, match="was fitted on"):
+            audit(model, rows, labels)
     with pytest.raises(UserError, match="was fitted on"):
-        audit(CategoryDiscovery(4, 0).fit(X, y), X[:20], y[:20])
+        audit(CategoryDiscovery(), X, y)

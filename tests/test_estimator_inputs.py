@@ -5,12 +5,13 @@ import warnings
 from unittest import SkipTest, mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import make_blobs
 from sklearn.metrics import homogeneity_score
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
-from hypgcd import CategoryDiscovery, UserError, gcd_accuracy
+from hypgcd import CategoryDiscovery, KMeans, UserError, gcd_accuracy
 from hypgcd.cluster.inputs import encode_labels
 from hypgcd.discovery.space import toy_collection
 
@@ -59,6 +60,49 @@ def test_refusals_and_warnings():
         assert CategoryDiscovery(random_state=0, max_clusters=5).fit(X, y).k_at_bound_
     with pytest.warns(UserWarning, match="only 2 of"):
         assert CategoryDiscovery(4, 0).fit(X[[0, 1] * 5]).n_clusters_ == 2
+
+
+def test_a_refused_refit_leaves_the_last_fit_whole():
+    X, y, _ = toy_collection([20] * 4, known=2)
+    model = CategoryDiscovery(random_state=0).fit(X, y)
+    before = model.predict_proba(X)
+    with pytest.raises(UserError, match="n_init"):
+        model.set_params(n_init=0).fit(X[::-1], y)
+    assert np.array_equal(model.predict_proba(X), before)
+
+
+@pytest.mark.parametrize("estimator", [CategoryDiscovery, KMeans])
+def test_what_is_masked_is_never_read(estimator):
+    X, y, truth = toy_collection([20] * 4, known=2)
+    model = estimator(4, random_state=0)
+    masked = model.fit_predict(X, np.ma.masked_array(truth, y < 0))
+    assert np.array_equal(masked, model.fit_predict(X, y))
+    with pytest.raises(UserError, match="masked"):
+        model.fit(np.ma.masked_greater(X, 3), y)
+
+
+def test_the_state_keeps_the_names_of_the_columns():
+    X, y, _ = toy_collection([20] * 4, known=2)
+    table = pd.DataFrame(X).add_prefix("x")
+    model = CategoryDiscovery(4, 0).fit(table, y)
+    restored = CategoryDiscovery.from_state(*model.to_state())
+    assert np.array_equal(restored.predict(table), model.predict(table))
+    with pytest.raises(ValueError, match="same order"):
+        restored.predict(table.iloc[:, ::-1])
+
+
+def test_near_duplicates_do_not_chain_the_given_bursts_into_a_giant():
+    X, y, _ = toy_collection([30] * 6, known=3)
+    X, y, trays = np.r_[X, X + 0.01], np.r_[y, y], np.random.default_rng(0).permutation(360) % 30
+    model = CategoryDiscovery(6, 0).fit(X, y, trays)
+    assert len(set(trays[model.suggest(30)])) == len(set(model.bursts_)) == 30
+
+
+def test_a_warm_refit_with_the_same_labels_keeps_its_sample():
+    X, y, _ = toy_collection([100] * 8, known=6)
+    model = CategoryDiscovery(8, 0, max_samples=200, warm_start=True)
+    first, second = (len(model.fit(X, y).to_state()[0]["reference"]) for _ in range(2))
+    assert first == second
 
 
 def test_degenerate_inputs():

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch.testing import assert_close
 
-from hypgcd.cluster.lloyd import _KEEP_BYTES, Points, _greedy, lloyd
+from hypgcd.cluster.lloyd import _KEEP_BYTES, Points, _greedy, fair_round, lloyd
 from hypgcd.geometry import Euclidean, Klein, Lorentz, Poincare, Sphere
 
 
@@ -78,6 +78,18 @@ def test_seeding_finds_the_new_groups():
     assert sorted(truth[y < 0][plain_seeds(X[y < 0], known, uniform)].tolist()) == [3, 4, 5, 6, 7]
 
 
+def plain_fair_round(X, y, centres, geometry):
+    def costs(others):
+        chords = geometry.lift(X)[:, None] - geometry.lift(others)
+        return (chords.square() * geometry.signature(chords)).sum(2)
+
+    table = costs(centres)
+    for k in y[y >= 0].unique():
+        table[:, k] = costs(X[y == k]).mean(1)
+    labels = torch.where(y >= 0, y, table.argmin(1))
+    return torch.stack([geometry.centroid(X[labels == k]) for k in range(len(centres))])
+
+
 def test_fast_lloyd_equals_plain_lloyd():
     for geometry in GEOMETRIES:
         for known in (0, 3):
@@ -88,6 +100,13 @@ def test_fast_lloyd_equals_plain_lloyd():
                     fast = lloyd(Points(X, y, geometry), geometry.lift(X[-12:]), 200)
                 assert fast.n_iter > 3 and torch.equal(fast.labels, labels)
                 assert_close(geometry.unlift(fast.centres), centres, atol=1e-11, rtol=0)
+
+
+def test_the_fast_fair_round_equals_the_plain_one():
+    for geometry in GEOMETRIES:
+        X, y, _ = blobs(geometry, noise=0.8)
+        fast = fair_round(Points(X, y, geometry), geometry.lift(X[-12:]))
+        assert_close(geometry.unlift(fast), plain_fair_round(X, y, X[-12:], geometry))
 
 
 def test_fast_seeding_equals_plain_seeding():

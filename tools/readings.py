@@ -51,7 +51,7 @@ def measure(run: Run, name: str) -> float:
     if what == "k":
         return estimate_k(x, y, geometry, random_state=seed).k
     k, starts = run.metrics["clusters"]["n"], run.parameters["kmeans_starts"]
-    labels = KMeans(k, geometry, starts, random_state=seed).fit_predict(x, y)
+    labels = KMeans(k, geometry, starts, random_state=seed, fair_start=False).fit_predict(x, y)
     scored = (y < 0) & (truth >= 0)
     return gcd_accuracy(truth[scored], labels[scored.numpy()], []).all
 

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['balanced_kmeans', 'hierarchical_labels']
 
-# %% ../../nbs/3_clustering/40_balanced.ipynb #533571c0
+# %% ../../nbs/3_clustering/40_balanced.ipynb #af4e5157
 import math
 from functools import partial
 
 import torch
 from torch import Tensor
 
-from .inputs import check_n_clusters
+from ..basics import UserError
+from .inputs import check_n_clusters, encode_labels
 from .kmeans import as_geometry, as_points
 from hypgcd.cluster.lloyd import (
     Clusters,
@@ -60,7 +61,7 @@ def _two_phases(points: Points, balance: bool, start: Tensor) -> Solution:
             found = nearest_again(points, centres, moved, found)
     return lloyd(points, centres, _ROUNDS)
 
-# %% ../../nbs/3_clustering/40_balanced.ipynb #e195509a
+# %% ../../nbs/3_clustering/40_balanced.ipynb #d3d37929
 def balanced_kmeans(
     X: Tensor,
     y: Tensor,
@@ -77,7 +78,11 @@ def balanced_kmeans(
     """
     geometry = as_geometry(geometry)
     X = as_points(X, geometry)
-    points, k = Points(X, y.to(X.device), geometry.to(X.device)), check_n_clusters(n_clusters, y)
+    codes, known = encode_labels(y, len(X))
+    if known.tolist() != [*range(len(known))]:
+        raise UserError("y must number the known classes from 0, without a gap.")
+    points = Points(X, torch.from_numpy(codes).to(X.device), geometry.to(X.device))
+    k = check_n_clusters(n_clusters, codes)
     best = best_of(points, k, n_init, seed, partial(_two_phases, points, balance))
     return best.labels, geometry.unlift(best.centres).to(torch.promote_types(X.dtype, torch.float))
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['as_points', 'as_geometry', 'assign', 'KMeans']
 
-# %% ../../nbs/3_clustering/20_kmeans.ipynb #c9374cb7
+# %% ../../nbs/3_clustering/20_kmeans.ipynb #2e3427c1
 import copy
 import warnings
 from typing import Any, Self
@@ -14,26 +14,29 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
 from ..basics import UserError
-from .inputs import as_count, as_seed, check_n_clusters, class_ids, encode_labels
-from .lloyd import Points, best_of, blocks, lloyd
+from hypgcd.cluster.inputs import (
+    as_count,
+    as_seed,
+    as_table,
+    check_n_clusters,
+    class_ids,
+    encode_labels,
+)
+from .lloyd import Points, Solution, best_of, blocks, fair_round, lloyd
 from ..geometry import Euclidean, Geometry
 
-# %% ../../nbs/3_clustering/20_kmeans.ipynb #13cd0d71
+# %% ../../nbs/3_clustering/20_kmeans.ipynb #5676b105
 def as_points(X: Any, geometry: Geometry | None = None, fitted: Any = None) -> Tensor:
     """Check X and return it as an (n, d) tensor of its own dtype, which must not be written to.
 
     The points must lie on `geometry`, and have the width that the estimator `fitted` was fitted on.
     """
     if not isinstance(X, Tensor):
-        try:
-            X = check_array(X, ensure_all_finite=False, input_name="X")
-        except ValueError as error:
-            raise UserError(f"X must be a table of numbers, one row a point. {error}") from None
+        X = as_table(X)
         if X.dtype.kind not in "biuf" or not X.dtype.isnative or X.itemsize > 8:
             X = X.astype(np.float64)
         if any(stride < 0 or stride % X.itemsize for stride in X.strides):
@@ -87,7 +90,7 @@ def assign(X: Tensor, centres: Tensor, geometry: Geometry) -> Tensor:
         labels[rows] = torch.addmm(bias, x, weight.T).argmin(1)
     return labels
 
-# %% ../../nbs/3_clustering/20_kmeans.ipynb #9fb10ad1
+# %% ../../nbs/3_clustering/20_kmeans.ipynb #b0ffb8ed
 class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """K-Means in any geometry; semi-supervised if `fit` is given labels.
 
@@ -103,6 +106,9 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         An integer, a NumPy generator, or None for a fresh seed.
     init
         Starting centres, (n_clusters, d) in the order of `classes_`, for a single run.
+    fair_start
+        Whether the first round of a k-means++ start takes away the known centres' advantage.
+        False gives the published algorithm, which can leave new groups with one row each.
 
     Attributes
     ----------
@@ -119,6 +125,8 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         The rounds that the best start took.
     """
 
+    fair_start = True  # it is absent from earlier pickles
+
     def __init__(
         self,
         n_clusters: int,
@@ -128,6 +136,7 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         random_state: Any = None,
         *,
         init: Any = None,
+        fair_start: bool = True,
     ) -> None:
         self.n_clusters = n_clusters
         self.geometry = geometry
@@ -135,6 +144,7 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.max_iter = max_iter
         self.random_state = random_state
         self.init = init
+        self.fair_start = fair_start
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X, on its device; -1 in `y` marks an unlabelled row."""
@@ -144,8 +154,12 @@ class KMeans(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         codes, known = encode_labels(y, len(X))
         k = check_n_clusters(self.n_clusters, codes)
         points = Points(X, torch.from_numpy(codes).to(X.device), geometry.to(X.device))
+
+        def refine(start: Tensor) -> Solution:
+            return lloyd(points, fair_round(points, start) if self.fair_start else start, max_iter)
+
         if self.init is None:
-            best = best_of(points, k, n_init, seed, lambda start: lloyd(points, start, max_iter))
+            best = best_of(points, k, n_init, seed, refine)
         else:
             start = as_points(self.init, geometry).to(X.device, torch.float64)
             if start.shape != (shape := (self.n_clusters, X.shape[1])):

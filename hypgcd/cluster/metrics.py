@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['contingency', 'best_matching', 'Accuracy', 'gcd_accuracy', 'matched_accuracy']
 
-# %% ../../nbs/1_start/20_evaluation.ipynb #4665e410
+# %% ../../nbs/1_start/20_evaluation.ipynb #0ebb9214
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,17 +29,18 @@ def best_matching(table: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.in
     rows, columns = linear_sum_assignment(table, maximize=True)
     return rows, columns
 
-# %% ../../nbs/1_start/20_evaluation.ipynb #9ced9311
+# %% ../../nbs/1_start/20_evaluation.ipynb #70ecdbbd
 def _ids(values: Any, name: str) -> list[Hashable]:
     """Turn an array, tensor or other collection into plain Python ids."""
+    values = np.asarray(values) if hasattr(values, "columns") else values
     values = values.tolist() if hasattr(values, "tolist") else values
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise UserError(f"{name} must be a collection of class ids, not {values!r}.")
     ids = [value.tolist() if hasattr(value, "tolist") else value for value in values]
     if not all(isinstance(value, Hashable) for value in ids):
         raise UserError(f"{name} must be one-dimensional: one class id for each entry.")
-    if any(isinstance(value, float) and math.isnan(value) for value in ids):
-        raise UserError(f"{name} contains NaN; leave out the samples that have no class.")
+    if any(value is None or (value == value) is not True for value in ids):
+        raise UserError(f"{name} contains NaN or a gap; leave out the samples that have no class.")
     return ids
 
 
@@ -48,7 +49,7 @@ def _number(ids: list[Hashable]) -> tuple[NDArray[np.int64], list[Hashable]]:
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(i, len(seen)) for i in ids], dtype=np.int64), list(seen)
 
-# %% ../../nbs/1_start/20_evaluation.ipynb #c8aa88aa
+# %% ../../nbs/1_start/20_evaluation.ipynb #4cd235e1
 class Accuracy(NamedTuple):
     """Fractions correct among all samples, the known classes and the others; NaN if none."""
 
@@ -68,6 +69,8 @@ def gcd_accuracy(y_true: Any, y_pred: Any, known_classes: Any) -> Accuracy:
     known_classes
         The ids in `y_true` that count as Old.
     """
+    if isinstance(y_true, Mapping | Set) or isinstance(y_pred, Mapping | Set):
+        raise UserError("y_true and y_pred must list the samples in order; pass no dict or set.")
     rows, classes = _number(_ids(y_true, "y_true"))
     columns, clusters = _number(_ids(y_pred, "y_pred"))
     known = set(_ids(known_classes, "known_classes"))
@@ -76,6 +79,8 @@ def gcd_accuracy(y_true: Any, y_pred: Any, known_classes: Any) -> Accuracy:
     kinds = [{isinstance(i, str) for i in ids} for ids in (known, classes)]
     if all(kinds) and kinds[0].isdisjoint(kinds[1]):
         raise UserError("One of y_true and known_classes holds strings, the other numbers.")
+    if bool in map(type, known) and bool not in map(type, classes):
+        raise UserError("known_classes must list class ids, and not be a mask of booleans.")
 
     counts = contingency(rows, columns, (len(classes), len(clusters)))
     return matched_accuracy(counts, np.array([c in known for c in classes], dtype=bool))

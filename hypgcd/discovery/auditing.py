@@ -121,7 +121,10 @@ class Audit:
     precision: float | None = None
     precision_range: tuple[float, float] | None = None
 
-# %% ../../nbs/8_category_discovery/60_audit.ipynb #54e55442
+# %% ../../nbs/8_category_discovery/60_audit.ipynb #1e5498f1
+_OTHER_DATA = "audit needs the X and y that the model was fitted on, in the same order."
+
+
 def audit(
     model: CategoryDiscovery, X: Any, y: Any, random_state: Any = 0, groups: Any = None
 ) -> Audit | None:
@@ -131,12 +134,15 @@ def audit(
     A burst is hidden whole; `groups` defaults to the model's `bursts_`.
     Returns None if fewer than two classes are known, or if none has two labels.
     """
-    X = as_rows(X, fitted=model)
+    X = as_rows(X)
     codes, ids = encode_labels(y, len(X))
-    if len(getattr(model, "labels_", ())) != len(X) or not np.isin(ids, model.known_classes_).all():
-        raise UserError("audit needs the X and y that the model was fitted on.")
+    if len(getattr(model, "labels_", ())) != len(X):
+        raise UserError(_OTHER_DATA)
     rng = np.random.default_rng(as_seed(random_state))
     seen = observe(X, codes, getattr(model, "bursts_", None) if groups is None else groups)
+    same_rows = not model._memory or np.array_equal(model._memory.digests, seen.digests)
+    if not same_rows or (model.labels_[codes >= 0] != ids[codes[codes >= 0]]).any():
+        raise UserError(_OTHER_DATA)
     sample = sample_rows(seen.y, model.max_samples, rng)
     points, given = seen.points(sample), seen.y[sample]
     labels = given[given >= 0]

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['CategoryDiscovery']
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #5cd523ff
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #9731dc49
+import copy
 import numbers
 import warnings
 from collections.abc import Callable, Mapping
@@ -59,7 +60,7 @@ def _count(value: Any, name: str, least: int = 1) -> int | None:
     auto = isinstance(value, str) and value == "auto"
     return None if auto else as_count(value, f'{name}, unless it is "auto",', least)
 
-# %% ../../nbs/8_category_discovery/50_estimator.ipynb #feb79cb0
+# %% ../../nbs/8_category_discovery/50_estimator.ipynb #6897ea83
 _MAX_SAMPLES = 15_000  # the neighbour search is quadratic in the rows that are fitted
 _ROWS_PER_CLASS = 10  # the sample grows beyond that if a class would have fewer
 _WORK, _LEAST_RUNS, _MOST_RUNS = (
@@ -106,8 +107,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         Groups are found on about this many rows at most (or 10 for each class, if that is more).
     warm_start
         If true, a `fit` on the same rows (in any order) continues the last one, also after
-        pickling, and looks for no further groups. If rows were added or a parameter was changed,
-        it searches afresh. Either way, if most rows were in the last fit, ids behave as follows.
+        pickling, and looks for no further groups. If rows were added, or a parameter from
+        `n_clusters` to `max_samples` other than the seed was changed, it searches afresh.
+        Either way, if most rows were in the last fit, ids behave as follows.
 
         - A known class always has the id that `y` gives it.
         - A new group keeps its id if it and a new group of the last fit each hold more than half
@@ -131,7 +133,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         class, and its confidence says how well the other rows support that.
     bursts_
         Each row's burst. Rows share one if they have the same id in `groups`, or were found to
-        be near-duplicates. The rows of a burst may still get different answers.
+        be near-duplicates and that does not chain a quarter of all rows. The rows of a burst
+        may still get different answers.
     classes_, known_classes_, n_clusters_
         The known ids, sorted, then the new groups' ids, in rising order (largest group first, in a
         cold fit); the former; the count.
@@ -154,6 +157,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
     classes_: Ints
     cluster_centers_: Floats
     labels_: Ints
+    feature_names_in_: NDArray[np.object_]
     _memory: Memory | None = None  # these are absent from the earliest pickles
     _anchors: Anchors | None = None
     _stability = 0.7  # of the last search; this is a usual value
@@ -193,6 +197,12 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         Rows with the same id in `groups` are a burst, such as the frames of a video. They are
         drawn to one answer as far as they look alike. A missing or negative id is no burst.
         """
+        fitted = copy.copy(self)  # so that a fit which is refused or interrupted spoils nothing
+        fitted._fit(X, y, groups)
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def _fit(self, X: Any, y: Any, groups: Any) -> None:
         table, X = X, as_rows(X)
         codes, known = encode_labels(y, len(X))
         k = self._check(codes)
@@ -234,11 +244,11 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         )
         self._questions = Questions.about(seen, sample, problem, labels, sure)
         leaders = sample[np.unique(problem.bursts, return_index=True)[1]]
-        self.bursts_ = join(seen.bursts, sample, leaders[problem.bursts])[seen.place]
+        joined = join(seen.bursts, sample, leaders[problem.bursts])
+        self.bursts_ = without_giants(joined, seen.bursts)[seen.place]
         self.confidence_ = sure[seen.place]
         self.labels_ = np.where(self._alone(seen), -1, self.classes_[labels])[seen.place]
         validate_data(self, table, skip_check_array=True)  # notes the names of the columns
-        return self
 
     def _check(self, y: NDArray[np.int64]) -> int | None:
         """Check the parameters, and return K if it is given."""
@@ -260,8 +270,9 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
             return sample_rows(seen.y, size, rng)
         fitted = np.flatnonzero(warm.ballots[0] >= 0)
         added = np.flatnonzero((seen.y[seen.place] >= 0) & ~warm.labelled)
-        rows = np.r_[fitted, rng.permutation(added)[:size]]
-        return np.union1d(seen.place[rows], np.unique(seen.y, return_index=True)[1])
+        chosen = seen.place[np.r_[fitted, rng.permutation(added)[:size]]]
+        labels, firsts = np.unique(seen.y, return_index=True)
+        return np.union1d(chosen, firsts[~np.isin(labels, seen.y[chosen])])
 
     def _set_up(
         self, seen: Observations, sample: Ints, rng: np.random.Generator
@@ -322,7 +333,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         )
         if self.k_bound_ > most:
             warnings.warn(
-                f"The distinct unlabelled rows allow only {most} of n_clusters={k}.", stacklevel=3
+                f"The distinct unlabelled rows allow only {most} of n_clusters={k}.", stacklevel=4
             )
         bound = min(self.k_bound_, most)
         n_runs = self._n_runs(problem, bound)
@@ -338,7 +349,7 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
                 f"The search for K ended at its bound of {bound}, so there may be more "
                 "groups. Raise max_clusters, or give n_clusters. If the rows come in long bursts "
                 "of near-duplicates, use one row of each.",
-                stacklevel=3,
+                stacklevel=4,
             )
         return best.problem, runs
 
@@ -496,6 +507,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
         values.update(
             leave_loners=bool(self.leave_loners), summary_columns=int(self.summary_columns)
         )
+        if hasattr(self, "feature_names_in_"):
+            values["feature_names_in"] = self.feature_names_in_.tolist()
         if self._anchors:
             arrays.update({f"anchor_{name}": a for name, a in vars(self._anchors).items()})
         if memory := self._memory:
@@ -532,6 +545,8 @@ class CategoryDiscovery(ClusterMixin, TransformerMixin, NamedOutputs, BaseEstima
                 self.set_params(**dict(zip(_SETTINGS, self._memory.settings[1:], strict=True)))
             self.k_scores_ = dict(values["k_scores"])
             self.predict(self._space.mean[None])
+            if "feature_names_in" in values:
+                self.feature_names_in_ = np.array(values["feature_names_in"], object)
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise UserError(f"The saved groups are damaged ({error!r}); fit them again.") from None
         return self

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.utils import check_array
 
 from ..basics import UserError
+from ..cluster.inputs import as_table
 from .settings import Floats, Ints
 
 # %% ../../nbs/8_category_discovery/08_observations.ipynb #17e8c499
@@ -35,10 +35,7 @@ def as_rows(X: Any, fitted: Any = None) -> Floats:
     if hasattr(X, "detach"):
         X = X.detach().cpu().to_dense()
         X = (X.float() if X.element_size() < 4 else X).numpy()  # NumPy has no bfloat16
-    try:
-        rows: Floats = check_array(X, ensure_all_finite=False, input_name="X")
-    except ValueError as error:
-        raise UserError(f"X must be a table of numbers, one row a point. {error}") from None
+    rows: Floats = as_table(X)
     if rows.dtype not in ("e", "f", "d"):
         rows = rows.astype(float)
     if fitted is not None and rows.shape[1] != fitted.n_features_in_:

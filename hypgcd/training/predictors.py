@@ -84,7 +84,7 @@ class NearestCentre(Predictor):
     def cluster(self, x: Tensor, y: Tensor, k: int) -> tuple[Tensor, Tensor]:
         """Return the labels of the points and the centres, known classes first."""
         model = KMeans(k, self.geometry, self.config.kmeans_starts, random_state=self.config.seed)
-        model.fit(_placed(x, k), y)
+        model.set_params(fair_start=False).fit(_placed(x, k), y)  # as the papers have it
         return torch.as_tensor(model.labels_), torch.as_tensor(model.cluster_centers_)
 
     def fit(self, h: Tensor, y: Tensor, n_clusters: int | None) -> Tensor:
