@@ -70,7 +70,8 @@ def fit(
 
 def cluster(z: Tensor, geometry: Geometry | None = None) -> Tensor:
     """Return the labels that semi-supervised K-Means gives to the embedded images."""
-    return torch.as_tensor(KMeans(K, geometry, random_state=0).fit(z, Y).labels_)
+    published = KMeans(K, geometry, random_state=0, fair_start=False)
+    return torch.as_tensor(published.fit(z, Y).labels_)
 
 
 def score(*predictions: Tensor) -> dict[str, float]:
