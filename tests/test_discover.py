@@ -245,6 +245,10 @@ def test_a_box_is_embedded_and_drawn_and_an_empty_frame_is_set_aside(keys, tmp_p
     )  # yellow, on red and blue
     predict(out, folder, out=tmp_path / "more.csv", boxes=boxes)
     assert [row["label"] for row in read(tmp_path / "more.csv").values()] == [*labels.values()][:12]
+    empty = [entry | {"detections": []} for entry in found] + [found[0] | {"file": "other.png"}]
+    (none := tmp_path / "empty.json").write_text(json.dumps({"images": empty}))
+    with pytest.raises(UserError, match="found every photo"):
+        predict(out, folder, out=tmp_path / "more.csv", boxes=none)
     with pytest.raises(UserError, match="give its file with --boxes"):
         predict(out / "model", folder, out=tmp_path / "more.csv")
     with pytest.raises(UserError, match="Give --boxes again"):

@@ -259,6 +259,69 @@ def test_the_last_copy_takes_over_the_label_of_several(run, together, spare_labe
     assert run() == SHEET | {"0-00.png": JUNK, "spare.png": JUNK, "last.png": "red"}
 
 
+def test_a_withdrawn_edit_junks_only_the_spare_copy(run):
+    shutil.copy("photos/0-00.png", "photos/spare.png")
+    run()
+    review = Review("result")
+    review.junk([review.paths.index("spare.png")])
+    opened = TABLE.read_bytes()
+    edit({"0-00.png": "green"})
+    assert run()["0-00.png"] == "green"
+    TABLE.write_bytes(opened)
+    assert run() == SHEET | {"spare.png": JUNK}
+
+
+def test_the_last_copy_is_no_spare_one(run):
+    shutil.copy("photos/0-00.png", "photos/kept.png")
+    run()
+    review = Review("result")
+    review.junk([review.paths.index("0-00.png")])
+    os.replace("photos/kept.png", "photos/0-00.png")
+    assert run() == SHEET
+
+
+def test_confirming_a_copy_in_bulk_leaves_a_given_label_given(run):
+    shutil.copy("photos/0-00.png", "photos/spare.png")
+    run()
+    review = Review("result")
+    review.confirm([*map(review.paths.index, ("spare.png", "0-04.png", "0-00.png"))])
+    assert review.describe([review.paths.index("0-00.png")])[0]["checked"] == "given"
+
+
+def test_letters_that_a_spreadsheet_cannot_save_are_no_edit(run):
+    sheet = {path: {"red": "红", "green": "绿"}[name] for path, name in SHEET.items()}
+    write_sheet(sheet)
+    run()
+    edit({"2-00.png": "blue", "2-01.png": "红"})
+    TABLE.write_bytes(TABLE.read_text("utf-8-sig").encode("cp1252", "replace"))
+    assert run() == sheet | {"2-00.png": "blue"} and "2-01.png ('?' lost" in run.printed
+
+
+def test_our_own_sidecars_give_back_the_labels_and_no_guess(run):
+    Review("result").export("sidecars", "sidecars")
+    shutil.copytree("sidecars", "photos", dirs_exist_ok=True)
+    for parent in ([], ["class"]):
+        shutil.rmtree("result")
+        assert run(None, "--keywords", *parent) == SHEET
+
+
+def test_predict_follows_the_table_and_refuses_a_merge_that_was_undone(run):
+    def predicted():
+        predict("result", "photos", out="more.csv", device="cpu")
+        return {path: row["label"] for path, row in read("more.csv").items()}
+
+    TABLE.write_text(TABLE.read_text("utf-8").replace("green", "moss"), "utf-8")
+    assert predicted()["1-00.png"] == "moss"
+    review = Review("result")
+    review.name(label_of("2-00.png"), "red")
+    review.refit()
+    review.undo()
+    with pytest.raises(UserError, match="undone"):
+        predicted()
+    review.refit()
+    assert predicted()["2-00.png"] != "red"
+
+
 def test_the_first_command_keeps_the_group_that_a_split_added(run):
     Review("result").label([3, 4], "red")
     run()

@@ -164,6 +164,8 @@ def crop(rows: Collection, file: Path, labelled: Iterable[str] = ()) -> Collecti
     given = zip(rows.paths, rows.given.labels, strict=True)
     labelled = {*labelled, *(path for path, label in given if label and path not in shared)}
     stays = [row for row, path in enumerate(rows.paths) if boxes[row] or path in labelled]
+    if not stays:
+        raise UserError(f"By {file}, the detector found every photo in {rows.place} empty.")
     for row, path in enumerate(rows.paths):  # a sequence's label holds where something is seen
         if path in shared and boxes[row] not in (None, WHOLE):
             rows.given.labels[row] = shared[path]

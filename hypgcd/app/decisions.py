@@ -27,7 +27,7 @@ _LONGEST_NAME = 120  # characters; a species with its authority fits, and a para
 
 def class_name(state: LabelState, typed: str, besides: int | None = None) -> str:
     """Return a typed name as it is to be kept: in the spelling of its class, if that exists."""
-    name = tidy(typed).encode(errors="replace").decode()
+    name = tidy(str(typed)).encode(errors="replace").decode()
     if (group := state.find(name)) not in (None, besides):
         return state.names[group]
     if not merge_labels([name], [])[0] or (state.fit.foreign and not plain_label(name)):
@@ -64,6 +64,10 @@ def decide(state: LabelState, action: str, target: str, rows: Iterable[int]) -> 
             if len({*state.label[labelled]}) == 1 and chosen.keys() >= {*labelled}:
                 passed_on.append(Decision("edit", state.ids[state.label[labelled[0]]], [photo]))
                 spare += [row for row in junked if row not in chosen]
+    if action == "bulk":  # it must not weaken the given label of a copy
+        firm = (r for r in others if state.status[r] > BULK and state.ids[state.label[r]] == target)
+        if target != JUNK and (given := list(dict.fromkeys(fit.ids[row] for row in firm))):
+            passed_on.append(Decision("edit", target, given))
     marks = [Decision(action, JUNK, [fit.ids[row]], _place(fit, row)) for row in spare]
     return ([Decision(action, target, photos)] if photos else []) + passed_on + marks
 

@@ -25,6 +25,7 @@ from .result import EXPORTS, Result
 from .store import JUNK, printable
 from .table import export_of
 from ..basics import UserError, atomic, writing
+from ..labels.folders import GUESS_KEYWORD
 from ..labels.names import tidy
 
 # %% ../../nbs/internals/5_app/66_export.ipynb #1db4bba9
@@ -59,7 +60,7 @@ _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 def sidecar(label: str, checked: str) -> str:
     """Return the XMP of one photo."""
     keywords = {} if is_unnamed(label) or label == JUNK else {"class": _NOT_XML.sub(" ", label)}
-    keywords["hypgcd"] = "hypgcd guess" if checked == "no" else f"hypgcd checked: {checked}"
+    keywords["hypgcd"] = GUESS_KEYWORD if checked == "no" else f"hypgcd checked: {checked}"
     return TEMPLATES.get_template("sidecar.xmp").render(keywords=keywords, rejected=label == JUNK)
 
 

@@ -146,7 +146,8 @@ class LabelState:
     def _apply(self, decision: Decision, rows: Ints, learnt: bool) -> None:
         action, target = decision.action, self.number.get(decision.target, -1)
         if action in LABELLING and decision.text:
-            rows = _copies_at(decision.text, rows, self.fit.paths)
+            spare = _copies_at(decision.text, rows, self.fit.paths)
+            rows = spare if (self.decided[np.setdiff1d(rows, spare)] != target).any() else rows[:0]
         if action in (*LABELLING, "restore"):
             self.decided[rows] = self.fit.given_classes[rows] if action == "restore" else target
             self.status[rows] = LABELLING.get(action, GIVEN)

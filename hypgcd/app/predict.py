@@ -47,6 +47,12 @@ def _model_folder(folder: Path, cropped: bool) -> Iterator[Path]:
             f"{folder} was fitted to a detector's boxes, and would mislabel whole photos. Run "
             "the detector on these too, and give its file with --boxes."
         )
+    state = state and result.with_edits()
+    if state and (undone := [s for s in state.unlearnt()[1] if s.kind in ("merge", "split")]):
+        raise UserError(
+            f"The model has learnt a step that you have since undone ({undone[0].text}). Refit it "
+            "in the review, or run discover again."
+        )
     with tempfile.TemporaryDirectory(prefix="model-") as copy:
         if state and state.fit.outputs:
             with writing("the model to a temporary folder"):

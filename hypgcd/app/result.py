@@ -200,6 +200,14 @@ class Result:
         for note in notes:
             self.note(note)
 
+    def with_edits(self) -> LabelState:
+        """Return the labels as they would stand with the table's edits, and store nothing."""
+        edited = self.edited_table()
+        with self.store.transaction():
+            state, load = self._current(), partial(self._export, True)
+            edits = edited and read_edits(self.folder / TABLE, TABLE, state, load, ())[0]
+        return LabelState(state.fit, [*state.steps, edits]) if edits else state
+
     def write_table(self, path: Path, export: Export, rows: Iterable[int] | None = None) -> None:
         """Write a table, or some `rows` of it, so that it can be read back."""
         write_export(path, export, range(len(export.photos)) if rows is None else rows)

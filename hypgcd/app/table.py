@@ -102,10 +102,18 @@ def _as_date(text: str) -> tuple[str, list[int]]:
     return re.sub(r"\d+", "0", plain), numbers if is_date else []
 
 
+def _lost_letters(written: str, saved: str) -> bool:
+    pairs = zip(written, saved, strict=False)
+    return len(written) == len(saved) and all(a == b or not a.isascii() for a, b in pairs)
+
+
 def converted(written: str, saved: str) -> bool:
     """Tell whether a spreadsheet may have saved the text `written` as `saved` by itself."""
     if written.lower() in ("true", "false"):
         return written.lower() == saved.lower()
+    if "?" in saved and not written.isascii():
+        units = re.sub("[^\0-\uffff]", "??", written)  # an emoji counts as two letters
+        return any(_lost_letters(text, saved) for text in (written, units))
     a, b = _number(written), _number(saved)
     if a is not None and b is not None:
         digits = len(b.as_tuple().digits)
@@ -243,6 +251,8 @@ def _label_changes(table: Columns, rows: list[_Row], taken: _Taken, unclear: lis
         elif cell == shown[was]:
             flipped = sources[at].lower() == ("model" if given else "given")
             changes[key].add(None if not flipped else "" if given else was)
+        elif "?" in cell and conversions.keys() & names:
+            unclear.append(f"{export.cells['path'][row]} ('{cell}' lost letters; use CSV UTF-8)")
         elif len(names) > 1 and conversions.keys() & names:
             unclear.append(f"{export.cells['path'][row]} ('{cell}' may be {' or '.join(names)})")
         else:
@@ -309,11 +319,14 @@ def _class_of(state: LabelState, export: Export, typed: str, no_label: Iterable[
     return state.id_for(class_name(state, name))
 
 
-def _withdrawn(without: LabelState, photo: str) -> tuple[str, str]:
+def _withdrawn(without: LabelState, photo: str) -> Iterator[tuple[str, str, str]]:
+    """Yield the last decision about a photo, and the later ones about single copies of it."""
     for d in reversed(without.decisions):
         if d.action in (*LABELLING, "restore") and photo in d.photos:
-            return d.action, d.target
-    return "restore", ""
+            yield d.action, d.target, d.text
+            if not d.text:
+                return
+    yield "restore", "", ""
 
 
 def _renamed(
@@ -377,7 +390,8 @@ def read_edits(
                     value = export.cells[column][export.photos.index(subject)]
                 photos["note", column, value or ""].append(subject)
             elif value is None:
-                photos[(*_withdrawn(without, subject), "")].append(subject)
+                for earlier_decision in _withdrawn(without, subject):
+                    photos[earlier_decision].append(subject)
             else:
                 if value not in export.classes:
                     value = spelling.setdefault(name_key(value), value)
@@ -385,7 +399,7 @@ def read_edits(
             cells.append(cell)
         except UserError as error:
             unclear.append(str(error).rstrip("."))
-    for (action, target, text), ids in photos.items():
+    for (action, target, text), ids in sorted(photos.items(), key=lambda kind: bool(kind[0][2])):
         decisions.append(Decision(action, target, ids, text))
         decisions += (
             missing_examples(state, state.named(state.name_of(target))) if action == "edit" else []

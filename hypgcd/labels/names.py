@@ -74,6 +74,8 @@ def merge_labels(
             notes.append(f"'{name}' was read as no label.")
         elif key in _DOUBTFUL:
             notes.append(f"'{name}' was read as a class. If it is none, add --no-label {name}.")
+        elif "??" in key:
+            notes.append(f"'{name}' may have lost its letters. Save the sheet as CSV UTF-8.")
         if len(forms) > 1 and not blank:
             merged.append(" = ".join(f"'{s}'" for s in [name, *sorted({*forms} - {name})]))
     if merged:
