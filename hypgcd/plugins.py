@@ -8,6 +8,7 @@ __all__ = ['PARTS', 'key', 'as_list', 'parse_yaml', 'Keys', 'Part', 'define', 'l
 # %% ../nbs/internals/1_basics/25_plugins.ipynb #fb33e7cb
 import ast
 import hashlib
+import inspect
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -122,7 +123,7 @@ class Part:
     settings: dict[str, object] = field(default_factory=dict)  # what its name sets besides
     shipped: bool = False
     file: str | None = None  # the plugin, if that was named by its path
-    source: bytes = b""  # of its module, unless that is a notebook
+    source: bytes = b""  # of its module, or of its own functions in a script or a notebook
 
 
 PARTS: dict[tuple[str, str], Part] = {}
@@ -133,6 +134,16 @@ def _weighted(keys: type[Keys], term: str) -> type[Keys]:
     weight: Any = {f"{term}_weight": (float, key(0.0, f"Weight of the term {term}.", ge=0))}
     declared = weight.keys() <= keys.model_fields.keys()
     return keys if declared else create_model(keys.__name__, __base__=keys, **weight)
+
+
+def _functions_of(code: Any) -> bytes:
+    """Return the source of a function, or of a class's methods, in a script or a notebook."""
+    source = ""
+    for function in filter(inspect.isfunction, [code, *getattr(code, "__dict__", {}).values()]):
+        with suppress(OSError):  # the plain interpreter keeps none
+            text = inspect.getsource(function)
+            source += f"if True:\n{text}" if text[0].isspace() else text
+    return source.encode()
 
 
 def define(kind: str, name: str, module: str, **attributes: Any) -> Part:
@@ -146,7 +157,9 @@ def define(kind: str, name: str, module: str, **attributes: Any) -> Part:
     vars(part).update(attributes)
     part.keys = _weighted(part.keys, name) if kind == "term" else part.keys
     path = Path(getattr(home, "__file__", None) or "")
-    if not part.shipped and module != "__main__" and path.suffix == ".py":
+    if not part.shipped and module == "__main__":
+        part.source = _functions_of(part.code)
+    elif not part.shipped and path.suffix == ".py":
         part.source = path.read_bytes()
     return part
 

@@ -34,8 +34,8 @@ def test_the_digits_follow_the_standard_draw():
     assert (len(data.train), 0) == dataset_size("digits") and missing_data("digits") is None
 
 
-def paint(folder, names):
-    for shade, name in enumerate(names):
+def paint(folder, names, first=0):
+    for shade, name in enumerate(names, first):
         Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
         Image.new("L", (8, 8), shade).save(Path(folder, name), "PNG")
 
@@ -67,10 +67,37 @@ def test_own_data_does_not_depend_on_names_or_order():
 
         paint(folder, ["two/train/a/1.png", "two/train/b/2.png", "two/val/b/3.png"])
         assert load_dataset("two", folder).test_truth.tolist() == [1]
-        paint(folder, ["two/test/a/4.png", "two/valid/a/5.png"])
+        paint(folder, ["two/test/a/4.png", "two/valid/a/5.png"], first=100)
         three = load_dataset("two", folder)
         assert len(three.train) == 2 and three.test_truth.tolist() == [0]
-        assert "under val, valid, which are neither" in three.notes[0]
+        assert "under val, which are neither" in three.notes[0] and three.notes[0].endswith(": 2.")
+
+
+def test_a_test_split_is_held_out_under_its_usual_names():
+    layouts = "train/@ test/@,Training/@ Test/@,seg_train/@ seg_test/@,train/@ eval/@"
+    layouts += ",images/train/@ images/valid/@,@/train @/test"
+    for layout in layouts.split(","):
+        classes = "tram" if layout[0] == "@" else "train", "zebra"
+        homes = {home.replace("@", c): c for home in layout.split() for c in classes}
+        names = {f"{home}/{i}.png": c for home, c in homes.items() for i in range(3)}
+        with tempfile.TemporaryDirectory() as folder:
+            paint(tree := Path(folder, "tree"), names)
+            rows = [f"tree/{name},{c}" for name, c in names.items()]
+            Path(folder, "a.csv").write_text("\n".join(["path,label", *rows]))
+            data = load_dataset(tree)
+            assert (len(data.train), len(data.test)) == (6, 6), layout
+            assert load_dataset(Path(folder, "a.csv")).test.keys == data.test.keys, layout
+
+
+def test_a_test_split_has_no_training_image_and_no_further_class():
+    with tempfile.TemporaryDirectory() as folder:
+        paint(folder, [f"{i}.png" for i in range(7)])
+        shutil.copy(f"{folder}/0.png", f"{folder}/7.png")
+        rows = [f"{i}.png,{c},{'test' if i > 3 else 'train'}" for i, c in enumerate("ababacba")]
+        Path(folder, "a.csv").write_text("\n".join(["path,label,split", *rows]))
+        data = load_dataset(Path(folder, "a.csv"))
+    assert (len(data.train), len(data.test), data.class_names) == (4, 2, ["a", "b"])
+    assert "copies of training images: 1" in data.notes[0] and "test images: c" in data.notes[1]
 
 
 def test_the_keys_of_the_split():

@@ -66,6 +66,9 @@ def test_the_phases_take_turns():
                     out=f"{folder}/few",
                 )
             )
+        for draw in ({"split_seed": 1}, {"labelled_fraction": 0.45}):
+            with pytest.raises(UserError, match="labels that this run hides"):
+                run(toy(folder, "sptnet", start_from=start, out=f"{folder}/leak", **draw))
         with pytest.raises(UserError, match="start_from must be"):
             run(toy(folder, "sptnet", start_from=start, n_clusters=7, out=f"{folder}/other"))
     simgcd, one, two = states

@@ -1,7 +1,9 @@
 """A method, a loss term and a data set in files outside the package, on every route."""
 
 import json
+import linecache
 import pickle
+import runpy
 import sys
 from pathlib import Path
 
@@ -206,3 +208,30 @@ def test_a_method_reads_the_keys_that_it_declares(recipe, monkeypatch):
     others = {k for p in PARTS.values() if p not in config.parts for k in p.keys.model_fields}
     assert read & others <= {"classifier_input"}  # it only chooses the basis of the head's points
     assert unread(config).keys() <= {"hidden_dim", "bottleneck_dim", "embedding_dim"}
+
+
+def test_an_added_term_cannot_replace_one_of_the_method(tmp_path):
+    Path("clash.py").write_text(HEADER + TERM.replace("level", "distillation"))
+    with pytest.raises(UserError, match="term 'distillation' of its own"):
+        run(toy(tmp_path, "simgcd-euclidean", "clash.py"))
+
+
+def test_editing_code_in_the_calling_script_is_a_change(tmp_path):
+    def run_script(text):
+        Path("script.py").write_text(HEADER + text)
+        linecache.clearcache()
+        runpy.run_path("script.py", run_name="__main__")
+        return run(toy(tmp_path, "shrunk", "level", epochs=1))
+
+    first = run_script(METHOD + TERM)
+    assert run_script(METHOD + TERM + "unrelated = 1").metrics == first.metrics
+    for edited in (METHOD.replace("+ 0 *", "+ 1 *") + TERM, METHOD + TERM.replace("0 *", "1 *")):
+        with pytest.raises(UserError, match="code of a plugin changed"):
+            run_script(edited)
+
+
+def test_two_methods_of_one_file_have_their_own_rows_and_tables():
+    Path("two.py").write_text(HEADER + METHOD + METHOD.replace("shrunk", "small"))
+    both = load_study("two.py:shrunk,two.py:small")
+    assert [point.series for point in both.points[:2]] == ["shrunk", "small"]
+    assert load_study("two.py:shrunk").file_name != load_study("two.py:small").file_name

@@ -8,6 +8,7 @@ __all__ = ['DATASETS', 'LABEL_KEYS', 'Dataset', 'add_dataset', 'load_dataset', '
 # %% ../../nbs/internals/2_data/45_datasets.ipynb #f19146fd
 import difflib
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -24,7 +25,7 @@ from .collection import Images
 from .folders import find_images, relative_name, usable
 from .splits import class_list, draw_labelled, find_class_list
 from ..labels.folders import class_folders
-from ..labels.names import label_key, merge_labels, some
+from ..labels.names import heading, label_key, merge_labels, some
 from ..labels.reading import DEFAULTS, find_exports, label_files, read_labels
 from ..labels.sheets import LabelOptions
 from ..labels.tables import faults_as
@@ -133,11 +134,24 @@ class _Row(NamedTuple):
     file: Path
     label: str | None
     group: str = ""
+    split: str = ""  # as a table's column has it
 
 
 _Rows = list[_Row]
 _Found = tuple[dict[str, _Row], list[str]]  # the rows by their paths, and notes
-_HELD_OUT = ("test", "val", "valid", "validation")  # beside train/, the first is the test split
+_HELD_OUT = ("test", "holdout", "eval", "val")  # beside a train, the first is the test split
+_SPLIT = re.compile(
+    r"(?:[^_-]+[_-])?(train|test|holdout|eval|val)(?:ing|uation|id|idation)?"
+    r"(?:[ _-]?(?:set|data|images|\d+))?"
+)
+
+
+def _split_of(name: str, row: _Row) -> str:
+    """Return the split that a row's column names, or else its innermost folder that is no class."""
+    classes = {*map(label_key, (row.label or "").split("/"))}
+    folders = [folder for folder in name.split("/")[:-1] if label_key(folder) not in classes]
+    found = (_SPLIT.fullmatch(word.strip().lower()) for word in [row.split, *folders[::-1]])
+    return next((split[1] for split in found if split), "")
 
 
 def _tree_rows(path: Path, depth: int, options: LabelOptions) -> _Found:
@@ -155,6 +169,9 @@ def _tree_rows(path: Path, depth: int, options: LabelOptions) -> _Found:
     return dict(zip(files, map(_Row, files.values(), labels), strict=True)), notes
 
 # %% ../../nbs/internals/2_data/45_datasets.ipynb #fa2dc428
+_SPLIT_HEADINGS = ("split", "set", "subset")
+
+
 def _listed_rows(path: Path, options: LabelOptions) -> _Found:
     home = path if path.is_dir() else path.absolute().parent
     home = home.parent if home.name == "annotations" and path.suffix == ".json" else home
@@ -175,24 +192,23 @@ def _listed_rows(path: Path, options: LabelOptions) -> _Found:
             f"{path} names files that are not there. {' '.join(found.left_out)} Paths must be "
             "absolute or start from the table's folder."
         )
-    rows = {}
+    columns = (cells for name, cells in found.extra.items() if heading(name) in _SPLIT_HEADINGS)
+    rows, splits = {}, next(columns, [""] * len(files))
     for i, (name, file) in enumerate(files.items()):
         if found.labels[i] or (found.paths[i] and name not in found.shared):
-            rows[name] = _Row(file, found.labels[i], found.groups[i])
+            rows[name] = _Row(file, found.labels[i], found.groups[i], splits[i])
     return rows, found.notes
 
 
 def _own_rows(path: Path, depth: int, options: LabelOptions) -> tuple[_Rows, _Rows, list[str]]:
     """Return the training rows, the test rows and notes."""
-    if not path.is_dir():
-        rows, notes = _listed_rows(path, options)
-        return list(rows.values()), [], notes
-    rows, notes = _tree_rows(path, depth, options)
-    nesting = 1  # a split holds folders of classes, unless an export names them
-    if not any(row.label for row in rows.values()) and find_exports(path):
+    rows, notes = _tree_rows(path, depth, options) if path.is_dir() else ({}, [])
+    nesting = 2  # a split holds folders of classes, unless a table or an export names them
+    if not path.is_dir() or (not any(row.label for row in rows.values()) and find_exports(path)):
         (rows, notes), nesting = _listed_rows(path, options), 0
-    tops = {name: name.split("/")[0].lower() for name in rows if name.count("/") > nesting}
-    held = [top for top in _HELD_OUT if {top, "train"} <= set(tops.values())]
+    tops = {name: _split_of(name, row) for name, row in rows.items() if name.count("/") >= nesting}
+    splits = {top for name, top in tops.items() if path.is_dir() or rows[name].label}
+    held = [top for top in _HELD_OUT if {top, "train"} <= splits]
     if unused := sum(top in held[1:] for top in tops.values()):
         notes.append(
             f"Images under {some(held[1:])}, which are neither trained on nor scored, since "
@@ -235,8 +251,14 @@ def _own(path: Path, depth: int, options: LabelOptions) -> Listing:
     labels = parts[0][1]
     if not labels:
         raise UserError(f"There is no usable image in {path}. {' '.join(notes)}".strip())
-    seen = sorted({label for label in labels if label}, key=label_key)
-    names = seen + sorted({label for label in parts[1][1] if label} - {*seen}, key=label_key)
+    names = sorted({label for label in labels if label}, key=label_key)
+    (held, truth), trained = parts[1], {*parts[0][0].keys}
+    if copies := sum(key in trained for key in held.keys):
+        notes.append(f"Test images left out as copies of training images: {copies:,}.")
+    if absent := sorted({label for label in truth if label} - {*names}):
+        notes.append(f"Classes left out, as they have only test images: {some(absent)}.")
+    kept = [i for i, key in enumerate(held.keys) if key not in trained and truth[i] not in absent]
+    parts[1] = held.take(kept), [truth[i] for i in kept]
     if blank := labels.count(None):
         notes.append(f"No labels were drawn. Images without one, which are not scored: {blank:,}.")
     number = {None: -1} | {name: i for i, name in enumerate(names)}

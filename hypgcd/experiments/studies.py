@@ -190,6 +190,11 @@ def _places(
 _MOST_POINTS = 10_000
 
 
+def _stem(name: str | Path) -> str:
+    """Return a file's stem, or the NAME of `FILE.py:NAME`."""
+    return Path(re.sub(r"[^,+]*\.py:", "", str(name))).stem
+
+
 def _expand(
     grid: _Grid, keys: Mapping[str, str], given: dict[str, list[str]], beside: Path, out: Path
 ) -> list[Point]:
@@ -219,7 +224,7 @@ def _expand(
         base = {key: value for layer in layers for key, value in layer.items()}
         own = grid.settings(base) | variant.settings(base) | row.settings(base)
         axes = axes_of(variant, row)
-        series = row.label or " + ".join(Path(name).stem for name in row.method)
+        series = row.label or " + ".join(map(_stem, row.method))
         series = f"{variant.label}: {series}" if variant.label else series
         try:
             if fixed := (own | axes).keys() & {"seed", "scale", "dataset", "out"}:
@@ -255,7 +260,7 @@ def read_study(study: str | Path) -> dict[str, Any]:
     recipes = {*stems("methods"), *installed_names()}
     named = all(name in recipes or re.search(r"\.py(:|$)", name) for row in rows for name in row)
     if named and str(study) not in shipped:
-        labels = [" + ".join(Path(name).stem for name in row) for row in rows]
+        labels = [" + ".join(map(_stem, row)) for row in rows]
         title = f"Results of {' and '.join(labels) if len(rows) == 2 else ', '.join(labels)}"
         return {"title": title, "rows": [{"method": row} for row in rows], "datasets": "digits"}
     values = read_yaml(study, shipped)
@@ -303,7 +308,7 @@ def load_study(
     record = points[0].config.record()
     overrides = {key: record[key] for key in sorted(keys) if key in record}
     varied = {key for layer in (*grid.rows, *grid.variants) for key in layer.set}
-    words = [path.stem, *dict.fromkeys(point.config.scale for point in points)]
+    words = [_stem(path), *dict.fromkeys(point.config.scale for point in points)]
     words += datasets if axes["datasets"] else []
     name = file_name(words, overrides, methods, *sorted(given.items()))
     title, overruled = grid.title or path.stem, sorted(varied & (overrides | given).keys())

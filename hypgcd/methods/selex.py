@@ -14,7 +14,7 @@ from ..devices import send
 from ..geometry import Euclidean, Geometry, Hyperbolic
 from ..nn.losses import self_supervised, similarities, supervised
 from ..plugins import Keys, key
-from ..training.method import Batch, Data, Method, embed_views, register
+from ..training.method import Batch, Data, Method, embed_views, joined_terms, register
 from ..training.model import headline
 from ..training.optimisation import draw_views
 from ..training.parameters import Config
@@ -93,7 +93,7 @@ class SelEx(Method):
                 loss = supervised(s, labels, self.config.tau_supervised)
                 expertise = expertise + w / 2 ** (level + 1) * loss
         terms = {"pseudo_labels": self.config.supervised_weight / 2 * expertise}
-        return self.losses(h, z, batch) | terms | self.add_on_terms(h, z, batch)
+        return joined_terms(self.losses(h, z, batch) | terms, self.add_on_terms(h, z, batch))
 
     def losses(self, h: Tensor, z: Tensor, batch: Batch) -> dict[str, Tensor]:
         """Return the two terms on the whole embedding."""

@@ -245,6 +245,12 @@ def _refuse_early(method: Method, y: Tensor, class_names: Sequence[str], k: int 
         raise UserError("With no trained block and no projector there is nothing to train.")
     if config.start_from:
         start = load_model(config.start_from, "cpu")
+        was = start.method.config
+        if was.split_seed != config.split_seed or was.labelled_fraction > config.labelled_fraction:
+            raise UserError(
+                "start_from was given labels that this run hides. Train it with the same "
+                "split_seed and labelled_fraction."
+            )
         if start.class_names != list(class_names):
             raise UserError("start_from had other known classes, whose labels would leak in.")
 
