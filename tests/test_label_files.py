@@ -194,7 +194,7 @@ def test_each_split_has_its_own_metadata(tmp_path):
     assert labels == expected and "train/1.png is 'ash' or 'oak' (row 2)" in found.notes[-1]
     assert read(tmp_path, ".")[1] == expected | {"test/0.png": "ash"}
     assert "Not read: test/metadata.csv, train/" in read(tmp_path)[0].notes[-1]
-    assert "only test images: ash." in load_dataset(tmp_path).notes[-1]
+    assert "only test images: ash." in " ".join(load_dataset(tmp_path).notes)
     (tmp_path / "test/metadata.csv").write_text("file_name,label\n0.png,oak")
     data = load_dataset(tmp_path)
     assert data.class_names == ["oak"] and data.test_truth.tolist() == [0]
