@@ -139,8 +139,9 @@ def _weighted(keys: type[Keys], term: str) -> type[Keys]:
 def _functions_of(code: Any) -> bytes:
     """Return the source of a function, or of a class's methods, in a script or a notebook."""
     source = ""
-    for function in filter(inspect.isfunction, [code, *getattr(code, "__dict__", {}).values()]):
-        with suppress(OSError):  # the plain interpreter keeps none
+    members = (getattr(m, "fget", getattr(m, "__func__", m)) for m in vars(code).values())
+    for function in filter(inspect.isfunction, [code, *members]):
+        with suppress(OSError):  # the plain interpreter keeps none, nor does `%%time`
             text = inspect.getsource(function)
             source += f"if True:\n{text}" if text[0].isspace() else text
     return source.encode()
@@ -158,7 +159,7 @@ def define(kind: str, name: str, module: str, **attributes: Any) -> Part:
     part.keys = _weighted(part.keys, name) if kind == "term" else part.keys
     path = Path(getattr(home, "__file__", None) or "")
     if not part.shipped and module == "__main__":
-        part.source = _functions_of(part.code)
+        part.source = _functions_of(part.code) if part.code else b""
     elif not part.shipped and path.suffix == ".py":
         part.source = path.read_bytes()
     return part

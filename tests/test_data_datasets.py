@@ -70,7 +70,7 @@ def test_own_data_does_not_depend_on_names_or_order():
         paint(folder, ["two/test/a/4.png", "two/valid/a/5.png"], first=100)
         three = load_dataset("two", folder)
         assert len(three.train) == 2 and three.test_truth.tolist() == [0]
-        assert "under val, which are neither" in three.notes[0] and three.notes[0].endswith(": 2.")
+        assert three.notes[0].endswith("not in the split test: 2.")
 
 
 def test_a_test_split_is_held_out_under_its_usual_names():
@@ -89,12 +89,27 @@ def test_a_test_split_is_held_out_under_its_usual_names():
             assert load_dataset(Path(folder, "a.csv")).test.keys == data.test.keys, layout
 
 
+def test_only_sibling_folders_with_labelled_images_are_a_split():
+    for homes, sizes in {
+        "Training/cat Training/dog Testing/unlabelled": (3, 0),
+        "images/train/cat images/train/dog images/test images/val/cat": (3, 1),
+        "cat dog unlabelled/train unlabelled/test": (4, 0),
+        "train/rail/freight_train train/pet/cat test/rail/freight_train test/pet/cat": (2, 2),
+        "sport/weight_training sport/running school/math_test school/reading": (4, 0),
+    }.items():
+        with tempfile.TemporaryDirectory() as folder:
+            paint(folder, [f"{home}/1.png" for home in homes.split()])
+            assert dataset_size(folder) == sizes, homes
+
+
 def test_a_test_split_has_no_training_image_and_no_further_class():
     with tempfile.TemporaryDirectory() as folder:
         paint(folder, [f"{i}.png" for i in range(7)])
         shutil.copy(f"{folder}/0.png", f"{folder}/7.png")
-        rows = [f"{i}.png,{c},{'test' if i > 3 else 'train'}" for i, c in enumerate("ababacba")]
-        Path(folder, "a.csv").write_text("\n".join(["path,label,split", *rows]))
+        rows = [
+            f"{i}.png,{c},base,{'test' if i > 3 else 'trainval'}" for i, c in enumerate("ababacba")
+        ]
+        Path(folder, "a.csv").write_text("\n".join(["path,label,set,split", *rows]))
         data = load_dataset(Path(folder, "a.csv"))
     assert (len(data.train), len(data.test), data.class_names) == (4, 2, ["a", "b"])
     assert "copies of training images: 1" in data.notes[0] and "test images: c" in data.notes[1]

@@ -288,21 +288,35 @@ def test_confirming_a_copy_in_bulk_leaves_a_given_label_given(run):
     assert review.describe([review.paths.index("0-00.png")])[0]["checked"] == "given"
 
 
+def test_confirming_a_copy_in_another_group_overrules_no_given_label(run):
+    shutil.copy("photos/0-00.png", "photos/spare.png")
+    run()
+    review = Review("result")
+    rows = [*map(review.paths.index, ("spare.png", "1-04.png"))]
+    if label_of("spare.png") == "red":
+        review.split("red", rows[:1])
+    review.confirm(rows)
+    assert given()["0-00.png"] == "red" and "1-04.png" in given()
+
+
 def test_letters_that_a_spreadsheet_cannot_save_are_no_edit(run):
     sheet = {path: {"red": "红", "green": "绿"}[name] for path, name in SHEET.items()}
     write_sheet(sheet)
     run()
-    edit({"2-00.png": "blue", "2-01.png": "红"})
+    edit({"2-00.png": "blue", "2-01.png": "红", "2-02.png": "蓝色"})
     TABLE.write_bytes(TABLE.read_text("utf-8-sig").encode("cp1252", "replace"))
     assert run() == sheet | {"2-00.png": "blue"} and "2-01.png ('?' lost" in run.printed
 
 
-def test_our_own_sidecars_give_back_the_labels_and_no_guess(run):
+@pytest.mark.parametrize("name", ["red", "red/pink|rose"])
+def test_our_own_sidecars_give_back_the_labels_and_no_guess(run, name):
+    write_sheet(sheet := {path: label.replace("red", name) for path, label in SHEET.items()})
+    run()
     Review("result").export("sidecars", "sidecars")
     shutil.copytree("sidecars", "photos", dirs_exist_ok=True)
     for parent in ([], ["class"]):
         shutil.rmtree("result")
-        assert run(None, "--keywords", *parent) == SHEET
+        assert run(None, "--keywords", *parent) == sheet
 
 
 def test_predict_follows_the_table_and_refuses_a_merge_that_was_undone(run):

@@ -223,9 +223,11 @@ def test_editing_code_in_the_calling_script_is_a_change(tmp_path):
         runpy.run_path("script.py", run_name="__main__")
         return run(toy(tmp_path, "shrunk", "level", epochs=1))
 
-    first = run_script(METHOD + TERM)
-    assert run_script(METHOD + TERM + "unrelated = 1").metrics == first.metrics
-    for edited in (METHOD.replace("+ 0 *", "+ 1 *") + TERM, METHOD + TERM.replace("0 *", "1 *")):
+    text = TERM + METHOD + "    @staticmethod\n    def part(): return 7\n"
+    first = run_script(text)
+    assert run_script(text + "unrelated = 1").metrics == first.metrics
+    for old in ("shrink + 0", "height + 0", "return 7"):
+        edited = text.replace(old, f"{old} + 1")
         with pytest.raises(UserError, match="code of a plugin changed"):
             run_script(edited)
 

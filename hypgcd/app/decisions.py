@@ -116,8 +116,11 @@ def label(state: LabelState, rows: Ints, typed: str) -> Step:
 def confirm(state: LabelState, rows: Ints) -> Step:
     """Decide that photos are of the class in which they stand."""
     action = "label" if len(rows) == 1 else "bulk"
-    if action == "bulk":
-        rows = rows[state.status[rows] == GUESS]
+    if action == "bulk":  # it must not overrule the label of a copy
+        checked = np.flatnonzero((state.status > BULK) & (state.label != state.junk))
+        firm = {state.fit.ids[row]: state.label[row] for row in checked}
+        agrees = [firm.get(state.fit.ids[r], state.label[r]) == state.label[r] for r in rows]
+        rows = rows[(state.status[rows] == GUESS) & np.array(agrees, bool)]
     if not len(rows):
         raise UserError("All of these photos have been decided already.")
     decisions = []

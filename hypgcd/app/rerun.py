@@ -53,7 +53,8 @@ def _by_embedding(X: Floats, earlier: Floats, free: list[int], namesakes: Ints) 
     if len(rows := np.flatnonzero((found < 0) & (namesakes >= 0))):
         least = _gaps(X[rows], earlier[pairwise_distances_argmin(X[rows], earlier)])
         near = _gaps(X[rows], earlier[namesakes[rows]]) <= (_TIE * least).clip(0, _OTHER_ARITHMETIC)
-        found[rows[near]] = namesakes[rows[near]]
+        if near.mean() > 1 / 2:
+            found[rows[near]] = namesakes[rows[near]]
     return found
 
 # %% ../../nbs/internals/5_app/55_rerun.ipynb #6557e1b9

@@ -202,7 +202,7 @@ class Result:
 
     def with_edits(self) -> LabelState:
         """Return the labels as they would stand with the table's edits, and store nothing."""
-        edited = self.edited_table()
+        edited = os.access(self.folder / TABLE, os.R_OK) and self.edited_table()
         with self.store.transaction():
             state, load = self._current(), partial(self._export, True)
             edits = edited and read_edits(self.folder / TABLE, TABLE, state, load, ())[0]

@@ -383,6 +383,9 @@ def read_edits(
         try:
             if value and value in proposed:
                 raise UserError(f"'{value}', which is a list of proposals; keep only the name")
+            named = value if column in ("", "label") and value not in export.classes else None
+            if named and ("??" in named or (named == "?" and not column)):
+                raise UserError(f"'{named}', which may have lost its letters; use CSV UTF-8")
             if not column:
                 decisions += _renamed(state, without, export, subject, value)
             elif column != "label":

@@ -9,7 +9,7 @@ __all__ = ['DATASETS', 'LABEL_KEYS', 'Dataset', 'add_dataset', 'load_dataset', '
 import difflib
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -134,24 +134,36 @@ class _Row(NamedTuple):
     file: Path
     label: str | None
     group: str = ""
-    split: str = ""  # as a table's column has it
+    splits: Sequence[str] = ()  # its cells in the columns that may name a split
 
 
 _Rows = list[_Row]
 _Found = tuple[dict[str, _Row], list[str]]  # the rows by their paths, and notes
 _HELD_OUT = ("test", "holdout", "eval", "val")  # beside a train, the first is the test split
+_KIND = "(train|test|holdout|eval|val)"
 _SPLIT = re.compile(
-    r"(?:[^_-]+[_-])?(train|test|holdout|eval|val)(?:ing|uation|id|idation)?"
-    r"(?:[ _-]?(?:set|data|images|\d+))?"
+    rf"([^_-]+[_-])?{_KIND}(?:ing|uation|id|idation)?(?:[ _-]?(?:set|data|images))?"
 )
 
 
-def _split_of(name: str, row: _Row) -> str:
-    """Return the split that a row's column names, or else its innermost folder that is no class."""
-    classes = {*map(label_key, (row.label or "").split("/"))}
-    folders = [folder for folder in name.split("/")[:-1] if label_key(folder) not in classes]
-    found = (_SPLIT.fullmatch(word.strip().lower()) for word in [row.split, *folders[::-1]])
-    return next((split[1] for split in found if split), "")
+def _signs_of_split(name: str, row: _Row) -> Iterator[tuple[object, str]]:
+    """Yield where a row names a split, and which: in columns, then folders, outermost first."""
+    for column, cell in enumerate(row.splits):
+        if found := re.match(_KIND, cell.strip().lower()):
+            yield column, found[1]
+    folders, classes = name.split("/")[:-1], {*map(label_key, (row.label or "").split("/"))}
+    for depth, folder in enumerate(folders):
+        if label_key(folder) not in classes and (found := _SPLIT.fullmatch(folder.lower())):
+            yield (*folders[:depth], found[1]), found[2]
+
+
+def _splits(rows: dict[str, _Row]) -> dict[str, str]:
+    """Return each row's split. A place counts if it parts labelled rows into train and others."""
+    signs = {name: list(_signs_of_split(name, row)) for name, row in rows.items()}
+    seen = {sign for name, row in rows.items() if row.label for sign in signs[name]}
+    places = {place for place, kind in seen if kind != "train" and (place, "train") in seen}
+    real = {(place, kind) for place, kind in seen if place in places}
+    return {name: next((s[1] for s in signs[name] if s in real), "train") for name in rows}
 
 
 def _tree_rows(path: Path, depth: int, options: LabelOptions) -> _Found:
@@ -192,30 +204,28 @@ def _listed_rows(path: Path, options: LabelOptions) -> _Found:
             f"{path} names files that are not there. {' '.join(found.left_out)} Paths must be "
             "absolute or start from the table's folder."
         )
-    columns = (cells for name, cells in found.extra.items() if heading(name) in _SPLIT_HEADINGS)
-    rows, splits = {}, next(columns, [""] * len(files))
+    columns = [cells for name, cells in found.extra.items() if heading(name) in _SPLIT_HEADINGS]
+    rows = {}
     for i, (name, file) in enumerate(files.items()):
         if found.labels[i] or (found.paths[i] and name not in found.shared):
-            rows[name] = _Row(file, found.labels[i], found.groups[i], splits[i])
+            rows[name] = _Row(file, found.labels[i], found.groups[i], [c[i] for c in columns])
     return rows, found.notes
 
 
 def _own_rows(path: Path, depth: int, options: LabelOptions) -> tuple[_Rows, _Rows, list[str]]:
     """Return the training rows, the test rows and notes."""
     rows, notes = _tree_rows(path, depth, options) if path.is_dir() else ({}, [])
-    nesting = 2  # a split holds folders of classes, unless a table or an export names them
     if not path.is_dir() or (not any(row.label for row in rows.values()) and find_exports(path)):
-        (rows, notes), nesting = _listed_rows(path, options), 0
-    tops = {name: _split_of(name, row) for name, row in rows.items() if name.count("/") >= nesting}
-    splits = {top for name, top in tops.items() if path.is_dir() or rows[name].label}
-    held = [top for top in _HELD_OUT if {top, "train"} <= splits]
-    if unused := sum(top in held[1:] for top in tops.values()):
+        rows, notes = _listed_rows(path, options)
+    splits = _splits(rows)
+    held = next((kind for kind in _HELD_OUT if kind in splits.values()), None)
+    train = [row for name, row in rows.items() if splits[name] == "train"]
+    test = [row for name, row in rows.items() if splits[name] == held and row.label]
+    if unused := len(rows) - len(train) - len(test):
         notes.append(
-            f"Images under {some(held[1:])}, which are neither trained on nor scored, since "
-            f"{held[0]} is the test split: {unused:,}."
+            "Held-out images that are neither trained on nor scored, since they have no label or "
+            f"are not in the split {held}: {unused:,}."
         )
-    train = [row for name, row in rows.items() if tops.get(name) not in held]
-    test = [row for name, row in rows.items() if tops.get(name) in held[:1] and row.label]
     return train, test, notes
 
 

@@ -135,6 +135,7 @@ def class_folders(
 
 # %% ../../nbs/internals/2_labels/40_folder_names.ipynb #e0c4c8d3
 GUESS_KEYWORD = "hypgcd guess"  # in our own sidecars, it marks the class as no label
+_Way = tuple[str, ...]  # a keyword, after those above it
 _KEYWORD_LISTS = {  # the elements, and what separates the levels in each
     "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
     "{http://www.digikam.org/ns/1.0/}TagsList": "/",
@@ -152,6 +153,17 @@ def _xmp(photo: Path) -> bytes:
     return b""
 
 
+def _without_guess(ways: set[_Way], marks: set[str], nested: bool) -> set[_Way]:
+    """Return the keywords of one of our sidecars, with the class once, or not if it is a guess."""
+    dashed = {way: re.sub("[/|]", "-", "|".join(way)) for way in ways}  # as a hierarchy spells it
+    classes = {way[1]: way[1] for way in ways if way[0] == "class" and way[1:]}
+    classes |= {name: "|".join(way) for way, name in dashed.items() if name in classes}
+    others = {way for way, name in dashed.items() if way[0] != "class" and name not in classes}
+    if GUESS_KEYWORD in marks:
+        return others if nested else set()
+    return others | {("class", name) for name in classes.values()}
+
+
 def keywords_of(photo: Path, parent: str = "") -> list[str]:
     """Return a photo's most specific keywords, or with a `parent` those just below it."""
     try:
@@ -164,11 +176,8 @@ def keywords_of(photo: Path, parent: str = "") -> list[str]:
         for item in root.iterfind(f".//{element}//{{*}}li")
         if item.text
     }
-    if any(way[-1] == GUESS_KEYWORD for way in ways):
-        guessed = {way[-1] for way in ways if way[0] == "class"}
-        flat = all(len(way) == 1 for way in ways)
-        ways = {way for way in ways if not flat and re.sub("[/|]", "-", way[-1]) not in guessed}
-    ways = {way for way in ways if way[-1].partition(" ")[0] != "hypgcd"}
+    if marks := {way for way in ways if way[-1].partition(" ")[0] == "hypgcd"}:
+        ways = _without_guess(ways - marks, {way[-1] for way in marks}, max(map(len, marks)) > 1)
     if parent:
         pairs = (pair for way in ways for pair in pairwise(way))
         return sorted({name for above, name in pairs if label_key(above) == label_key(parent)})
