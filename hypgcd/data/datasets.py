@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DATASETS', 'LABEL_KEYS', 'Dataset', 'add_dataset', 'load_dataset', 'dataset_size', 'missing_data']
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #f19146fd
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #c0b4de68
 import difflib
 import os
 import re
@@ -129,7 +129,7 @@ def _benchmark(name: str, root: Path) -> _Classes:
         listing.notes.append("Not the benchmark: its known classes differ from the published list.")
     return listing, known, novel
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #dc129cd2
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #868145db
 class _Row(NamedTuple):
     file: Path
     label: str | None
@@ -180,7 +180,7 @@ def _tree_rows(path: Path, depth: int, options: LabelOptions) -> _Found:
         notes.append("If the subfolders are the classes, class_depth=2 gives them a taxonomy.")
     return dict(zip(files, map(_Row, files.values(), labels), strict=True)), notes
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #fa2dc428
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #3536db90
 _SPLIT_HEADINGS = ("split", "set", "subset")
 
 
@@ -242,7 +242,7 @@ def _own_part(rows: _Rows, notes: list[str]) -> tuple[Images, list[str | None]]:
     order = sorted(range(len(images)), key=lambda i: (images.keys[i], rows[i].label or ""))
     return images.take(order), [rows[i].label for i in order]
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #b09b129e
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #f30386ce
 def _unnest(ways: list[str], depth: int) -> tuple[list[str], dict[str, list[str]]]:
     """Return the names of nested classes, short if that confuses none, and their taxonomy."""
     if any(way.count("/") < depth - 1 for way in ways):
