@@ -11,7 +11,7 @@ def test_a_conversion_is_told_from_an_edit():
     same += " MARCH1>01-Mar 1.10>01.10.27 2024-05-01>05/01/24 12:30>12:30:00 5%>5.00%"
     same += " 43.123456789012>43.12345679 2024-3-4>2024-03-04"
     same += " 猫>? 车1>?1 café猫>café? Łódź>?ód? 🦊>?? 🦊>?"
-    other = "猫>cat 猫>?? fox>? café>café? "
+    other = "猫?>狗? 猫>cat 猫>?? fox>? café>café? "
     other += "007>8 1.10>1.2 1.1>1 1-2>3-4 fox>Fox new-001>new-1 marten1>3-1 1> 10:30>10:10"
     other += " 2024-05-12>2024-05-24 2024-03-04>2024-04-03 2024-05-12>05/24/24"
     assert [pair for pair in same.split() if not converted(*pair.split(">"))] == []

@@ -104,7 +104,8 @@ def _as_date(text: str) -> tuple[str, list[int]]:
 
 def _lost_letters(written: str, saved: str) -> bool:
     pairs = zip(written, saved, strict=False)
-    return len(written) == len(saved) and all(a == b or not a.isascii() for a, b in pairs)
+    lost = (b.isascii() and not a.isascii() for a, b in pairs if a != b)
+    return len(written) == len(saved) and all(lost)
 
 
 def converted(written: str, saved: str) -> bool:
