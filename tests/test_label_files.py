@@ -20,6 +20,7 @@ from hypgcd.cli import main
 from hypgcd.data.datasets import load_dataset
 from hypgcd.data.folders import find_images, relative_name
 from hypgcd.data.pixels import Scaling
+from hypgcd.labels.boxes import read_boxes
 from hypgcd.labels.reading import label_files, read_labels, read_row_labels
 from hypgcd.labels.sheets import LabelOptions
 from hypgcd.training.recipes import resolve
@@ -102,7 +103,7 @@ MEGADETECTOR = {
     ],
 }
 CVAT = f"""<annotations><version>1.1</version><meta><label><name>Sus</name></label></meta>
-    <image name="{FLAT[0]}"><tag label="Lutra lutra" source="manual"/><box label="eye"/></image>
+    <image name="{FLAT[0]}"><tag label="Lutra lutra" source="manual"/></image>
     <image name="{FLAT[1]}"><polygon label="Lutra lutra" source="semi-auto"/></image>
     <image name="{FLAT[2]}"><box label="Ardea"/><box label="Sus" source="auto"/></image>
     <image name="{FLAT[3]}"><tag label="Ardea" source="auto"/></image></annotations>"""
@@ -389,6 +390,84 @@ def test_a_models_guess_is_no_label_wherever_it_stands(tmp_path):
     ranks = ECOTAXA.replace("category", "hierarchy")
     found = entries_of(tmp_path, {"a.tsv": ranks}, label_column="object_annotation_hierarchy")
     assert found == {path: [c] if c else [] for path, c in zip(FLAT, CLASSES, strict=True)}
+
+
+def test_a_label_stays_with_its_camera(tmp_path):
+    names = ["A/1.jpg", "B/1.jpg", "B/2.jpg"]
+    for text in [
+        "RootFolder,File,RelativePath,Species\nA,1.jpg,,fox\nA,2.jpg,,deer",
+        "Station,File,Species\nA,1.jpg,fox\nC,2.jpg,deer\nB,1.jpg,\n,A/1.jpg,fox",
+        "relative_path,absolute_path,label\n1.jpg,/x/A/1.jpg,fox\n2.jpg,/x/C/2.jpg,deer",
+    ]:
+        (tmp_path / "t.csv").write_text(text)
+        found = label_files(names, tmp_path, read_labels(tmp_path / "t.csv"))
+        assert found.labels == ["fox", None, None] and "is missing" in found.notes[0]
+
+
+def test_a_frames_own_observation_keeps_its_events_species_off(tmp_path):
+    rows = [",animal,Vulpes vulpes,human,", "m0,blank,,human,", "m1,unknown,,human,"]
+    rows += ["m2,animal,,human,", "m3,animal,Meles meles,,0.41", "m4,animal,Meles meles,human,0.9"]
+    (tmp_path / "observations.csv").write_text(
+        "observationID,eventID,mediaID,observationType,scientificName,classificationMethod,"
+        "classificationProbability\n" + lines(*(f"o{i},e,{row}" for i, row in enumerate(rows)))
+    )
+    media = (f"m{i},e,{i}.jpg" for i in range(5))
+    (tmp_path / "media.csv").write_text(lines("mediaID,eventID,filePath", *media))
+    for column in (None, "scientificName"):
+        sheet = read_labels(tmp_path / "observations.csv", LabelOptions(label_column=column))
+        found = label_files([f"{i}.jpg" for i in range(5)], tmp_path, sheet)
+        assert found.labels == ["blank", None, "Vulpes vulpes", "Vulpes vulpes", "Meles meles"]
+
+
+def test_addaxai_gives_its_verified_detections_and_their_boxes(tmp_path):
+    def box(conf, x, kind, verified):
+        found = {"category": "1", "conf": conf, "bbox": [x, 0, 0.25, 0.5], "verified": verified}
+        return found | {"classifications": [[kind, 1]]}
+
+    images = [
+        {"detections": [box(0.9, 0, "2", True), box(0.1, 0.5, "1", True)]},
+        {"detections": [box(0.9, 0.25, "1", False)]},
+        {"detections": [box(0.9, 0, "2", True)]},
+        {"detections": [], "manually_checked": True},
+    ]
+    names, path = [f"{i}.jpg" for i in range(4)], tmp_path / "addaxai-recognitions.json"
+    document = {
+        "images": [image | {"file": name} for image, name in zip(images, names, strict=True)],
+        "detection_categories": {"1": "animal"},
+        "classification_categories": {"1": "fox", "2": "false detection"},
+    }
+    path.write_text(json.dumps(document))
+    assert label_files(names, tmp_path, read_labels(path)).labels == ["fox", None, None, "empty"]
+    assert [b and b[0] for b in read_boxes(path, names, tmp_path, [])] == [0.5, 0.25, None, None]
+
+
+def test_what_could_be_read_in_two_ways_is_not_guessed(tmp_path):
+    def read(name, text, **options):
+        (tmp_path / name).write_text(text)
+        sheet = read_labels(tmp_path / name, LabelOptions(**options))
+        return label_files(["a.jpg", "b.jpg"], tmp_path, sheet, LabelOptions(**options))
+
+    with pytest.raises(UserError, match="whether the label is in 'Art'"):
+        read("t.csv", "File,Art,Adult,Young,Unknown\na.jpg,fox,1,0,0\nb.jpg,deer,0,1,0")
+    with pytest.raises(UserError, match="--path-column"):
+        read("t.csv", "File,Species,File,Species\na.jpg,fox,b.jpg,deer", label_column="4")
+    assert read("_classes.csv", "filename, fox\na.jpg, 1\nb.jpg, 0").labels == ["fox", None]
+    image = '<image name="a.jpg"><tag label="night"/><box label="fox"/></image>'
+    cvat = "a.xml", f"<annotations>{image}</annotations>"
+    assert read(*cvat).labels[0] is None and read(*cvat, no_label=["night"]).labels[0] == "fox"
+    with pytest.raises(UserError, match="no attribute 'speceis'"):
+        read(*cvat, label_column="speceis")
+    guess = {"image_id": 1, "category_id": 2, "attributes": {"score": 0.31}}
+    coco = COCO | {"images": [{"id": 1, "file_name": "a.jpg"}], "annotations": [guess]}
+    assert read("a.json", json.dumps(coco)).labels[0] is None
+
+
+def test_a_damaged_sidecar_is_listed(tmp_path):
+    xmp = '<x xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:subject><li>fox</li></dc:subject></x>'
+    (tmp_path / "a.xmp").write_text(xmp)
+    (tmp_path / "b.xmp").write_text(xmp[:-9])
+    found = label_files(["a.jpg", "b.jpg", "c.jpg"], tmp_path, None, LabelOptions(keywords=True))
+    assert found.labels == ["fox", None, None] and found.notes[0].endswith("damaged: b.jpg.")
 
 
 def test_an_attribute_of_cvat_that_nobody_set_is_no_label(tmp_path):

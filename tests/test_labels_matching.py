@@ -34,6 +34,7 @@ def test_every_spelling_of_a_path_finds_its_file():
         "/data/upload/3/9a41c07e-Café_7.JPG",
         "upload/3/20240501-Café_7.JPG",
         "images\\9a41c07e-Café_7.JPG",
+        "images/73418265-Café_7.JPG",
     ]
     assert matched(spellings, names) == [names[:1]] * len(spellings)
 
@@ -51,11 +52,20 @@ def test_a_label_never_lands_on_a_namesake():
         "e.jpg": [],
         "/data/upload/3/9a41c07e-b.jpg": ["cam1/b.jpg", "cam2/b.jpg"],
         "20240501-a.jpg": [],
+        "images/20240501-a.jpg": [],
         "": [],
     }.items():
         assert matched([written], names) == [expected], written
     both = ["D:/x/cam1/a.jpg", "D:/x/cam2/b.jpg"]
     assert matched(both, ["a.jpg", "b.jpg"], Path("cam1")) == [["a.jpg"], []]
+    for one, other, folder, expected in [
+        ("cam1/DCIM", "cam2/DCIM", "cam1/DCIM", []),
+        ("D:/2023/cam1", "D:/2024/cam1", "2023/cam1", []),
+        ("C:/Users/ana/photos", "C:/Users/bo/photos", "ana/photos", ["b.jpg"]),
+        ("C:/survey/photos", "/Volumes/card", "survey/photos", ["b.jpg"]),
+    ]:
+        found = matched([f"{one}/a.jpg", f"{other}/b.jpg"], ["a.jpg", "b.jpg"], Path(folder))
+        assert found == [["a.jpg"], expected]
     with tempfile.TemporaryDirectory() as folder:
         for camera, content in {"cam1": "one", "cam2": "two", "backup": "one"}.items():
             Path(folder, camera).mkdir()

@@ -42,6 +42,8 @@ def test_headers_of_all_kinds_give_the_same_labels():
         "file,label,human_verified\na.jpg,fox,True\nb.jpg,owl,False\nc.jpg,NA,1",
         "file;label;score;verified\na.jpg;fox;1;WAHR\nb.jpg;owl;0,4;\nc.jpg;NA;0,9;WAHR",
         "file,label,max_conf,is_verified\na.jpg,fox,,1\nb.jpg,owl,0.4,0\nc.jpg,NA,,1",
+        "file,label,max_conf_animal,verified\na.jpg,fox,99%,1\nb.jpg,owl,87%,0\nc.jpg,NA,,1",
+        "file,label,confidence,verified\na.jpg,fox,99.1,1\nb.jpg,owl,87.2,0\nc.jpg,NA,,1",
         "file,label,verified\na.jpg,fox,no\nb.jpg,,no\nc.jpg,NA,yes",
     ]:
         assert [entry.path for entry in sheet_of(text).entries] == ["a.jpg", "b.jpg", "c.jpg"]

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .names import heading
+from .names import heading, some
 from .plain import find_paths, only_choice, use_columns
 from .sheets import Entry, File, as_table, as_text, names_in
 from .tables import LABEL_HEADINGS, Columns
@@ -19,7 +19,9 @@ from .tables import LABEL_HEADINGS, Columns
 # %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #dcde1a00
 def score_of(annotation: dict[str, Any]) -> float:
     """Return a model's confidence in an annotation, or 1 if it states none."""
-    scores = (as_text(annotation.get(key)) for key in ("score", "conf", "confidence"))
+    scores = [as_text(annotation.get(key)) for key in ("score", "conf", "confidence")]
+    if isinstance(attributes := annotation.get("attributes"), dict):  # as CVAT keeps it
+        scores.append(as_text(score) if type(score := attributes.get("score")) is float else "")
     return float(next(filter(None, scores), 1))
 
 
@@ -60,15 +62,17 @@ def cvat(file: File) -> Iterator[Entry]:
     """Read CVAT's XML for images."""
     if file.document.find("image") is None:
         raise ValueError("it lists no images. In CVAT, export the format 'CVAT for images'")
+    listed = {attribute.get("name") for attribute in file.document.iterfind("image/*/attribute")}
+    if (asked := file.options.label_column) and heading(asked) not in map(heading, listed):
+        raise ValueError(f"it has no attribute '{asked}'; it has {some(sorted(listed)) or 'none'}")
     for number, image in enumerate(file.document.findall("image"), 1):
         marks = image.findall("*[@label]")
         given = file.without(marks, lambda mark: mark.get("source") == "auto", "a model's ('auto')")
-        if asked := file.options.label_column:
+        if asked:
             attributes = [a for mark in given for a in mark.findall("attribute")]
             names = [a.text or "" for a in attributes if heading(a.get("name")) == heading(asked)]
         else:
-            tags = [mark for mark in given if mark.tag == "tag"]
-            names = [mark.get("label") for mark in tags or given]
+            names = [mark.get("label") for mark in given]
         yield Entry(number, image.attrib["name"], names, place=image.get("subset", ""))
 
 # %% ../../nbs/internals/2_labels/35_annotation_tools.ipynb #6c200337

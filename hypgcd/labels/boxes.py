@@ -12,7 +12,7 @@ from typing import Any
 
 from ..basics import UserError
 from .annotation_tools import coco_annotations, score_of
-from .camera_traps import THRESHOLD
+from .camera_traps import THRESHOLD, standing
 from .matching import rows_by_file
 from .names import EMPTY, label_key
 from .reading import DEFAULTS, from_top, read_with
@@ -35,12 +35,12 @@ def _best(scored: Sequence[tuple[float, Sequence[float]]], threshold: float) -> 
     return max(boxes)[-1] if boxes else None
 
 # %% ../../nbs/internals/2_labels/70_boxes.ipynb #cc87f4d5
-def _detected(image: dict[str, Any], threshold: float) -> Box | None:
+def _detected(document: Any, image: dict[str, Any], threshold: float) -> Box | None:
     detections = image.get("detections")
     if detections is None or image.get("failure") or "DETECTOR" in image.get("failures", []):
         return WHOLE
     real = [d for d in detections if d.get("label") != "whole_image_classification"]
-    return _best([(d["conf"], d["bbox"]) for d in real], threshold)
+    return _best([(d["conf"], d["bbox"]) for d in standing(document, real)], threshold)
 
 # %% ../../nbs/internals/2_labels/70_boxes.ipynb #acde7b96
 def _annotated(image: dict[str, Any], annotations: list[dict[str, Any]]) -> Box | None:
@@ -70,7 +70,7 @@ def _boxes(file: File) -> Iterator[Entry]:
         threshold = detector.get("typical_detection_threshold", THRESHOLD)
         for i, image in enumerate(document.get("images") or document["predictions"]):
             path = image.get("filepath") or image["file"]
-            yield Entry(i + 1, str(path), box=_detected(image, threshold))
+            yield Entry(i + 1, str(path), box=_detected(document, image, threshold))
     else:
         raise ValueError("boxes must come as the JSON of MegaDetector, SpeciesNet or COCO")
 

@@ -164,11 +164,13 @@ def _without_guess(ways: set[_Way], marks: set[str], nested: bool) -> set[_Way]:
     return others | {("class", name) for name in classes.values()}
 
 
-def keywords_of(photo: Path, parent: str = "") -> list[str]:
+def keywords_of(photo: Path, parent: str = "", damaged: list[str] | None = None) -> list[str]:
     """Return a photo's most specific keywords, or with a `parent` those just below it."""
     try:
-        root = ElementTree.fromstring(_xmp(photo).strip(b"\0 \r\n"))
+        root = ElementTree.fromstring(_xmp(photo).strip(b"\0 \r\n") or b"<none/>")
     except (ElementTree.ParseError, ValueError, LookupError):  # damaged, or in an unknown encoding
+        if damaged is not None:
+            damaged.append(photo.name)
         return []
     ways = {
         tuple(item.text.split(separator))

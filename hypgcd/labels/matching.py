@@ -14,6 +14,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from .names import names_an_image, some, tidy
@@ -36,7 +38,9 @@ def _fold(parts: Iterable[str]) -> _Parts:
     return tuple(tidy(part).casefold() for part in parts)
 
 # %% ../../nbs/internals/2_labels/50_matching.ipynb #3167741b
-_UPLOAD = re.compile(r"(?:\bupload/(?:\d+/)?|(?:^|/)(?!\d{8}))[0-9a-f]{8}-([^/]+)$")
+_UPLOAD = re.compile(
+    r"(?:\bupload/(?:\d+/)?|^images/(?!19|20)|(?:^|/)(?!\d{8}))[0-9a-f]{8}-([^/]+)$"
+)
 _Fit = tuple[list[int], _Parts]  # the files that fit, and the leading parts that had to be dropped
 
 
@@ -87,8 +91,9 @@ def _fits(entries: Sequence[Entry], names: Sequence[str], top: str) -> Iterable[
         if not entry.place and entry.path in exact:
             yield [exact[entry.path]], ()
             continue
-        fit = index(_fold([entry.place])[0] or None).look_up(entry.path)
-        loose = entry.path if entry.place and not fit[0] else ""
+        place = _fold([entry.place])[0]
+        fit = index(place or None).look_up(entry.path)
+        loose = entry.path if place and not files_at[place] else ""
         stored = entry.address.rpartition("/")[2]
         renamed = "" if stored == entry.path else stored
         for where, text in [(None, entry.address), ("", loose), (None, renamed)]:
@@ -103,6 +108,16 @@ def _is_another_file(written: Path, matched: Path) -> bool:
     return False
 
 
+def _foreign(prefixes: set[_Parts], ours: _Parts) -> set[_Parts]:
+    """Return the dropped prefixes that turn away from our folder where another turns to it."""
+    shared = {p: sum(takewhile(bool, map(eq, p[::-1], ours[::-1]))) for p in prefixes}
+    forks = {(p[:-depth], depth) for p, most in shared.items() for depth in range(1, most + 1)}
+    forks = {fork for fork in forks if fork[0][-1:] not in [("users",), ("home",)]}
+    return {
+        p for p, most in shared.items() if most < len(p) and (p[: -most - 1], most + 1) in forks
+    }
+
+
 def match_paths(
     written: Sequence[str | Entry], names: Sequence[str], folder: Path, sheet_folder: Path
 ) -> list[list[int]]:
@@ -112,15 +127,15 @@ def match_paths(
     positions in `names`.
     """
     entries = [Entry(0, path) if isinstance(path, str) else path for path in written]
-    ours = _fold([folder.resolve().name])
-    fits = list(_fits(entries, names, *ours))
-    parents = {dropped[:-1] for found, dropped in fits if found and dropped[-1:] == ours}
+    ours = _fold(folder.resolve().parts)
+    fits = list(_fits(entries, names, ours[-1]))
+    foreign = _foreign({dropped for found, dropped in fits if found}, ours)
     matches = []
     for entry, (found, dropped) in zip(entries, fits, strict=True):
         if dropped and len(found) == 1:
-            sibling = dropped[:-1] in parents and dropped[-1:] != ours
             there = sheet_folder / entry.path.strip().replace("\\", "/")
-            found = [] if sibling or _is_another_file(there, folder / names[found[0]]) else found
+            if dropped in foreign or _is_another_file(there, folder / names[found[0]]):
+                found = []
         matches.append(found)
     return matches
 
@@ -134,7 +149,7 @@ def rows_by_file(
     matches = match_paths(sheet.entries, every, folder, home)
     places = defaultdict(set)
     for entry, found in zip(sheet.entries, matches, strict=True):
-        if len(found) == 1:
+        if len(found) == 1 and entry.place:
             places[found[0]].add(entry.place)
     rows = defaultdict(list)
     problems = defaultdict(list)

@@ -8,7 +8,7 @@ __all__ = ['GROUP_HEADINGS', 'INDEX_HEADINGS', 'PREDICTION_COLUMNS', 'find_paths
 
 # %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #1a8d95f7
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from .names import heading, label_key, names_an_image, some, tidy
 from .sheets import MISSING, Entry, File, names_in
@@ -34,7 +34,8 @@ def find_paths(table: Columns, asked: str | None = None) -> int:
         named = table.headed(["id"])
     if not named and len(table.names) == 2:
         named = [i for i in likely if i not in table.headed(LABEL_HEADINGS)]
-    if named or len(likely) == 1:
+    twice = named and len(set(table.headed([table.names[named[0]]])).intersection(named)) > 1
+    if not twice and (named or len(likely) == 1):
         return (named or likely)[0]
     raise ValueError(f"say with --path-column which of {table.listed(likely)} names the images")
 
@@ -97,13 +98,13 @@ _YES = frozenset("1 1.0 1,0 true yes y x wahr vrai verdadero verdadeiro vero waa
 _NO = frozenset(["", *"0 0.0 0,0 false no n na nan none null falsch faux falso onwaar".split()])
 _BY_A_PERSON = ("human_verified", "manually_checked", "human_validation")
 _CHECKED = ("verified", "is_verified", "validated", "reviewed", "checked")
-_SCORES = ("confidence", "conf", "score", "probability")  # how their headings end
+_SCORES = re.compile("conf(?!irm)|score|probability")  # in a heading
 
 
 def _verified(file: File, table: Columns, labels: list[list[str]]) -> list[list[str]]:
     """Blank the labels that nobody has checked, if a column says which those are."""
-    scores = (table.column(name) for name in table.names if heading(name).endswith(_SCORES))
-    scored = any(re.fullmatch(r"0[.,]\d+", cell) for cells in scores for cell in cells)
+    scores = (table.column(name) for name in table.names if _SCORES.search(heading(name)))
+    scored = any(re.fullmatch(r"\d+([.,]\d+ ?%?| ?%)", cell) for cells in scores for cell in cells)
     for column in table.headed((*_BY_A_PERSON, *_CHECKED) if scored else _BY_A_PERSON):
         name = table.names[column]
         answers = [cell.lower() for cell in table.column(name)]
@@ -142,10 +143,11 @@ def _class_columns(file: File, table: Columns, files: int) -> list[int]:
     flags = [i for i in filled if _is_flag(table.cells[i]) and table.names[i] != f"column {i + 1}"]
     classes = [i for i in flags if filled[i]]
     exclusive = len(classes) > 2 and all(len(names) == 1 for names in _ticked(table, classes))
-    if len(classes) > 1 and (exclusive or file.sheet.source.name == "_classes.csv"):
-        return classes
     aside = [*classes, *table.headed([*_NEVER_LABELS, "location", "group"])]
     others = [i for i in filled if filled[i] and i not in aside]
+    worded = any(re.fullmatch(r"\D+", cell.strip()) for i in others for cell in table.cells[i])
+    if classes and ((exclusive and not worded) or file.sheet.source.name == "_classes.csv"):
+        return classes
     unused = [i for i in flags if i not in aside]
     if named or not classes or len(classes + unused) < 2:
         return []
@@ -158,6 +160,7 @@ def _class_columns(file: File, table: Columns, files: int) -> list[int]:
 
 # %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #716696cb
 _FOLDER_HEADINGS = ("relativepath", "folder", "directory", "subfolder", "folderpath", "path")
+_PLACE_HEADINGS = ("rootfolder", "deployment", "deploymentid", "station", "camera", "site")
 
 
 def use_columns(file: File, table: Columns, files: int, labels: list[int], *drop: int) -> None:
@@ -174,17 +177,23 @@ def use_columns(file: File, table: Columns, files: int, labels: list[int], *drop
             extra[f"{name} ({i + 1})" if name in extra else name] = cells
 
 
-def _paths(table: Columns, files: int) -> list[str]:
-    names = table.cells[files] if files >= 0 else [""] * len(table.numbers)
-    folders = [i for i in table.headed(_FOLDER_HEADINGS) if i != files]
-    folders = [i for i in folders if not any(map(names_an_image, table.cells[i]))]
-    if not folders or own_columns(table):
-        return names
-    paths = []
-    for folder, name in zip(table.cells[folders[0]], names, strict=True):
-        is_bare = folder not in ("", *MISSING) and re.fullmatch(r"[^/\\]+", name)
-        paths.append(f"{folder.strip()}/{name.strip()}" if is_bare else name)
-    return paths
+def _entries(table: Columns, files: int, labels: list[list[str]]) -> Iterator[Entry]:
+    """Join each bare name to its folder and its place, where other columns give them."""
+    blank, ours = [""] * len(labels), own_columns(table)
+
+    def beside(headings: Iterable[str]) -> list[str]:
+        columns = (table.cells[i] for i in table.headed(headings) if i != files and not ours)
+        cells = next((cells for cells in columns if not any(map(names_an_image, cells))), blank)
+        return ["" if cell in MISSING else cell.strip() for cell in cells]
+
+    entries = map(Entry, table.numbers, table.cells[files] if files >= 0 else blank, labels)
+    for entry, folder, place in zip(
+        entries, beside(_FOLDER_HEADINGS), beside(_PLACE_HEADINGS), strict=True
+    ):
+        if re.fullmatch(r"[^/\\]+", entry.path):
+            path = f"{folder}/{entry.path.strip()}" if folder else entry.path
+            entry = entry._replace(path=path, place=place)
+        yield entry
 
 
 def _split_cells(cells: list[str]) -> list[list[str]]:
@@ -214,7 +223,7 @@ def plain_entries(file: File, table: Columns, files: int) -> Iterable[Entry]:
     if groups := sorted(filter(_GROUP_NAME.fullmatch, set(cells))):
         file.notes.append(f"A group's number holds in one result only, so rename {some(groups)}.")
     use_columns(file, table, files, [column])
-    return map(Entry, table.numbers, _paths(table, files), labels)
+    return _entries(table, files, labels)
 
 # %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #d3971382
 def plain_table(file: File) -> Iterable[Entry]:
@@ -226,7 +235,7 @@ def plain_table(file: File) -> Iterable[Entry]:
         file.sheet.classes = MISSING
         use_columns(file, table, files, classes)
         labels = _verified(file, table, _ticked(table, classes))
-        return map(Entry, table.numbers, _paths(table, files), labels)
+        return _entries(table, files, labels)
     if not (file.document or (file.sheet.source.stem == "metadata" and file.has("file_name"))):
         file.sheet.typed = True
         return plain_entries(file, table, files)

@@ -122,11 +122,14 @@ _PROBED = 2_000  # photos, evenly spread, in which keywords are sought for that 
 
 
 def _keyword_sheet(names: Sequence[str], folder: Path, parent: str) -> Sheet:
-    entries = [Entry(0, name, keywords_of(folder / name, parent)) for name in names]
+    damaged: list[str] = []
+    entries = [Entry(0, name, keywords_of(folder / name, parent, damaged)) for name in names]
     if not any(entry.labels for entry in entries):
         under = f" under '{parent}'" if parent else ""
         raise UserError(f"No photo in {folder} has an XMP keyword{under}. Check --keywords.")
     sheet = Sheet(entries, "the photos' XMP keywords", classes=MISSING)
+    if damaged:
+        sheet.notes.append(f"Left unlabelled because their XMP is damaged: {some(damaged)}.")
     if any(entry.labels[1:] for entry in entries):
         sheet.notes.append("To take only the keywords under one parent, write --keywords PARENT.")
     return sheet
