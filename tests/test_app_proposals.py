@@ -17,7 +17,7 @@ def test_a_list_is_read_however_it_was_saved():
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "names.txt")
         for encoding in ("utf-8", "utf-8-sig", "utf-16", "windows-1252"):
-            file.write_bytes(" Héron \r\n\r\notter, giant\rHéron\n".encode(encoding))
+            file.write_bytes(" Héron \r\n\r\notter, giant\rhéron\n".encode(encoding))
             assert read_names(file) == ["Héron", "otter, giant"]
         for text, cause in [
             ("\n", "0 names"),

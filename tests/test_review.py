@@ -209,6 +209,20 @@ def test_a_refit_spreads_a_label_and_keeps_merges_splits_and_later_decisions(rev
     assert "grey" not in sizes(review) and sizes(review)["yellow"] == 50
 
 
+def test_a_learnt_move_that_is_undone_gives_its_group_back(home):
+    review = Review(home / "result")
+    yellow = set(review.photos("new-001"))
+    review.label(review.photos("new-001")[:20], "green")
+    review.refit()
+    assert yellow <= set(review.photos("green"))
+    review.undo()
+    assert review.state()["misled"]
+    with pytest.raises(UserError, match="since undone"):
+        predict(home / "result", home / "all.npz", out=home / "more.csv")
+    review.refit()
+    assert any(set(review.photos(name)) == yellow for name in sizes(review))
+
+
 @pytest.mark.parametrize("say", ["name", "whole", "merge"])
 def test_no_fit_cuts_a_new_group_from_one_that_a_person_has_settled(tmp_path, say):
     """The last group has a far corner, which holds none of its examples."""

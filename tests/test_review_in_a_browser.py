@@ -142,6 +142,26 @@ def test_from_a_first_grouping_to_an_export_through_a_killed_server(home, tab):
     assert [table["photos/3-00.png"][c] for c in ("label", "checked")] == [HOSTILE, "in bulk"]
 
 
+def test_a_key_or_a_click_decides_what_the_person_saw(home, tab):
+    review = Review(home / "result")
+    rows = review.photos("new-001")
+    with in_a_thread(home / "result") as address:
+        page = tab(f"{address}#photos?group=new-001")
+        shows(page, "new-001")
+        press(page, "Home", "ArrowRight", "ArrowRight", "m")
+        review.junk(rows[:1])
+        review.name("red", "scarlet")
+        expect(page.locator("#undo")).to_have_attribute("title", "Undo: Renamed red as scarlet")
+        page.get_by_role("option", name="red").click()
+        expect(page.get_by_role("option", name="scarlet")).to_be_visible()
+        choose(page, "A")
+        done(page, "Moved 1 photo to A")
+        press(page, "Control+Shift+Z", "m")
+        choose(page, "a")
+        done(page, "Moved 1 photo to a")
+    assert (review.photos("A"), review.photos("a")) == ([rows[2]], [rows[3]])
+
+
 def test_two_tabs_the_viewer_the_map_and_a_split(home, tab):
     with in_a_thread(home / "result") as address:
         page, other = tab(f"{address}#map"), tab(f"{address}#photos?group=green")

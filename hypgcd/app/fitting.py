@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .embeddings import Floats, Ints
-from .label_state import GUESS, LabelState, unused_numbers
+from .label_state import GUESS, LabelState, regroups, unused_numbers
 from .model_files import description, estimator_in, with_estimator
 from .proposals import informed, stored_candidates
 from .quality import ADJUSTED, OUTDATED, about_k
@@ -126,8 +126,8 @@ def next_fit(state: LabelState, answer: Answer, used: list[str], **changes: Any)
 
 # %% ../../nbs/internals/5_app/50_fitting.ipynb #7810a45f
 def is_misled(state: LabelState) -> bool:
-    """Tell whether the fit has learnt of groups what was undone afterwards."""
-    return any(step.kind in ("name", "merge", "split", "fresh") for step in state.unlearnt()[1])
+    """Tell whether the fit has learnt of groups or of labels what was undone afterwards."""
+    return any(s.kind in ("name", "fresh") or regroups(s) for s in state.unlearnt()[1])
 
 
 def groups_after(state: LabelState) -> int:

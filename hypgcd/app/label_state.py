@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['CHECKED', 'GUESS', 'BULK', 'SINGLY', 'GIVEN', 'DOUBTFUL', 'LABELLING', 'is_unnamed', 'first_name', 'name_key',
-           'unused_numbers', 'unused_id', 'LabelState', 'teaches']
+           'unused_numbers', 'unused_id', 'LabelState', 'regroups', 'teaches']
 
 # %% ../../nbs/internals/5_app/34_label_state.ipynb #2aadf546
 import re
@@ -238,6 +238,12 @@ class LabelState:
         teaching = [step for step in self.steps if teaches(step)]
         added = [step for step in teaching if step.id in active and step.id not in self.learnt]
         return added, [s for s in teaching if s.id in self.learnt and s.id not in active]
+
+
+def regroups(step: Step) -> bool:
+    """Tell whether a fit that learns this step may join or part groups because of it."""
+    moves = any(d.action in LABELLING and d.target != JUNK for d in step.decisions)
+    return moves or step.kind in ("merge", "split")
 
 
 def teaches(step: Step) -> bool:

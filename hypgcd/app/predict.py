@@ -27,7 +27,7 @@ from hypgcd.app.collection import (
     write_skipped_list,
 )
 from .fitting import runners_up
-from .label_state import is_unnamed
+from .label_state import is_unnamed, regroups
 from .model_files import score_embeddings
 from .result import Result, is_result, model_of, write_folder
 from ..basics import UserError, escape_unprintable, writing
@@ -48,7 +48,7 @@ def _model_folder(folder: Path, cropped: bool) -> Iterator[Path]:
             "the detector on these too, and give its file with --boxes."
         )
     state = state and result.with_edits()
-    if state and (undone := [s for s in state.unlearnt()[1] if s.kind in ("merge", "split")]):
+    if state and (undone := [*filter(regroups, state.unlearnt()[1])]):
         raise UserError(
             f"The model has learnt a step that you have since undone ({undone[0].text}). Refit it "
             "in the review, or run discover again."

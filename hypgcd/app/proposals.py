@@ -18,7 +18,7 @@ from scipy.special import softmax
 from sklearn.utils import gen_batches
 
 from .embeddings import Floats, Ints
-from .label_state import LabelState
+from .label_state import LabelState, name_key
 from .pictures import originals
 from .store import Fit
 from ..backbone.cache import embed_images
@@ -38,10 +38,13 @@ _LONGEST_LINE = 120  # characters, as for any name
 
 
 def read_names(file: Path) -> list[str]:
-    """Return the distinct lines of a text file."""
+    """Return the lines of a text file, with each name in its first spelling only."""
     with faults_as(f"Cannot read the names in {file}", "Give a text file with one name a line."):
         lines = decode_text(read_bytes(file), []).splitlines()
-        names = list(dict.fromkeys(filter(None, map(tidy, lines))))
+        spellings: dict[str, str] = {}
+        for name in filter(None, map(tidy, lines)):
+            spellings.setdefault(name_key(name), name)
+        names = list(spellings.values())
         if not 0 < len(names) <= _MOST_NAMES:
             raise ValueError(f"it has {len(names):,} names, and may have 1 to {_MOST_NAMES:,}")
         if len(longest := max(names, key=len)) > _LONGEST_LINE:

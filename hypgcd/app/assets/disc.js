@@ -26,7 +26,7 @@ export function drawDisc(svg, {points: start, parents}, leaves) {
     make("title", link).textContent = `${name}: ${size.toLocaleString("en")}`;
     const dot = make("circle", link), image = make("image", link), text = make("text", link);
     set(image, {preserveAspectRatio: "xMidYMid slice"});
-    text.textContent = name.length > LONGEST_NAME ? name.slice(0, LONGEST_NAME - 1) + "…" : name;
+    text.textContent = [...name].length > LONGEST_NAME ? [...name].slice(0, LONGEST_NAME - 1).join("") + "…" : name;
     return {dot, image, text};
   });
   nodes.forEach(node => node.width = node.text.getComputedTextLength());

@@ -43,11 +43,15 @@ export class Grid {
 
   /** Show a listing, which comes with the `photos` of the tiles that were in view. */
   async show({rows, sizes, photos}) {
+    const [pointed, anchored] = [this.first(this.cursor), this.first(this.anchor)];
     this.rows = Int32Array.from(rows);
     const starts = this.starts = new Int32Array((sizes ?? rows).length + 1);
     for (let i = 1; i < starts.length; i++) starts[i] = starts[i - 1] + (sizes ? sizes[i - 1] : 1);
-    if (this.selected.size) {
-      this.selected = new Set(this.firsts().filter(row => this.selected.has(row)));
+    if (this.selected.size || this.pointing) { // all of these stay with their photos
+      const firsts = this.firsts(), [cursor, anchor] = [firsts.indexOf(pointed), firsts.indexOf(anchored)];
+      this.selected = new Set(firsts.filter(row => this.selected.has(row)));
+      if (anchor >= 0) this.anchor = anchor;
+      if (cursor >= 0) this.cursor = cursor;
     }
     this.cursor = Math.max(0, Math.min(this.cursor, this.length - 1));
     for (const tile of this.tiles.values()) tile.told = false;

@@ -9,7 +9,7 @@ export function listenForKeys(first) {
     const native = target.matches("input:not([type=checkbox])")
       || (["Enter", " "].includes(key) && target.matches("a, button, input"));
     const command = event.ctrlKey || event.metaKey;
-    if (native || event.defaultPrevented || event.altKey || (command && !["a", "z"].includes(key))) return;
+    if (native || event.defaultPrevented || event.altKey || (command && (event.shiftKey || !["a", "z"].includes(key)))) return;
     if (!open && first(event)) return event.preventDefault();
     const control = [...(open ?? document).querySelectorAll("[data-key]")].find(c => c.dataset.key === key);
     if (!control) return;

@@ -32,7 +32,7 @@ export function showLearning() {
   if (awaited && learning.error) tell(learning.error);
   else if (awaited && learning.changes) tellChanges(learning.changes);
   awaited = learning.busy;
-  // The model has learnt a name that was then undone, and only a refit takes it back.
+  // The model has learnt a step that was then undone, and only a refit takes it back.
   if (misled && !control.disabled && tried !== version) {
     tried = version;
     const start = () => document.body.ariaBusy === "true" ? setTimeout(start, 50) : control.click();

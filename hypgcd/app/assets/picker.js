@@ -4,7 +4,7 @@ import {picture} from "./pictures.js";
 import {app, JUNK} from "./server.js";
 
 const MOST_SHOWN = 60;
-/** What is equal for two ways of typing one name, as `name_key` on the server has it. */
+/** What is equal for two ways of typing one name, as `name_key` on the server has it for all but single letters. */
 const fold = text => text.normalize("NFC").replace(/(?<=\p{L})[-_ ]+(?=\p{L})|\s/gu, "").toLowerCase();
 
 /** The options, and whether Enter may take the first: it never files under another name than was typed. */
@@ -16,7 +16,7 @@ function optionsFor(typed, {except, likely = [], mayCreate = true}) {
     return likely.includes(name) && !unnamed ? likely.indexOf(name) - likely.length : Number(unnamed);
   };
   const found = groups.filter(g => fold(g.name).includes(wanted)).sort((a, b) => rank(a) - rank(b));
-  const exact = found.length > 0 && fold(found[0].name) === wanted;
+  const exact = found.length > 0 && fold(found[0].name) === wanted && (wanted.length > 1 || found[0].name === typed.trim());
   const fresh = mayCreate && wanted && !exact ? [{name: typed.trim()}] : [];
   return [[...fresh, ...found.slice(0, MOST_SHOWN)], exact || fresh.length > 0];
 }
@@ -55,6 +55,8 @@ export function pickClass(title, hint, settings = {}) {
     point(ready ? 0 : -1);
   }
   function choose(name) {
+    const gone = options.some(o => o.name === name && o.cover) && !app.state.groups.some(g => g.name === name);
+    if (gone) return show(); // another tab or a refit has changed the classes
     chosen = name;
     node.close();
   }
