@@ -51,7 +51,7 @@ class _Loss(nn.Module):
     def __setattr__(self, name: str, value: Tensor | nn.Module) -> None:
         object.__setattr__(self, name, value)  # so that a geometry does not become a submodule
 
-# %% ../nbs/reference/15_modules.ipynb #c181acc5
+# %% ../nbs/reference/15_modules.ipynb #99f12c7c
 @dataclass(eq=False)
 class ContrastiveLoss(_Loss):
     """GCD's self-supervised and supervised losses, by angle and, with the rest, by distance."""
@@ -82,7 +82,6 @@ class SelfDistillationLoss(_Loss):
 
     def forward(self, logits: Tensor, labels: Tensor) -> Tensor:
         """Return the loss of (2B, K) logits."""
-        _check_views(len(logits))
         taus = self.tau_student, self.tau_teacher
         weights = self.supervised_weight, self.entropy_weight
         return torch.stack(list(distillation_terms(logits, labels, *taus, *weights).values())).sum()

@@ -38,6 +38,19 @@ def test_the_gram_form_equals_the_wide_layer():
     assert head(h).shape == (10, head.dim) == (10, 8) and head.clipped == 1
 
 
+def test_only_the_last_axis_holds_features_and_the_layers_are_called():
+    torch.manual_seed(0)
+    h, calls = torch.randn(2, 3, 12), []
+    for projector, n in [("mlp-unit", 8), ("mlp-unit", 40), ("mlp", 8)]:
+        sizes = {"hidden_dim": 16, "bottleneck_dim": 8, "embedding_dim": n}
+        head = ProjectionHead(12, Lorentz(0.05), 2.3, projector=projector, **sizes)
+        torch.testing.assert_close(head(h), torch.stack([head(rows) for rows in h]))
+        torch.testing.assert_close(head(h[0, 0]), head(h[0])[0])
+        head.layers[0].register_forward_hook(lambda *_: calls.append(1))
+        assert head.tangents(h, [4])[0].shape == (2, 3, 4)
+    assert len(calls) == 3
+
+
 def test_collapsed_rows_stay_finite():
     head = ProjectionHead(4, Sphere(), hidden_dim=8, embedding_dim=4096)
     head.rows.data[:] = head.rows.data[0].clone()

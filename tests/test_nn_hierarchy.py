@@ -70,6 +70,7 @@ def test_busemann_is_the_limit_of_distances():
         lorentz, far = Lorentz(g.curvature), 25 / g.scale
         x = g.expmap0(torch.cat([0.3 * normal(6, 4), 0 * p, p]) / g.scale)
         limit = lorentz.dist(g.convert(x, lorentz)[:, None], lorentz.expmap0(far * unit(p))) - far
+        assert torch.autograd.gradcheck(busemann, ((0 * p).requires_grad_(), p, g), atol=1e-4)
         torch.testing.assert_close(busemann(x, p, g), limit, rtol=0, atol=1e-7)
 
 

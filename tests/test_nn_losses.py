@@ -48,6 +48,12 @@ def test_losses_equal_the_plain_form_in_value_and_gradient():
         torch.testing.assert_close(torch.autograd.grad(fast, sim), torch.autograd.grad(plain, sim))
 
 
+def test_the_diagonal_is_not_read_and_a_temperature_can_be_learned():
+    sim, tau = normal(12, 12), torch.tensor(0.5, dtype=torch.float64, requires_grad=True)
+    assert self_supervised(sim.clone().fill_diagonal_(-math.inf), 0.5) == self_supervised(sim, 0.5)
+    assert torch.autograd.gradcheck(lambda t: supervised(sim, example_labels(), t), tau)
+
+
 def test_smoothing_equals_torch():
     sim = normal(6, 6)
     others = sim[~torch.eye(6, dtype=torch.bool)].view(6, 5)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Blocks', 'Cut', 'plan_cut', 'Backbone', 'load_backbone', 'restore_backbone', 'tiny_backbone']
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #e129eb76
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #62869898
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ from .hub import State
 from .weights import Spec, assemble, find, patch_size, write
 from ..basics import UserError
 from ..devices import send
-from ..linear import linear
+from ..linear import Linear, linear
 
 # %% ../../nbs/internals/3_backbone/20_backbone.ipynb #574b51f2
 class Cut(NamedTuple):
@@ -81,7 +81,7 @@ def _finish(backbone: "Backbone", x: Tensor, start: int, sample: Tensor | None =
     seen = x if sample is None else x.take_along_dim(send(sample, x.device)[..., None], 1)
     return backbone.last_block(x[:, 0], partial(attend, standardised=backbone.standardise(seen)))
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #e11ac41b
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #98068b04
 # Returns the tokens after each of some numbers of blocks.
 Blocks = Callable[[Tensor, Sequence[int]], list[Tensor]]
 
@@ -100,12 +100,7 @@ def _summarise(model: Any, x: Tensor, blocks: Blocks) -> tuple[Tensor, Tensor]:
         summary = summary + nn.functional.layer_norm(patches, x.shape[-1:]).mean(1)
     return tokens, summary
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #a0426866
-class _Linear(nn.Linear):
-    def forward(self, input: Tensor) -> Tensor:
-        return linear(input, self.weight, self.bias)
-
-
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #7312eca8
 class _Patches(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
         (high, wide), weight = self.kernel_size, self.weight.flatten(1)
@@ -120,7 +115,7 @@ def _digest(description: object, state: Mapping[str, Tensor]) -> str:
         digest.update(state[name].detach().cpu().flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()
 
-# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #8aff44d6
+# %% ../../nbs/internals/3_backbone/20_backbone.ipynb #24f30187
 class Backbone(nn.Module):
     """A timm `model` whose last `trained_blocks` blocks train; always in evaluation mode.
 
@@ -147,7 +142,7 @@ class Backbone(nn.Module):
         self._positions = {key: state[key] for key in ("pos_embed",) if key in state}
         for module in self.model.modules():
             if type(module) is nn.Linear:
-                module.__class__ = _Linear
+                module.__class__ = Linear
             elif type(module) is PatchEmbed:
                 module.proj.__class__ = _Patches
         if self.trained_blocks:

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Hyperbolic', 'Lorentz']
 
-# %% ../../nbs/2_geometry/40_lorentz.ipynb #02a013f3
+# %% ../../nbs/2_geometry/40_lorentz.ipynb #02bf41dc
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Collection
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -19,7 +19,7 @@ from ..basics import UserError
 from . import hyperboloid, pairs
 from .base import TINY, Geometry, norm, pair_dtype, rescale, shares, working_dtype
 
-# %% ../../nbs/2_geometry/40_lorentz.ipynb #05ec33e3
+# %% ../../nbs/2_geometry/40_lorentz.ipynb #ec8e401e
 _SAME_CURVATURE = 1e-7  # two curvatures are one if they differ by a float32 rounding
 _CONE = 0.1  # a point within 2 * _CONE of the unit hyperboloid's axis has a half-space as its cone
 
@@ -82,6 +82,16 @@ class _Curved(Geometry):
         super()._apply(at_least_float32, recurse)  # type: ignore[no-untyped-call]
         return self
 
+    def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
+        super()._save_to_state_dict(destination, prefix, keep_vars)
+        if self.learnable and hasattr(destination, "_metadata"):
+            destination._metadata[prefix[:-1]]["start"] = self.initial_curvature
+
+    def _load_from_state_dict(self, state: Any, prefix: str, metadata: Any, *rest: Any) -> None:
+        if self.learnable:
+            self.initial_curvature = metadata.get("start", self.initial_curvature)
+        super()._load_from_state_dict(state, prefix, metadata, *rest)
+
     def extra_repr(self) -> str:
         """Show the curvature."""
         return f"curvature={self.curvature:.10g}" + (", learnable=True" if self.learnable else "")
@@ -129,7 +139,7 @@ class _Curved(Geometry):
         u = hyperboloid.centroid_from_mean(mean)
         return (torch.cat([hyperboloid.time(u), u], -1) / self.scale).to(working_dtype(S))
 
-# %% ../../nbs/2_geometry/40_lorentz.ipynb #f10f1cb3
+# %% ../../nbs/2_geometry/40_lorentz.ipynb #38ec8c2e
 class Hyperbolic(_Curved):
     """Hyperbolic space of curvature `-curvature`, in coordinates that a subclass chooses.
 
@@ -139,7 +149,7 @@ class Hyperbolic(_Curved):
         Kappa, a positive number.
     learnable
         Whether kappa is trained. The state dict then holds `log_ratio`, the logarithm of kappa
-        over its start.
+        over its start. The start is in the dict's metadata, which `torch.save` keeps.
     """
 
     measures = ("cosine", "distance", "exterior")

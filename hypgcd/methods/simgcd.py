@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['teacher_temperature', 'distillation_terms', 'classifier_terms', 'SimGCD']
 
-# %% ../../nbs/5_methods/20_simgcd.ipynb #80adffbb
+# %% ../../nbs/5_methods/20_simgcd.ipynb #35db38d4
 import math
 from typing import Literal
 
@@ -16,13 +16,14 @@ from torch.nn.functional import nll_loss
 from ..backbone.network import Backbone
 from ..geometry import Euclidean
 from ..nn.layers import CLASSIFIERS
+from ..nn.losses import _check_views
 from ..plugins import Keys, key
 from ..training.method import Batch, Method, register
 from ..training.optimisation import Scheduled, main_optimiser
 from ..training.parameters import Config
 from ..training.predictors import LargestLogit, NearestCentre, Predictor
 
-# %% ../../nbs/5_methods/20_simgcd.ipynb #4901c817
+# %% ../../nbs/5_methods/20_simgcd.ipynb #c8fd8fe5
 def teacher_temperature(epoch: int, config: Config) -> float:
     """Cool the teacher linearly over the first epochs (30 of 200), then hold it."""
     last = round(config.teacher_warmup * config.epochs) - 1
@@ -35,6 +36,7 @@ def distillation_terms(
     logits: Tensor, labels: Tensor, tau_p: float, tau_q: float, lam: float, epsilon: float
 ) -> dict[str, Tensor]:
     """Return the three weighted terms for (2B, K) logits; a batch may have no labels."""
+    _check_views(len(logits))
     log_p = (logits / tau_p).log_softmax(1)
     q = (logits.detach() / tau_q).softmax(1).roll(len(logits) // 2, 0)
     log_mean = log_p.logsumexp(0) - math.log(len(logits))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ProjectionHead']
 
-# %% ../../nbs/4_losses/20_head.ipynb #59f8acef
+# %% ../../nbs/4_losses/20_head.ipynb #49056f75
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -16,9 +16,9 @@ from torch.nn.functional import gelu, normalize
 
 from ..basics import UserError
 from ..geometry import Geometry
-from ..linear import linear, product
+from ..linear import Linear, product
 
-# %% ../../nbs/4_losses/20_head.ipynb #dc997a3c
+# %% ../../nbs/4_losses/20_head.ipynb #5db55eea
 _INITIAL_STD = 0.02  # of the MLP's weights, as in the authors' code
 
 
@@ -30,12 +30,12 @@ def _check_projector(projector: str) -> None:
 def _linear_layers(*widths: int) -> nn.ModuleList:
     layers = nn.ModuleList()
     for sizes in pairwise(widths):
-        layers.append(layer := nn.Linear(*sizes))
+        layers.append(layer := Linear(*sizes))
         nn.init.normal_(layer.weight, std=_INITIAL_STD)
         nn.init.zeros_(layer.bias)
     return layers
 
-# %% ../../nbs/4_losses/20_head.ipynb #4bc1f22a
+# %% ../../nbs/4_losses/20_head.ipynb #f8dc9199
 class ProjectionHead(nn.Module):
     """A projector, a clip to `radius` (None for no clip), and the map into `geometry`."""
 
@@ -70,7 +70,7 @@ class ProjectionHead(nn.Module):
             return self.place(self.tangents(h, [self.width])[0])
         v = self.mlp(h)
         if self.rows is not None:
-            v = normalize(v) @ normalize(self.rows).T
+            v = normalize(v, dim=-1) @ normalize(self.rows).T
         return self.place(v)
 
     def place(self, v: Tensor) -> Tensor:
@@ -81,15 +81,15 @@ class ProjectionHead(nn.Module):
     def mlp(self, h: Tensor) -> Tensor:
         """Apply the linear layers, with GELU between them."""
         for depth, layer in enumerate(self.layers):
-            h = linear(gelu(h) if depth else h, *layer.parameters())
+            h = layer(gelu(h) if depth else h)
         return h
 
     def tangents(self, h: Tensor, widths: Sequence[int]) -> list[Tensor]:
         """Return, for each of some rising widths, that prefix of v up to a rotation."""
         v = self.mlp(h)
         if self.rows is None:
-            return [v[:, :width] for width in widths]
-        return _prefixes(normalize(v), self.rows, widths, self.dim)
+            return [v[..., :width] for width in widths]
+        return _prefixes(normalize(v, dim=-1), self.rows, widths, self.dim)
 
 # %% ../../nbs/4_losses/20_head.ipynb #72d6fd5f
 _ROWS_AT_ONCE = 1024  # 1 MB at the usual bottleneck, which stays in the processor's cache

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ideal_prototypes', 'busemann', 'taxonomy_entailment']
 
-# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #284931ea
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #ecd583fb
 import math
 
 import torch
@@ -48,15 +48,16 @@ def ideal_prototypes(n_classes: int, dim: int) -> Tensor:
         p = unit(p - step * nearest @ p)
     return p.float()
 
-# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #a7d57b63
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #66caf19e
 def busemann(x: Tensor, prototypes: Tensor, g: Hyperbolic) -> Tensor:
     """Return the (n, K) Busemann functions of (n, d) points for (K, d) directions."""
     dtype, u = pair_dtype(x, prototypes), g.to_unit(x)
     length = norm(u)
-    aside = (length - u @ unit(prototypes.to(u)).T).clamp_min(0)
+    aside = length - u @ unit(prototypes.to(u)).T
+    aside = aside - aside.detach().clamp_max(0)  # rounding can take it below 0; keep its gradient
     return ((1 / (time(u) + length) + aside).log() / g.scale).to(dtype)  # t - |u| = 1 / (t + |u|)
 
-# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #9fc2e3a3
+# %% ../../nbs/7_more_methods/60_hierarchy.ipynb #656a4e6e
 _DEPTH, _OPENING = 0.5, math.pi / 3  # the apex's share of the mean radius, and the half-angle
 
 

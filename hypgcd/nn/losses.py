@@ -46,8 +46,8 @@ def _check_softmax(sim: Tensor, target: Tensor, temperature: float) -> None:
             f"The similarities must form a square matrix; got shape {tuple(sim.shape)}."
         )
 
-# %% ../../nbs/4_losses/10_contrastive.ipynb #4529ec90
-_Task = tuple[Tensor, Tensor]  # an offset that bars non-candidates, and the target weights
+# %% ../../nbs/4_losses/10_contrastive.ipynb #3ffef7db
+_Task = tuple[Tensor, Tensor]  # a mask that bars non-candidates, and the target weights
 _BARRED = -1e30  # far below any similarity, and still finite in float32
 
 
@@ -57,7 +57,7 @@ def _self_task(sim: Tensor, smoothing: float = 0.0) -> _Task:
     target = itself.roll(n // 2, 0)
     if smoothing:
         target = target.lerp((1 - itself) / (n - 1), smoothing)
-    return _BARRED * itself, target / n
+    return itself > 0, target / n
 
 
 def _supervised_task(sim: Tensor, labels: Tensor) -> _Task:
@@ -68,13 +68,14 @@ def _supervised_task(sim: Tensor, labels: Tensor) -> _Task:
     positive = candidate * (labels[:, None] == labels)
     count = positive.sum(1, keepdim=True)
     anchors = count.count_nonzero()
-    return _BARRED * (1 - candidate), positive / (count * anchors).clamp_min(1)
+    return candidate == 0, positive / (count * anchors).clamp_min(1)
 
-# %% ../../nbs/4_losses/10_contrastive.ipynb #697d1de6
+# %% ../../nbs/4_losses/10_contrastive.ipynb #dde7194b
 def _cross_entropy(sim: Tensor, task: _Task, temperature: float) -> Tensor:
     barred, target = task
     _check_softmax(sim, target, temperature)
-    return 0 - (barred.add(sim, alpha=1 / temperature).log_softmax(1) * target).sum()
+    logits = torch.where(barred, _BARRED, sim.to(working_dtype(sim)) / temperature)
+    return 0 - (logits.log_softmax(1) * target).sum()
 
 
 def self_supervised(sim: Tensor, temperature: float, smoothing: float = 0.0) -> Tensor:

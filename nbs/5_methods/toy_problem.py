@@ -2,6 +2,7 @@
 
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import torch
 from matplotlib.axes import Axes
@@ -88,3 +89,33 @@ def draw_cosines(ax: Axes, z: Tensor, title: str) -> None:
     ax.set_yticks([0.5, 1.5], ["known", "new"], rotation="vertical", va="center")
     ax.tick_params(length=0)
     ax.set_title(title)
+
+
+FILL = {
+    "data": "white",
+    "frozen": "0.88",
+    "trained": "#c6dbef",
+    "loss": "#fdd0a2",
+    "predictor": "#c7e9c0",
+}
+
+
+def draw_pipeline(ax: Axes, title: str, boxes: dict, paths: list) -> None:
+    """Draw boxes, each {(x, y): (text, kind)}, and arrows along each path of places."""
+    patches = {}
+    for place, (text, kind) in boxes.items():
+        box = {"boxstyle": "round,pad=0.45", "fc": FILL[kind], "ec": "0.4"}
+        patches[place] = ax.text(*place, text, ha="center", va="center", bbox=box).get_bbox_patch()
+    for path in paths:
+        for a, b in pairwise(path):
+            arrow = {
+                "arrowstyle": "-|>",
+                "color": "0.25",
+                "patchA": patches[a],
+                "patchB": patches[b],
+            }
+            arrow["linestyle"] = ":" if boxes[b][1] == "predictor" else "-"
+            ax.annotate("", b, a, arrowprops=arrow)
+    ax.set(xlim=(-0.5, 8.2), ylim=(-1.5, 0.5))
+    ax.set_title(title, loc="left", fontweight="bold", fontsize=11)
+    ax.set_axis_off()
