@@ -13,6 +13,7 @@ from dataclasses import dataclass, fields
 import torch
 from torch import Tensor, nn
 
+from .basics import UserError
 from .cluster.ward import Bank
 from .geometry import Geometry, Sphere
 from .geometry.base import unit
@@ -29,7 +30,7 @@ from hypgcd.nn.layers import (
     PoincarePlusPlusClassifier,
     RelaxedLorentzClassifier,
 )
-from .nn.losses import _check_views, contrastive_terms
+from .nn.losses import _check_fraction, _check_views, contrastive_terms
 
 _all_ = [
     "ProjectionHead",
@@ -110,6 +111,12 @@ class MeanShiftLoss(_Loss):
     def forward(self, z: Tensor, bank: Tensor) -> Tensor:
         """Return the loss of (2B, n) points, whose neighbours are found among those of `bank`."""
         _check_views(len(z))
+        _check_fraction("shift_weight", self.shift_weight)
+        if len(z) < 4 or len(bank) < 2 or self.neighbours < 1 or not self.temperature > 0:
+            raise UserError(
+                "The loss needs two images, two points in the bank, a neighbour, and a positive "
+                "temperature."
+            )
         x = Bank(bank.detach(), self.geometry).shift(z, self.neighbours, self.shift_weight)
         flat = isinstance(self.geometry, Sphere)
         return shifted_contrast(

@@ -41,6 +41,13 @@ def test_shifting_helps_on_noisy_blobs():
     assert after > before
 
 
+def test_a_search_that_ends_on_a_plateau_says_so():
+    truth, predictor = torch.arange(400) % 100, ShiftAndWard(resolve("cms"), Sphere())
+    x = torch.eye(100)[truth] + 0.01 * torch.randn(400, 100, generator=torch.manual_seed(0))
+    k, at_bound = predictor.estimate(Sphere().embed(x), torch.where(truth < 2, truth, -1))
+    assert at_bound or k == 100
+
+
 def test_cms_runs_in_the_lorentz_model_and_estimates_k():
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         done = run(toy(folder, "cms", geometry="lorentz", n_clusters="auto", score_every=2))

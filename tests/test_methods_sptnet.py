@@ -55,7 +55,7 @@ def test_the_phases_take_turns():
             states.append(
                 load_model(run(toy(folder, "sptnet", **keys)).folder).method.trained_state()
             )
-        with pytest.raises(UserError, match="other known classes"):
+        with pytest.raises(UserError, match="other images"):
             run(
                 toy(
                     folder,

@@ -12,7 +12,12 @@ import pytest
 
 from hypgcd.basics import write_json
 from hypgcd.data.datasets import load_dataset
-from hypgcd.training.identity import _first_images, identify, load_problem, local_identities
+from hypgcd.training.identity import (
+    _first_images,
+    identify,
+    load_problem,
+    local_identities,
+)
 from hypgcd.training.recipes import resolve
 
 

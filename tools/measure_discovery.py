@@ -136,6 +136,8 @@ def variants(name: str, regime: str, seed: int, task: Task, further: bool) -> It
         yield "bursts given"
     if len(set(task.y)) > 2 and name not in BENCHMARKS:
         yield "logistic regression"
+    if regime == "small":
+        yield "K given"
     if seed == 0 and name in UNSEEN and regime in REGIMES and further:
         yield from ("K given", *ABLATIONS)
         if regime == "few":

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ..basics import UserError
-from .inputs import check_n_clusters, encode_labels
+from .inputs import as_count, check_n_clusters, encode_labels
 from .kmeans import as_geometry, as_points
 from hypgcd.cluster.lloyd import (
     Clusters,
@@ -83,7 +83,9 @@ def balanced_kmeans(
         raise UserError("y must number the known classes from 0, without a gap.")
     points = Points(X, torch.from_numpy(codes).to(X.device), geometry.to(X.device))
     k = check_n_clusters(n_clusters, codes)
-    best = best_of(points, k, n_init, seed, partial(_two_phases, points, balance))
+    best = best_of(
+        points, k, as_count(n_init, "n_init"), seed, partial(_two_phases, points, balance)
+    )
     return best.labels, geometry.unlift(best.centres).to(torch.promote_types(X.dtype, torch.float))
 
 # %% ../../nbs/3_clustering/40_balanced.ipynb #4228fe0d

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import linkage
 from torch import Tensor
 
+from ..basics import UserError
 from .kmeans import assign
 from .metrics import gcd_accuracy
 from ..geometry import Geometry, Hyperbolic, Sphere
@@ -59,7 +60,7 @@ class WardTree:
 
     def __init__(self, z: Tensor, geometry: Geometry, most: int = 10_000) -> None:
         self.z, self.geometry, self.n = z, geometry, min(len(z), most)
-        x = z[: self.n]
+        x = z[: self.n].detach()
         x = (geometry.logmap0(x) if isinstance(geometry, Hyperbolic) else x).cpu()
         x, distances, filled = x - x.mean(0), np.empty(self.n * (self.n - 1) // 2), 0
         for start in range(0, self.n, _ROWS):
@@ -70,6 +71,8 @@ class WardTree:
 
     def cut(self, k: int) -> _Integers:
         """Return the labels, from 0 to k − 1, of the points in the tree."""
+        if not 1 <= k <= self.n:
+            raise UserError(f"A tree of {self.n:,} points cannot be cut into {k} clusters.")
         root = np.arange(2 * self.n - 1)
         root[self._merges[: self.n - k]] = np.arange(self.n, 2 * self.n - k)[:, None]
         while (root != root[root]).any():
@@ -93,7 +96,7 @@ def labelled_accuracy(labels: _Integers, y: _Integers) -> float:
 def agglo(tree: WardTree, y: _Integers, patience: int = 50) -> tuple[int, dict[int, float]]:
     """Return the estimate of K, and the score of every cut that was tried."""
     scores: dict[int, float] = {}
-    best = fewest = min(max(int(y.max()) + 1, 1), tree.n)
+    best = fewest = min(max(len(np.unique(y[y >= 0])), 1), tree.n)
     for k in range(fewest, min(tree.n, fewest + int((y < 0).sum())) + 1):
         scores[k] = labelled_accuracy(tree.cut(k), y[: tree.n])
         best = k if scores[k] > scores[best] else best

@@ -40,7 +40,7 @@ class ShiftAndWard(NearestCentre):
         if (y < 0).all():
             raise UserError("CMS estimates K from labelled images, and has none. Set n_clusters.")
         k, scores = agglo(WardTree(x, self.geometry), y.cpu().numpy())
-        return k, k in (min(scores), max(scores))
+        return k, k == min(scores) or scores[max(scores)] == scores[k]  # the last cut still ties
 
     def cluster(self, x: Tensor, y: Tensor, k: int) -> tuple[Tensor, Tensor]:
         """Return the round that fits the labelled images best."""

@@ -34,7 +34,7 @@ from ..devices import announce, describe_device, pick_device
 from ..geometry import Euclidean
 from .diagnostics import diagnose
 from .folders import SCORES, Run, differences, is_finished, keep_record, out_folder
-from .identity import Identity, given_k, identify, load_problem
+from .identity import Identity, given_k, identify, load_problem, refuse_other_start
 from .method import Data, Method, method_class
 from .model import Fitted, effective, fit, headline, pretrained, tokens_for
 from .parameters import Config
@@ -243,6 +243,7 @@ def run(config: Config) -> Run:
         if is_finished(config, identity.changes):
             print("This run is already finished; set overwrite=true to repeat it.")
             return Run.load(out)
+        refuse_other_start(config, identity)
         announce(config.device)
         ranks.wait()
         if ranks.rank == 0:
