@@ -10,7 +10,9 @@ import argparse
 import os
 import pkgutil
 import re
+import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -235,9 +237,16 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _stop_with_parent() -> None:
+    os.read(0, 1)  # see `hypgcd.experiments.launch.started`
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     escape_unprintable()
+    if os.environ.pop("HYPGCD_CHILD", None):
+        threading.Thread(target=_stop_with_parent, daemon=True).start()
     parser = _parser()
     namespace, rest = parser.parse_known_args(argv)
     options = vars(namespace)

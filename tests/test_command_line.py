@@ -17,6 +17,7 @@ from safetensors.torch import load_file
 
 from hypgcd.backbone.network import tiny_backbone
 from hypgcd.cli import main
+from hypgcd.experiments import launch
 from hypgcd.training.folders import Run
 from hypgcd.training.parameters import Config
 from hypgcd.training.recipes import resolve, shipped
@@ -161,3 +162,11 @@ def test_the_wheel_takes_a_new_method_to_a_table_outside_the_checkout(tmp_path):
     unlabelled = stored["y"] < 0
     assert Path(home).is_relative_to(site)
     assert torch.equal(torch.tensor(labels)[unlabelled], stored["labels"][unlabelled])
+
+
+def test_a_worker_stops_when_its_parent_is_gone(tmp_path):
+    (tmp_path / "slow.py").write_text("import time; time.sleep(600)")
+    config = resolve("gcd-lorentz").model_copy(update={"plugins": [str(tmp_path / "slow.py")]})
+    with launch.started(config, tmp_path / "run.log", {}) as process:
+        process.stdin.close()  # as the parent's death would
+        assert process.wait(120) == -signal.SIGTERM

@@ -5,6 +5,7 @@
 
 import contextlib
 import io
+import json
 import shutil
 import tempfile
 from pathlib import Path
@@ -83,6 +84,17 @@ def test_the_first_row_of_a_study_is_the_baseline():
             table = compare(folder)
             assert table.index.tolist() == ["selex", "cms", "another"]
         assert table.all_gain["cms"] == pytest.approx(1) and table.all_gain_low.isna().all()
+        for seed in range(2):
+            metrics = json.loads(
+                (file := Path(name, "runs", f"cms_s{seed}/metrics.json")).read_bytes()
+            )
+            other = {"unlabelled": dict.fromkeys(["all", "old", "new"], 0.7)}
+            write_json(file, metrics | {"predictors": {"other": other}})
+        Path(name, "tables", "b.csv").write_text(
+            "predictor,runs\n,selex_s0 selex_s1 another_s0\nother,cms_s0 cms_s1"
+        )
+        table = compare(name)
+        assert table.all_gain["cms"] == pytest.approx(20) and "'other'" in table.notes["cms"]
 
 
 def test_an_unfair_or_impossible_comparison_is_named():

@@ -68,6 +68,14 @@ def test_any_key_is_an_axis():
     assert [p.place.get("entropy_weight") for p in mixed.points] == [None, 1, 3]
 
 
+def test_other_rows_give_the_tables_another_name():
+    with tempfile.TemporaryDirectory() as folder:
+        source = "from hypgcd.training.method import Method, register\n"
+        (mine := Path(folder, "mine.py")).write_text(f"{source}@register('m1')\nclass M(Method): 1")
+        lists = ["cms", "cms,selex", "cms+selex", f"{mine}", f"{mine},cms", f"{mine},selex"]
+        assert len({load_study(rows).file_name for rows in lists}) == len(lists)
+
+
 def test_a_faulty_study_names_the_place():
     row = {"method": "gcd-lorentz"}
     for change, keys, message in [

@@ -6,8 +6,8 @@
 __all__ = ['plot_curves', 'compare', 'print_comparison']
 
 # %% ../../nbs/internals/6_experiments/17_comparison.ipynb #d2725b4b
+import csv
 import math
-import re
 import sys
 import warnings
 from collections import defaultdict
@@ -35,15 +35,23 @@ def _differing(runs: Sequence[Run]) -> list[str]:
     return [k for k in keys if any(r.parameters.get(k) != runs[0].parameters.get(k) for r in runs)]
 
 
-def _in_order(runs: list[Run]) -> list[Run]:
-    names, keys = {run.folder.name for run in runs}, ["method", *_differing(runs), "seed"]
+def _in_study(runs: Sequence[Run]) -> dict[str, set[str | None]]:
+    """Return the names of the runs that a sweep's table lists, each with its rows' predictors."""
+    names = {run.folder.name for run in runs}
     files = runs[0].folder.resolve().parent.parent.glob("tables/*.csv")
-    listed: list[str] = []
+    listed: dict[str, set[str | None]] = {}
     for file in sorted(files, key=lambda file: file.stat().st_mtime):
-        words = re.findall(r"[\w-]+", file.read_text("utf-8", errors="replace"))
-        found = [word for word in dict.fromkeys(words) if word in names]
+        found = defaultdict(set)
+        for line in csv.DictReader(file.read_text("utf-8", errors="replace").splitlines()):
+            for name in filter(names.__contains__, (line.get("runs") or "").split()):
+                found[name].add(line.get("predictor") or None)
         if len(found) >= len(listed) and not file.name.startswith("compare_"):
-            listed = found
+            listed = dict(found)
+    return listed
+
+
+def _in_order(runs: list[Run]) -> list[Run]:
+    listed, keys = list(_in_study(runs)), ["method", *_differing(runs), "seed"]
 
     def rank(run: Run) -> list[object]:
         place = listed.index(run.folder.name) if run.folder.name in listed else len(listed)
@@ -88,7 +96,16 @@ def _group(runs: Sequence[Run]) -> list[Results]:
                 f"{twin.folder} and {run.folder} have the same parameters and seed. Leave one out."
             )
         row.append(run)
-    return [Results("compare", *key, rows) for key, rows in blocks.items()]
+    listed, results = _in_study(runs), []
+    for key, rows in blocks.items():
+        predictors, notes = {}, {}
+        for label, row in rows.items():
+            asked = {name for run in row for name in listed.get(run.folder.name, ())}
+            if len(asked) == 1 and asked.isdisjoint([None, row[0].metrics["predictor"]]):
+                predictors[label] = name = asked.pop()
+                notes[label] = [f"Scored by the predictor '{name}', as in the study's table."]
+        results.append(Results("compare", *key, rows, predictors, notes=notes))
+    return results
 
 # %% ../../nbs/internals/6_experiments/17_comparison.ipynb #c45537a8
 def _mismatches(run: Run, reference: Run) -> list[str]:

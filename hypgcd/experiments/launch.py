@@ -97,6 +97,9 @@ def execute(config: Config) -> Run:
             running.replace(notebook)
         running.unlink(missing_ok=True)
         raise
+    if notebook.exists() and b"This run is already finished" in running.read_bytes():
+        running.unlink()  # another sweep trained it meanwhile, and its notebook has the epochs
+        return Run.load(out)
     _open_with_results(running)
     running.replace(notebook)
     for left in out.glob(".hypgcd-*.ipynb"):  # of attempts that were killed
@@ -115,13 +118,17 @@ def started(
     file = log.with_suffix(".yaml").absolute()
     file.write_text(yaml.safe_dump(config.model_dump()), encoding="utf-8")
     command = [sys.executable, "-P", "-u", "-m", "hypgcd", "train", str(file)]
-    with log.open("ab") as out:
-        process = subprocess.Popen(command, stdout=out, stderr=out, env={**os.environ, **variables})
-    try:
-        yield process
-    finally:
-        process.terminate()
-        process.wait()
+    env = {**os.environ, **variables, "HYPGCD_CHILD": "1"}
+    with (
+        log.open("ab") as out,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=out, stderr=out, env=env
+        ) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 def share_of_cores(processes: int) -> dict[str, str]:

@@ -308,7 +308,11 @@ def load_study(
     record = points[0].config.record()
     overrides = {key: record[key] for key in sorted(keys) if key in record}
     varied = {key for layer in (*grid.rows, *grid.variants) for key in layer.set}
-    words = [_stem(path), *dict.fromkeys(point.config.scale for point in points)]
+    listed = [_stem(part) for part in str(study).replace("+", ",with,").split(",")]
+    words = [
+        _stem(path) if path.is_file() else "-".join(listed),
+        *dict.fromkeys(point.config.scale for point in points),
+    ]
     words += datasets if axes["datasets"] else []
     name = file_name(words, overrides, methods, *sorted(given.items()))
     title, overruled = grid.title or path.stem, sorted(varied & (overrides | given).keys())

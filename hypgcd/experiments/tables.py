@@ -183,6 +183,7 @@ def _caption(table: Table, seeds: int) -> str:
     title = table.title if table.title.endswith((".", "?", "!")) else f"{table.title}."
     scale = f", at the {lines.scale[0]} scale" if lines.scale.nunique() == 1 else ""
     over = f"mean ± sample deviation over {seeds} seeds" if seeds > 1 else "one seed"
+    over += ", or mean ± sample deviation where marked" if seeds == 1 < lines.n.max() else ""
     best = " The best of each column is bold." if lines.row.nunique() > 1 else ""
     measure = f"Accuracy in percent on {_PROTOCOLS[lines.protocol[0]]}{scale}"
     return _latex(f"{title} {measure}: {over}.{best}")
