@@ -397,11 +397,26 @@ def test_a_label_stays_with_its_camera(tmp_path):
     for text in [
         "RootFolder,File,RelativePath,Species\nA,1.jpg,,fox\nA,2.jpg,,deer",
         "Station,File,Species\nA,1.jpg,fox\nC,2.jpg,deer\nB,1.jpg,\n,A/1.jpg,fox",
-        "relative_path,absolute_path,label\n1.jpg,/x/A/1.jpg,fox\n2.jpg,/x/C/2.jpg,deer",
+        "relative_path,absolute_path,label\n1.jpg,/x/A/1.jpg,fox\n1.jpg,/x/C/1.jpg,deer",
     ]:
         (tmp_path / "t.csv").write_text(text)
         found = label_files(names, tmp_path, read_labels(tmp_path / "t.csv"))
         assert found.labels == ["fox", None, None] and "is missing" in found.notes[0]
+
+
+def test_further_columns_take_no_label_away(tmp_path):
+    for text in [
+        "file,camera,label\na.jpg,1,0\nb.jpg,1,1",
+        "file,site,camera,label\na.jpg,0,1,0\nb.jpg,1,0,1",
+        "file,station,label\na.jpg,North,0\na.jpg,north,0\nb.jpg,North,1",
+        "absolute_path,relative_path,label\n/x/a.jpg,0/a.jpg,0\n/x/b.jpg,1/b.jpg,1",
+        "file,label,body_score,checked\na.jpg,0,3.5,\nb.jpg,1,2.0,yes",
+        "filename,label,File Name\na.jpg,0,a.jpg\nb.jpg,1,b.jpg",
+        "file,0,1,2,age,deployment\na.jpg,1,0,0,NA,weir\nb.jpg,0,1,0,7,weir",
+    ]:
+        (tmp_path / "t.csv").write_text(text)
+        found = label_files(["0/a.jpg", "1/b.jpg"], tmp_path, read_labels(tmp_path / "t.csv"))
+        assert found.labels == ["0", "1"], text
 
 
 def test_a_frames_own_observation_keeps_its_events_species_off(tmp_path):

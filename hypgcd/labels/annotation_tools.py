@@ -21,7 +21,7 @@ def score_of(annotation: dict[str, Any]) -> float:
     """Return a model's confidence in an annotation, or 1 if it states none."""
     scores = [as_text(annotation.get(key)) for key in ("score", "conf", "confidence")]
     if isinstance(attributes := annotation.get("attributes"), dict):  # as CVAT keeps it
-        scores.append(as_text(score) if type(score := attributes.get("score")) is float else "")
+        scores.append(as_text(s) if type(s := attributes.get("score")) is float and s < 1 else "")
     return float(next(filter(None, scores), 1))
 
 

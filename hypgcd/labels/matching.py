@@ -150,7 +150,7 @@ def rows_by_file(
     places = defaultdict(set)
     for entry, found in zip(sheet.entries, matches, strict=True):
         if len(found) == 1 and entry.place:
-            places[found[0]].add(entry.place)
+            places[found[0]].add(_fold([entry.place]))
     rows = defaultdict(list)
     problems = defaultdict(list)
     for row, (entry, found) in enumerate(zip(sheet.entries, matches, strict=True)):

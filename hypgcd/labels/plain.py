@@ -34,8 +34,13 @@ def find_paths(table: Columns, asked: str | None = None) -> int:
         named = table.headed(["id"])
     if not named and len(table.names) == 2:
         named = [i for i in likely if i not in table.headed(LABEL_HEADINGS)]
-    twice = named and len(set(table.headed([table.names[named[0]]])).intersection(named)) > 1
-    if not twice and (named or len(likely) == 1):
+    for whole in table.headed(["absolutepath"]) if named else []:
+        if whole in likely and len(set(table.cells[whole])) > len(set(table.cells[named[0]])):
+            return whole  # AddaxAI's relative paths start from each camera's folder
+    namesakes = [i for i in named if heading(table.names[i]) == heading(table.names[named[0]])]
+    if all(table.cells[i] == table.cells[named[0]] for i in namesakes) and (
+        named or len(likely) == 1
+    ):
         return (named or likely)[0]
     raise ValueError(f"say with --path-column which of {table.listed(likely)} names the images")
 
@@ -98,13 +103,21 @@ _YES = frozenset("1 1.0 1,0 true yes y x wahr vrai verdadero verdadeiro vero waa
 _NO = frozenset(["", *"0 0.0 0,0 false no n na nan none null falsch faux falso onwaar".split()])
 _BY_A_PERSON = ("human_verified", "manually_checked", "human_validation")
 _CHECKED = ("verified", "is_verified", "validated", "reviewed", "checked")
-_SCORES = re.compile("conf(?!irm)|score|probability")  # in a heading
+_SCORES = {  # a part of the heading, and what a model writes under it
+    "conf(?!irm|ig)|score|probability": r"0[.,]\d+|[\d.,]+ ?%",
+    "confidence|probability": r"\d+[.,]\d+",
+}
 
 
 def _verified(file: File, table: Columns, labels: list[list[str]]) -> list[list[str]]:
     """Blank the labels that nobody has checked, if a column says which those are."""
-    scores = (table.column(name) for name in table.names if _SCORES.search(heading(name)))
-    scored = any(re.fullmatch(r"\d+([.,]\d+ ?%?| ?%)", cell) for cells in scores for cell in cells)
+    scored = any(
+        re.fullmatch(number, cell.strip())
+        for words, number in _SCORES.items()
+        for name, cells in zip(table.names, table.cells, strict=True)
+        if re.search(words, heading(name))
+        for cell in cells
+    )
     for column in table.headed((*_BY_A_PERSON, *_CHECKED) if scored else _BY_A_PERSON):
         name = table.names[column]
         answers = [cell.lower() for cell in table.column(name)]
@@ -145,8 +158,11 @@ def _class_columns(file: File, table: Columns, files: int) -> list[int]:
     exclusive = len(classes) > 2 and all(len(names) == 1 for names in _ticked(table, classes))
     aside = [*classes, *table.headed([*_NEVER_LABELS, "location", "group"])]
     others = [i for i in filled if filled[i] and i not in aside]
-    worded = any(re.fullmatch(r"\D+", cell.strip()) for i in others for cell in table.cells[i])
-    if classes and ((exclusive and not worded) or file.sheet.source.name == "_classes.csv"):
+    placing = table.headed([*_FOLDER_HEADINGS, *_PLACE_HEADINGS, *PATH_HEADINGS])
+    values = {cell.strip() for i in others if i not in placing for cell in table.cells[i]} - MISSING
+    worded = any(re.fullmatch(r"\D+", value) for value in values)
+    roboflow = file.sheet.source.name == "_classes.csv" and len(classes) > bool(named)
+    if roboflow or (exclusive and not worded):
         return classes
     unused = [i for i in flags if i not in aside]
     if named or not classes or len(classes + unused) < 2:
@@ -160,7 +176,7 @@ def _class_columns(file: File, table: Columns, files: int) -> list[int]:
 
 # %% ../../nbs/internals/2_labels/25_plain_tables.ipynb #716696cb
 _FOLDER_HEADINGS = ("relativepath", "folder", "directory", "subfolder", "folderpath", "path")
-_PLACE_HEADINGS = ("rootfolder", "deployment", "deploymentid", "station", "camera", "site")
+_PLACE_HEADINGS = ("deployment", "deploymentid", "station", "camera", "site")
 
 
 def use_columns(file: File, table: Columns, files: int, labels: list[int], *drop: int) -> None:
@@ -181,15 +197,18 @@ def _entries(table: Columns, files: int, labels: list[list[str]]) -> Iterator[En
     """Join each bare name to its folder and its place, where other columns give them."""
     blank, ours = [""] * len(labels), own_columns(table)
 
-    def beside(headings: Iterable[str]) -> list[str]:
+    def beside(*headings: str) -> list[list[str]]:
         columns = (table.cells[i] for i in table.headed(headings) if i != files and not ours)
-        cells = next((cells for cells in columns if not any(map(names_an_image, cells))), blank)
-        return ["" if cell in MISSING else cell.strip() for cell in cells]
+        usable = (cells for cells in columns if not any(map(names_an_image, cells)))
+        return [["" if cell in MISSING else cell.strip() for cell in cells] for cells in usable]
 
+    folders, places = beside(*_FOLDER_HEADINGS), beside(*_PLACE_HEADINGS)
+    classes = {label_key(name) for names in labels for name in names} - {""}
+    if folders or len(places) != 1 or not classes.isdisjoint(map(label_key, set(places[0]))):
+        places = [blank]  # we cannot tell which folders it stands for
+    places = beside("rootfolder") or places
     entries = map(Entry, table.numbers, table.cells[files] if files >= 0 else blank, labels)
-    for entry, folder, place in zip(
-        entries, beside(_FOLDER_HEADINGS), beside(_PLACE_HEADINGS), strict=True
-    ):
+    for entry, folder, place in zip(entries, [*folders, blank][0], places[0], strict=True):
         if re.fullmatch(r"[^/\\]+", entry.path):
             path = f"{folder}/{entry.path.strip()}" if folder else entry.path
             entry = entry._replace(path=path, place=place)

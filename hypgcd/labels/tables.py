@@ -276,8 +276,8 @@ def by_columns(header: list[str], body: list[Row]) -> Columns:
 
 # %% ../../nbs/internals/2_labels/10_spreadsheets.ipynb #16d9fa1d
 PATH_HEADINGS = (
-    *("path", "filepath", "imagepath", "fullpath", "absolutepath", "relativepath", "file"),
-    *("filename", "image", "imagefile", "imagename", "img", "photo", "picture", "imageid"),
+    *("path", "filepath", "imagepath", "fullpath", "relativepath", "file", "filename"),
+    *("image", "imagefile", "imagename", "img", "photo", "picture", "imageid"),
 )
 LABEL_HEADINGS = (
     *("label", "labels", "class", "classname", "category", "species", "speciesname"),

@@ -74,7 +74,7 @@ def _supervised_task(sim: Tensor, labels: Tensor) -> _Task:
 def _cross_entropy(sim: Tensor, task: _Task, temperature: float) -> Tensor:
     barred, target = task
     _check_softmax(sim, target, temperature)
-    logits = torch.where(barred, _BARRED, sim.to(working_dtype(sim)) / temperature)
+    logits = torch.where(barred, _BARRED, sim.to(working_dtype(sim)) * (1 / temperature))
     return 0 - (logits.log_softmax(1) * target).sum()
 
 
