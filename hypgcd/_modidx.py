@@ -2079,6 +2079,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                   'hypgcd/labels/folders.py'),
                                        'hypgcd.labels.folders._passed_through': ( 'internals/2_labels/folder_names.html#_passed_through',
                                                                                   'hypgcd/labels/folders.py'),
+                                       'hypgcd.labels.folders._scored': ( 'internals/2_labels/folder_names.html#_scored',
+                                                                          'hypgcd/labels/folders.py'),
                                        'hypgcd.labels.folders._splits': ( 'internals/2_labels/folder_names.html#_splits',
                                                                           'hypgcd/labels/folders.py'),
                                        'hypgcd.labels.folders._without_guess': ( 'internals/2_labels/folder_names.html#_without_guess',

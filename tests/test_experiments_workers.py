@@ -30,8 +30,10 @@ def test_each_gpu_holds_one_run_at_a_time():
     def start(config, log, variables):
         gpu = variables["CUDA_VISIBLE_DEVICES"]
         assert gpu not in held or held[gpu].poll() is not None
-        log.write_text("epoch 1/2\nhypgcd: Out of luck.\n")
-        code = f"import time; time.sleep(0.05); exit({config.seed == 1})"
+        log.write_text(
+            log.read_text() + "epoch 1/2\n" + "hypgcd: Out of luck.\n" * (config.seed == 1)
+        )
+        code = f"import time; time.sleep(0.05); exit({config.seed in (1, 2)})"
         held[gpu] = subprocess.Popen([sys.executable, "-S", "-c", f"from sys import exit; {code}"])
         return held[gpu]
 
@@ -41,10 +43,13 @@ def test_each_gpu_holds_one_run_at_a_time():
         assert devices(None, 2) == ["4", "6"] and devices(3, 2) == ["4", "6", "4"]
         workers = worker_environments(None, 2)
     with tempfile.TemporaryDirectory() as logs, contextlib.redirect_stdout(None):
+        (earlier := Path(logs, "run2.log")).write_text("hypgcd: Another sweep's.\n")
         with mock.patch.object(launch, "started", start):
             faults = dict(side_by_side(runs, workers, Path(logs)))
+        assert earlier.read_text() == "hypgcd: Another sweep's.\nepoch 1/2\n"
+    assert faults.pop("run2").startswith("It stopped after: epoch 1/2")
     assert faults.pop("run1").startswith("Out of luck.") and held.keys() == {"4", "6"}
-    assert faults == dict.fromkeys(["run0", "run2", "run3", "run4"])
+    assert faults == dict.fromkeys(["run0", "run3", "run4"])
 
 
 def test_slurm_options_replace_the_defaults():

@@ -75,12 +75,27 @@ def test_keywords_come_from_the_photo_or_its_sidecar():
     nested = ["Species|fox", "Places|Ridge", "darktable|format|jpg"]
     with tempfile.TemporaryDirectory() as folder:
         Image.new("L", (8, 8)).save(photo := Path(folder, "a.jpg"), xmp=xmp(["owl"]))
-        assert keywords_of(photo) == ["owl"]
+        assert keywords_of(photo, "", {}) == ["owl"]
         Path(folder, "a.xmp").write_bytes(xmp(["Species", "fox", "darktable", "jpg"], nested))
-        assert keywords_of(photo) == ["Ridge", "fox"] and keywords_of(photo, "species") == ["fox"]
+        assert keywords_of(photo, "", {}) == ["Ridge", "fox"]
+        assert keywords_of(photo, "species", {}) == ["fox"]
         for text in (
             "damaged",
             *(f'<?xml version="1.0" encoding="{e}"?><a/>' for e in ("gbk", "x")),
         ):
             Path(folder, "a.jpg.xmp").write_text(text)
-            assert keywords_of(photo) == keywords_of(Path(folder, "gone.jpg")) == []
+            assert keywords_of(photo, "", {}) == keywords_of(Path(folder, "gone.jpg"), "", {}) == []
+
+
+def test_keywords_that_a_model_scored_are_no_labels():
+    names = ["Red fox", "V. vulpes", "Hare", "owl"]
+    for caption, kept in {
+        "Red fox (V. vulpes) 95%, Hare 40%, + 2 more": ["owl"],
+        "An owl, at 100% crop": sorted(names),
+    }.items():
+        said = f"<r:Alt><r:li>{caption}</r:li></r:Alt>"
+        said = f'<description xmlns="http://purl.org/dc/elements/1.1/">{said}</description><subject'
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "a.xmp").write_bytes(xmp(names).replace(b"<subject", said.encode()))
+            assert keywords_of(Path(folder, "a.jpg"), "", left := {}) == kept
+        assert bool(left) == (kept == ["owl"])

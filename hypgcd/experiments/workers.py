@@ -41,7 +41,7 @@ def in_turn(runs: Mapping[str, Config]) -> Outcomes:
             fault = f"{type(error).__name__}: {last} (see {out_folder(config) / 'train.ipynb'})"
         yield name, fault
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #a77d4520
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #53da80d6
 def worker_environments(workers: int | None, gpus: int) -> list[dict[str, str]]:
     """Return the variables of each worker: by default one for each GPU, or one without any."""
     n = workers or max(gpus, 1)
@@ -51,30 +51,32 @@ def worker_environments(workers: int | None, gpus: int) -> list[dict[str, str]]:
     return [launch.share_of_cores(n) | device for device in devices]
 
 
-def _fault(log: Path) -> str:
+def _fault(log: Path, start: int = 0) -> str:
+    """Say why a run failed, from its log after the first `start` bytes."""
     if not log.exists():
         return f"It ended before it started; see the other logs in {log.parent}."
-    text = log.read_text(encoding="utf-8", errors="replace").strip()
+    text = log.read_bytes()[start:].decode(errors="replace").strip()
     last = text.rpartition("\n")[2]
     return f"{launch.complaint(text) or f'It stopped after: {last}'} (see {log})"
 
-# %% ../../nbs/internals/6_experiments/20_workers.ipynb #e5639228
+# %% ../../nbs/internals/6_experiments/20_workers.ipynb #ee116187
 def side_by_side(runs: Mapping[str, Config], workers: list[dict[str, str]], logs: Path) -> Outcomes:
     """Give each run to the first free worker; an interruption stops them all."""
     waiting = list(runs)
-    busy: dict[int, tuple[str, subprocess.Popen[bytes]]] = {}
+    busy: dict[int, tuple[str, subprocess.Popen[bytes], int]] = {}
     with ExitStack() as stack:
         while waiting or busy:
             for slot, variables in enumerate(workers):
                 if slot in busy and busy[slot][1].poll() is not None:
-                    name, process = busy.pop(slot)
-                    yield name, _fault(logs / f"{name}.log") if process.returncode else None
+                    name, process, start = busy.pop(slot)
+                    yield name, _fault(logs / f"{name}.log", start) if process.returncode else None
                 if slot not in busy and waiting:
                     name = waiting.pop(0)
-                    (log := logs / f"{name}.log").unlink(missing_ok=True)
+                    (log := logs / f"{name}.log").touch()  # another sweep may be writing to it
+                    start = log.stat().st_size
                     print(f"Starting {log}", flush=True)
                     process = stack.enter_context(launch.started(runs[name], log, variables))
-                    busy[slot] = name, process
+                    busy[slot] = name, process, start
             time.sleep(launch.POLL_SECONDS)
 
 # %% ../../nbs/internals/6_experiments/20_workers.ipynb #a7cecdda

@@ -133,8 +133,9 @@ def class_folders(
         notes.append(f"Each of these is one class, with all its subfolders: {some(sorted(deep))}.")
     return [ways.get(home, []) for home in homes]
 
-# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #e0c4c8d3
+# %% ../../nbs/internals/2_labels/40_folder_names.ipynb #5bad8c1c
 GUESS_KEYWORD = "hypgcd guess"  # in our own sidecars, it marks the class as no label
+_LONGEST_CAPTION = 1000  # characters that are searched; AddaxAI names five detections at most
 _Way = tuple[str, ...]  # a keyword, after those above it
 _KEYWORD_LISTS = {  # the elements, and what separates the levels in each
     "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
@@ -164,13 +165,22 @@ def _without_guess(ways: set[_Way], marks: set[str], nested: bool) -> set[_Way]:
     return others | {("class", name) for name in classes.values()}
 
 
-def keywords_of(photo: Path, parent: str = "", damaged: list[str] | None = None) -> list[str]:
-    """Return a photo's most specific keywords, or with a `parent` those just below it."""
+def _scored(root: ElementTree.Element) -> set[_Way]:
+    """Return the names in a caption such as `Red fox (V. vulpes) 95%, Hare 40%`."""
+    caption = root.findtext(".//{http://purl.org/dc/elements/1.1/}description//{*}li", "")
+    found = re.findall(r"(?:^|, )(.+?) \d+%(?=, |$)", caption[:_LONGEST_CAPTION])
+    return {(name,) for both in found for name in (both, *both.removesuffix(")").rsplit(" (", 1))}
+
+
+def keywords_of(photo: Path, parent: str, left: dict[str, list[str]]) -> list[str]:
+    """Return a photo's most specific keywords, or with a `parent` those just below it.
+
+    If keywords are passed over, the photo's name joins the list in `left` for that reason.
+    """
     try:
         root = ElementTree.fromstring(_xmp(photo).strip(b"\0 \r\n") or b"<none/>")
     except (ElementTree.ParseError, ValueError, LookupError):  # damaged, or in an unknown encoding
-        if damaged is not None:
-            damaged.append(photo.name)
+        left.setdefault("their XMP is damaged", []).append(photo.name)
         return []
     ways = {
         tuple(item.text.split(separator))
@@ -178,6 +188,9 @@ def keywords_of(photo: Path, parent: str = "", damaged: list[str] | None = None)
         for item in root.iterfind(f".//{element}//{{*}}li")
         if item.text
     }
+    if guesses := ways & _scored(root):
+        left.setdefault("their caption gives them as a model's guesses", []).append(photo.name)
+        ways -= guesses
     if marks := {way for way in ways if way[-1].partition(" ")[0] == "hypgcd"}:
         ways = _without_guess(ways - marks, {way[-1] for way in marks}, max(map(len, marks)) > 1)
     if parent:

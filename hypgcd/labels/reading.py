@@ -117,19 +117,20 @@ def read_row_labels(path: Path, n: int, options: LabelOptions = DEFAULTS) -> She
     """Read the labels of `n` embeddings that have no names."""
     return read_with(lambda file: row_entries(file, n), path, options)
 
-# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #964dbdf4
+# %% ../../nbs/internals/2_labels/60_reading_labels.ipynb #1b55cda8
 _PROBED = 2_000  # photos, evenly spread, in which keywords are sought for that note
 
 
 def _keyword_sheet(names: Sequence[str], folder: Path, parent: str) -> Sheet:
-    damaged: list[str] = []
-    entries = [Entry(0, name, keywords_of(folder / name, parent, damaged)) for name in names]
+    left: dict[str, list[str]] = {}
+    entries = [Entry(0, name, keywords_of(folder / name, parent, left)) for name in names]
+    notes = [f"Keywords not used because {why}: {some(photos)}." for why, photos in left.items()]
     if not any(entry.labels for entry in entries):
         under = f" under '{parent}'" if parent else ""
-        raise UserError(f"No photo in {folder} has an XMP keyword{under}. Check --keywords.")
+        advice = " ".join(notes) or "Check --keywords."
+        raise UserError(f"No photo in {folder} has a usable XMP keyword{under}. {advice}")
     sheet = Sheet(entries, "the photos' XMP keywords", classes=MISSING)
-    if damaged:
-        sheet.notes.append(f"Left unlabelled because their XMP is damaged: {some(damaged)}.")
+    sheet.notes.extend(notes)
     if any(entry.labels[1:] for entry in entries):
         sheet.notes.append("To take only the keywords under one parent, write --keywords PARENT.")
     return sheet
@@ -146,7 +147,8 @@ def _folder_sheet(names: Sequence[str], folder: Path, level: int | None) -> Shee
         if unread := [file.relative_to(folder).as_posix() for file in find_exports(folder)]:
             notes.append(f"Not read: {some(unread)}. For the labels there, add --labels {folder}")
         probes = names[:: len(names) // _PROBED + 1]
-        if words := some(sorted({word for name in probes for word in keywords_of(folder / name)})):
+        found = {word for name in probes for word in keywords_of(folder / name, "", {})}
+        if words := some(sorted(found)):
             notes.append(f"The photos have keywords: {words}. --keywords takes them as labels.")
     entries = [Entry(0, name, way[:1]) for name, way in zip(names, ways, strict=True)]
     example = next((f"'{e.labels[0]}' for {e.path}" for e in entries if e.labels), "")
