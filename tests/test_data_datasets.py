@@ -93,6 +93,9 @@ def test_only_sibling_folders_with_labelled_images_are_a_split():
     for homes, sizes in {
         "Training/cat Training/dog Testing/unlabelled": (3, 0),
         "images/train/cat images/train/dog images/test images/val/cat": (3, 1),
+        "train2017/cat train2017/dog val2017/cat": (2, 1),
+        "train/cat train/dog test1/cat test_2/dog": (2, 2),
+        "train/cat train/dog dev/cat extra/dog": (3, 1),
         "cat dog unlabelled/train unlabelled/test": (4, 0),
         "train/rail/freight_train train/pet/cat test/rail/freight_train test/pet/cat": (2, 2),
         "sport/weight_training sport/running school/math_test school/reading": (4, 0),

@@ -62,6 +62,9 @@ def test_any_key_is_an_axis():
     ]:
         runs = load_study("cms", {"dataset": "photos", "known_classes": text}).runs
         assert [config.known_classes for config in runs.values()] == lists
+    for key in ("no_label", "label_column"):
+        (run,) = load_study("cms", {"dataset": "photos", key: "a,b"}).runs.values()
+        assert getattr(run, key) == getattr(resolve(dataset="photos", **{key: "a,b"}), key)
     assert len(load_study("cms", {"dataset": "cub", "known_classes": "50,100"}).runs) == 2
     with pytest.warns(UserWarning, match="entropy_weight has no effect on cms"):
         mixed = load_study("cms+mtmc,simgcd-euclidean", {"entropy_weight": "1,3"})

@@ -35,6 +35,8 @@ def test_splits_and_stations_are_no_classes():
         {"train/cat/a": "cat", "train/dog/b": "dog", "test/c": ""},
         {"Train/Train/cat/a": "cat", "test1/test1/b": "", "val_set/cat/c": "cat"},
         {"train/a": "", "test/b": ""},
+        {"Ana/a": "ana", "Dev/b": "dev"},
+        {"train/cat/a": "cat", "train/dog/b": "dog", "dev/cat/c": "cat", "extra/dog/d": "dog"},
         {"train/a": "train", "bus/b": "bus", "camel/c": "camel"},
         {"StationA/civet/a": "civet", "StationB/deer/b": "deer", "StationA/c": ""},
         {"Ridge/fox/a": "fox", "Ridge/owl/b": "owl", "Creek/Fox/c": "fox", "Creek/d": ""},

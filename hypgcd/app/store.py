@@ -301,7 +301,7 @@ class Store:
         if not kept and settings["origin"] == self.settings.get("origin"):
             present = {step.id for step in added}
             self.lost = [step for step in self.lost + self.steps if step.id not in present]
-        if added or not kept:
+        if added or len(kept) < len(self.steps):  # else what was derived from them holds
             self.steps = kept + added
         self.settings = settings
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DATASETS', 'LABEL_KEYS', 'Dataset', 'add_dataset', 'load_dataset', 'dataset_size', 'missing_data']
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #c0b4de68
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #c699c286
 import difflib
 import os
 import re
@@ -24,7 +24,7 @@ from .benchmarks import Listing, Part
 from .collection import Images
 from .folders import find_images, relative_name, usable
 from .splits import class_list, draw_labelled, find_class_list
-from ..labels.folders import class_folders
+from ..labels.folders import HELD_OUT, SPLIT, class_folders
 from ..labels.names import heading, label_key, merge_labels, some
 from ..labels.reading import DEFAULTS, find_exports, label_files, read_labels
 from ..labels.sheets import LabelOptions
@@ -129,7 +129,7 @@ def _benchmark(name: str, root: Path) -> _Classes:
         listing.notes.append("Not the benchmark: its known classes differ from the published list.")
     return listing, known, novel
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #868145db
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #ec2d5b58
 class _Row(NamedTuple):
     file: Path
     label: str | None
@@ -139,17 +139,13 @@ class _Row(NamedTuple):
 
 _Rows = list[_Row]
 _Found = tuple[dict[str, _Row], list[str]]  # the rows by their paths, and notes
-_HELD_OUT = ("test", "holdout", "eval", "val")  # beside a train, the first is the test split
-_KIND = "(train|test|holdout|eval|val)"
-_SPLIT = re.compile(
-    rf"([^_-]+[_-])?{_KIND}(?:ing|uation|id|idation)?(?:[ _-]?(?:set|data|images))?"
-)
+_SPLIT = re.compile(rf"([^_-]+[_-])?{SPLIT.pattern}")
 
 
 def _signs_of_split(name: str, row: _Row) -> Iterator[tuple[object, str]]:
     """Yield where a row names a split, and which: in columns, then folders, outermost first."""
     for column, cell in enumerate(row.splits):
-        if found := re.match(_KIND, cell.strip().lower()):
+        if found := SPLIT.match(cell.strip().lower()):
             yield column, found[1]
     folders, classes = name.split("/")[:-1], {*map(label_key, (row.label or "").split("/"))}
     for depth, folder in enumerate(folders):
@@ -180,7 +176,7 @@ def _tree_rows(path: Path, depth: int, options: LabelOptions) -> _Found:
         notes.append("If the subfolders are the classes, class_depth=2 gives them a taxonomy.")
     return dict(zip(files, map(_Row, files.values(), labels), strict=True)), notes
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #3536db90
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #ed7e1325
 _SPLIT_HEADINGS = ("split", "set", "subset")
 
 
@@ -218,7 +214,7 @@ def _own_rows(path: Path, depth: int, options: LabelOptions) -> tuple[_Rows, _Ro
     if not path.is_dir() or (not any(row.label for row in rows.values()) and find_exports(path)):
         rows, notes = _listed_rows(path, options)
     splits = _splits(rows)
-    held = next((kind for kind in _HELD_OUT if kind in splits.values()), None)
+    held = next((kind for kind in HELD_OUT if kind in splits.values()), None)
     train = [row for name, row in rows.items() if splits[name] == "train"]
     test = [row for name, row in rows.items() if splits[name] == held and row.label]
     if unused := len(rows) - len(train) - len(test):

@@ -125,7 +125,10 @@ class Study:
         """The distinct runs by name, with one seed of everything before the next seed."""
         return {Path(str(point.config.out)).name: point.config for point in self.points}
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #20f2508a
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #41453286
+_LISTS = ("plugins", "known_classes", "no_label", "label_column")  # one value may have commas
+
+
 def _take_axis(keys: dict[str, str], name: str) -> list[str] | None:
     given = [str(keys.pop(key)) for key in (name, f"{name}s") if key in keys]
     if len(given) > 1:
@@ -141,10 +144,8 @@ def _take_axis(keys: dict[str, str], name: str) -> list[str] | None:
 def _take_other_axes(keys: dict[str, str], datasets: list[str]) -> dict[str, list[str]]:
     axes, benchmarks = {}, stems("datasets").keys() >= set(datasets)
     for key, text in [(key, text) for key, text in keys.items() if isinstance(text, str)]:
-        counts = benchmarks and re.fullmatch(r"[\d, ]+", text)
-        is_list = (
-            text.startswith("[") or key == "plugins" or (key == "known_classes" and not counts)
-        )
+        counts = key == "known_classes" and benchmarks and re.fullmatch(r"[\d, ]+", text)
+        is_list = text.startswith("[") or (key in _LISTS and not counts)
         sign = ";" if is_list or ";" in text else ","
         if sign in text and not os.path.exists(text):
             axes[key] = [word.strip() for word in keys.pop(key).split(sign)]
@@ -186,7 +187,7 @@ def _places(
             return _places(layers, {other: axes[other] for other in axes if other != key})
     return places
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #f5375a7f
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #e95c2439
 _MOST_POINTS = 10_000
 
 
@@ -253,7 +254,7 @@ def _expand(
             points[*cell, config.seed] = Point(label, row.predictor, placed, series, place)
     return sorted(points.values(), key=lambda point: point.config.seed)
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #9a379c93
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #7f71e745
 def read_study(study: str | Path) -> dict[str, Any]:
     """Return the contents of a study's file, or those that a list of recipes stands for."""
     shipped, rows = stems("studies"), [row.split("+") for row in str(study).split(",")]
@@ -269,7 +270,7 @@ def read_study(study: str | Path) -> dict[str, Any]:
             values[f"{axis}s"] = values.pop(axis)
     return values
 
-# %% ../../nbs/internals/6_experiments/10_studies.ipynb #218a688d
+# %% ../../nbs/internals/6_experiments/10_studies.ipynb #fbd85547
 _LONGEST_NAME = 80  # characters; a longer one is cut, to stay within a file system's limit
 
 
