@@ -87,7 +87,7 @@ def retag(file, word="tagged"):
 
 
 def test_seeing(review):
-    assert review.read() is review.read()  # so rankings are computed once
+    assert review._state() is review._state()  # so rankings are computed once
     assert sizes(review) == {"new-001": 30, "new-002": 20, "blue": 25, "green": 24, "red": 23}
     assert review.photos("blue")[-1] == row(review, "0-03")
     assert review.photos(search="4-07") == [row(review, "4-07")]

@@ -106,6 +106,14 @@ def test_reading_writes_nothing_and_unnamed_rows_keep_their_decisions(written):
     assert labels(Review("rows")) == FOUND["rows"]
 
 
+def test_undoing_learnt_merges_gives_each_class_its_own_labels_back(written):
+    review, y = Review("merged"), np.load("rows.npz")["y"]
+    rows = np.flatnonzero(y >= 0).tolist()
+    assert {photo["label"] for photo in review.describe(rows)} == {"0"}
+    review.undo(), review.undo()
+    assert [photo["label"] for photo in review.describe(rows)] == list(map(str, y[rows]))
+
+
 def test_a_table_that_the_earlier_review_could_not_read(written):
     TABLE.write_bytes(TABLE.read_bytes().replace(b"007", b"7").replace(b"new-003", b"grey"))
     write(TABLE, list(read(TABLE).values())[1:])

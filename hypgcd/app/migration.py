@@ -81,6 +81,8 @@ def _converted(step: Step, entries: list[Any], classes: _Classes, labelled: set[
         return step
     if kind == "name":
         kind = "merge" if detail["groups"] else "name" if is_unnamed(detail["old"]) else "rename"
+        if kind == "merge":
+            classes.called(detail["new"])  # first, so that the name stays with that class's own id
         for id in classes.called(detail["old"]):
             decisions.append(Decision(kind, id, text=detail["new"]))
             classes.names[id] = detail["new"]
