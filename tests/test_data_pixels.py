@@ -90,6 +90,29 @@ def test_measurements_are_stretched_and_pictures_are_not():
         assert (pixels == expected[..., None]).all() and adjusted == should_adjust
 
 
+def test_the_channels_of_a_tiff_become_colours():
+    grey = ramp()[::4, ::4]
+    colour = np.dstack([grey, grey[::-1], 0 * grey])
+    red, green = (np.rint(colour[..., i] * (4095 / 255)).astype(np.uint16) for i in range(2))
+    ome = '<Pixels DimensionOrder="XYZCT" PhysicalSizeZ="5" SizeC="2" SizeZ="2" SizeT="1">'
+    for text, pages, expected in [
+        ("ImageJ=1.54\nimages=4\nchannels=2\nslices=2", [green, red // 2, red], colour),
+        (ome, [red // 2, green, red], colour),
+        ("ImageJ=1.54\nimages=2\nslices=2", [green], grey[..., None]),
+        (ome, [], grey[..., None]),  # the other channel is in another file
+    ]:
+        more = list(map(Image.fromarray, pages))
+        data = saved(red, description=text, save_all=True, append_images=more)
+        assert (decoded(data)[0] == expected).all()
+
+
+def test_a_deep_tiff_may_say_that_zero_is_white():
+    grey = ramp()[::4, ::4]
+    data = saved((65535 - 257 * grey).astype(np.uint16))
+    black, white = (struct.pack("<2H2I", 262, 3, 1, value) for value in (1, 0))
+    assert (decoded(data.replace(black, white))[0] == grey[..., None]).all()
+
+
 def cut_out(colour):
     inside = np.hypot(*(np.mgrid[:48, :64] - np.array([24, 32])[:, None, None])) < 20
     return (inside[..., None] * [*colour, 255]).astype(np.uint8)

@@ -31,7 +31,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from ..basics import UserError, atomic, cache_root, progress_bar
-from .pixels import Scaling, to_rgb
+from .pixels import Scaling, channel_pages, to_rgb
 from ..labels.names import RAW_SUFFIXES, some
 from ..labels.sheets import WHOLE, Box
 
@@ -159,7 +159,7 @@ def _picture(
     """Return the upright picture and how it was read; `held` keeps its memory reserved."""
     file, orientation = _preview(file) if is_raw else (file, 1)
     image = open_header(file)
-    pixels = image.width * image.height
+    pixels = image.width * image.height * len(channel_pages(image))
     each = _BYTES_BY_FORMAT.get(str(image.format), _BYTES_PER_PIXEL)
     if pixels > (limit := min(MAX_PIXELS, _MOST_FOR_ONE // each)):
         raise _UnreadableError(_TOO_LARGE.format(limit // 10**6))
@@ -292,6 +292,7 @@ def content_keys(paths: Sequence[Path]) -> list[str | None]:
 
 # %% ../../nbs/internals/2_data/05_collection.ipynb #c7d7cd33
 _ADJUSTED = "-adjusted-2"  # to be raised by any change to what adjusted pictures look like
+_REARRANGED = "-rearranged"
 _MOST_THREADS = 8  # more would only wait for the disk, or for memory
 _Checks = dict[str, tuple[str, Scaling]]  # by content key, a picture's size and its scaling
 
@@ -308,7 +309,7 @@ def check_files(files: Mapping[str, Path]) -> tuple[_Checks, dict[str, str]]:
             reasons[keys[i]] = str(error)
             return None
 
-    store = cache_root() / "decodes" / f"pillow-{PIL.__version__}{_ADJUSTED}"
+    store = cache_root() / "decodes" / f"pillow-{PIL.__version__}{_ADJUSTED}{_REARRANGED}"
     shard = cache(lambda digit: store / f"{digit}.json")
     threads = min(_MOST_THREADS, joblib.cpu_count())
     found = remembered([(shard(key[0]), key) for key in keys], check, "Checking images", threads)
@@ -428,6 +429,8 @@ class Images:
         checks, _ = check_files({key: s for key, s in sources if key and isinstance(s, Path)})
         marks = {key: _ADJUSTED for key, (_, scaling) in checks.items() if scaling.adjusted}
         marks |= {key: f"{_ADJUSTED}-{depth}" for key, depth in self.depths.items()}
+        for key in (key for key, (_, scaling) in checks.items() if scaling.rearranged):
+            marks[key] = marks.get(key, "") + _REARRANGED
         keys = [key + marks.get(key, "") for key in self.keys]
         for row, box in enumerate(self.boxes):
             keys[row] += "" if box == WHOLE else "-box-" + "-".join(repr(float(x)) for x in box)
