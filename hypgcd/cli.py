@@ -146,7 +146,7 @@ def _add_photos(command: _Command) -> None:
     discover.add_argument("--clusters", default="auto", metavar="N", help="known and new together")
     for column in ("path", "label"):
         discover.add_argument(f"--{column}-column", metavar="NAME", help="a heading, or a number")
-    level = "which subfolder is the class: 1 is the outermost, -1 the innermost"
+    level = "which subfolder is the class: 1 is the outermost, -1 the innermost, 0 none"
     discover.add_argument("--label-level", type=int, metavar="N", help=level)
     none = "a name that means no label, such as NA; may be repeated"
     discover.add_argument("--no-label", action="append", default=[], metavar="NAME", help=none)

@@ -9,13 +9,9 @@ from datetime import datetime, timedelta
 import numpy as np
 import pytest
 
-from hypgcd.app.bursts import (
-    GAP,
-    from_clock,
-    from_column,
-    with_groups,
-)
+from hypgcd.app.bursts import GAP, from_clock, with_groups
 from hypgcd.basics import UserError
+from hypgcd.labels.bursts import from_column
 
 
 def found_together(
@@ -31,7 +27,7 @@ def found_together(
     keys, labels = [f"{i:012x}" for i in range(n)], [*labels, *[None] * n][:n]
     columns = {name: [*cells, *[""] * n][:n] for name, cells in dict(extra).items()}
     with redirect_stdout(None):
-        groups, taken = from_column(columns, [""] * n, labels, column)
+        groups, taken = from_column(columns, [""] * n, labels, column, [])
         if gap:
             groups = from_clock(groups, labels, shots + [""] * 60, keys, lambda: X, gap)
     sets = (np.flatnonzero(np.array(groups) == g).tolist() for g in set(groups) - {""})

@@ -118,6 +118,20 @@ def test_a_test_split_has_no_training_image_and_no_further_class():
     assert "copies of training images: 1" in data.notes[0] and "test images: c" in data.notes[1]
 
 
+def test_no_copy_and_no_frame_of_a_labelled_image_is_scored():
+    with tempfile.TemporaryDirectory() as folder:
+        paint(folder, [f"{i}.png" for i in range(40)])
+        rows = [f"{i}.png,{'ab'[i // 2 % 2]},s{i // 2},{'test' * (i > 35)}" for i in range(40)]
+        for i in range(8):
+            shutil.copy(f"{folder}/{i}.png", f"{folder}/copy{i}.png")
+            rows.append(f"copy{rows[i]}")
+        Path(folder, "cub.csv").write_text("\n".join(["path,label,seq_id,split", *rows]))
+        data = load_dataset(Path(folder, "cub.csv"))
+    bursts = np.array(data.train.groups)
+    assert (len(data.train), len(data.test)) == (36, 4) and "Not the benchmark" in data.notes[-1]
+    assert (data.y >= 0).any() and {*bursts[data.y >= 0]}.isdisjoint(bursts[data.y < 0])
+
+
 def test_the_keys_of_the_split():
     def labelled(data):
         return {key for key, y in zip(data.train.keys, data.y, strict=True) if y >= 0}

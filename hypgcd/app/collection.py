@@ -81,7 +81,8 @@ class Collection:
         """Return each row's path and digests. With no photo at hand, the row stands for it."""
         if self.embeddings is None:
             pixels = pixel_digests(self.images.cropped(()))
-            return list(map(Photo, self.paths, self.images.keys, pixels))
+            depths = (self.images.depths.get(key, 0) for key in self.images.keys)
+            return list(map(Photo, self.paths, self.images.keys, pixels, depths))
         if not self.foreign:
             pixels = self.embeddings.columns.get("pixels", [""] * len(self.paths))
             return list(map(Photo, self.paths, self.images.keys, pixels))

@@ -12,7 +12,7 @@ import shlex
 import shutil
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .bursts import GAP, from_clock, from_column, with_groups
+from .bursts import GAP, from_clock, with_groups
 from .collection import NO_LABELS, Collection, crop, is_folder, read_folder, read_rows
 from .embed import frozen_backbone, frozen_features, photo_config
 from .embeddings import Floats
@@ -39,6 +39,7 @@ from ..basics import UserError, escape_unprintable
 from ..data.collection import Images
 from ..devices import announce, describe_device
 from ..discovery import CategoryDiscovery
+from ..labels.bursts import GROUP_COLUMN, from_column
 from ..labels.names import heading
 from ..labels.positions import ROW_COLUMN
 from ..labels.sheets import LabelOptions
@@ -162,7 +163,18 @@ def _observed(
     fit = state.fit
     labels = [None if state.status[i] == GUESS else state.ids[g] for i, g in enumerate(state.label)]
     events = [entry.event for entry in given_to(fit.given, fit.ids, fit.paths)]
-    groups, taken = from_column(further_columns(state), events, labels, column)
+    columns, unused = further_columns(state), list[str]()
+    own = {name: columns[name] for name in columns if name != GROUP_COLUMN or name in fit.columns}
+    if own != columns and heading(column or "") != GROUP_COLUMN:
+        # What a person typed under `group` corrects the observations that are named elsewhere.
+        if any(named := from_column(own, events, labels, column, [])[0]):
+            columns, column = further_columns(state, {GROUP_COLUMN: named}), GROUP_COLUMN
+    groups, taken = from_column(columns, events, labels, column, unused)
+    for name in unused:
+        print(
+            f"The column '{name}' was not used, since its groups do not look like bursts. If "
+            f'each is one observation, add --group-column "{name}".'
+        )
     if sizes := Counter(filter(None, groups)):
         where = f"in the column '{taken}'" if taken else "by the labelling tool"
         print(f"Observations named {where}: {len(sizes):,}, with {sizes.total():,} photos.")
@@ -253,7 +265,7 @@ def _fit(
     result.switch(lambda used: next_fit(state, answer, used, **changes), rows.place)
 
 # %% ../../nbs/internals/5_app/56_discover.ipynb #6335c70f
-def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOptions) -> bool:
+def _is_edited_copy(last: LabelState, table: Path, out: Path, column: str | None) -> bool:
     ours = table.is_file() and our_table(table)
     if not ours and table.resolve() == (out / TABLE).resolve():
         raise UserError(
@@ -261,7 +273,7 @@ def _is_edited_copy(last: LabelState, table: Path, out: Path, options: LabelOpti
             "out --labels, or give a sheet of your own labels under another name."
         )
     founded_it = last.fit.sheet == relative_path(table, out) != TABLE
-    return bool(ours) and not founded_it and heading(options.label_column or "label") == "label"
+    return bool(ours) and not founded_it and heading(column or "label") == "label"
 
 
 def _labelled_paths(state: LabelState | None, shared: dict[str, str]) -> list[str]:
@@ -298,8 +310,8 @@ def discover(
     images
         A folder, or an .npz or .npy file of embeddings.
     labels
-        A table or a tool's export. Without it, the labels of the last run's sheet are kept, or
-        else subfolders' names are the labels. Corrections made in `out` win over either.
+        A table or a tool's export. Without it, the last run's source of labels holds, and in a
+        first run subfolders' names are the labels. Corrections made in `out` win over either.
     label_level, keywords
         Which subfolder is the class; or take the photos' XMP keywords, perhaps under one parent.
     no_label, exact_labels
@@ -314,7 +326,8 @@ def discover(
         Set aside the corrections that were made in `out`.
     group_column, burst_gap
         Photos are one observation if they share a value of this column, or look alike and were
-        taken at most so many seconds apart; 0 turns the latter off.
+        taken at most so many seconds apart; 0 turns the latter off. The column holds in later runs,
+        until it is given as an empty text.
     keys
         Parameters of training.
     """
@@ -327,7 +340,6 @@ def discover(
     source, out = Path(images).expanduser(), Path(out).expanduser()
     table, folder, box_file = (Path(p).expanduser() if p else None for p in (labels, photos, boxes))
     no_label = [no_label] if isinstance(no_label, str) else list(no_label)
-    options = LabelOptions(path_column, label_column, label_level, no_label, exact_labels, keywords)
     for name in () if is_result(out) else (*WRITTEN, "metrics.json"):
         if name != TABLE and (out / name).exists():
             raise UserError(f"{out} holds a '{name}' that is not ours. Choose another --out.")
@@ -337,12 +349,22 @@ def discover(
             f"{out} was made from a detector's boxes. Give --boxes again, or choose another --out "
             "to use the whole photos."
         )
-    copy = table if last and table and _is_edited_copy(last, table, out, options) else None
+    copy = table if last and table and _is_edited_copy(last, table, out, label_column) else None
     asks_for_others = table or path_column or label_column or label_level is not None or keywords
+    earlier = last.fit.options if last else {}
+    if last and earlier and not last.fit.sheet and (copy or not asks_for_others):
+        label_level, keywords = earlier["label_level"], earlier["keywords"]
+        no_label, exact_labels = (
+            no_label or earlier["no_label"],
+            exact_labels or earlier["exact_labels"],
+        )
+    options = LabelOptions(path_column, label_column, label_level, no_label, exact_labels, keywords)
+    grouping = earlier.get("group_column") if group_column is None else group_column
+    kept = asdict(options) | {"group_column": grouping}
     if copy or (last and last.fit.sheet and not asks_for_others):
         table, options = None, NO_LABELS
     if not is_folder(source):
-        rows = read_rows(source, table, options, folder, group_column)
+        rows = read_rows(source, table, options, folder, grouping)
         config = _config_for(source, rows.about, clusters, keys)
     elif folder:
         raise UserError(f"--photos goes with a file of embeddings, but {source} is a folder.")
@@ -363,8 +385,10 @@ def discover(
         if box_file:
             rows = crop(rows, box_file, _labelled_paths(result.last(), rows.given.shared))
         sheet = relative_path(table, out) if table else ""
-        state = labels_now(result, rows, partial(_features, config, rows), sheet, no_label)
+        state = labels_now(result, rows, partial(_features, config, rows), sheet, kept)
         told = len(result.notices)
+        if heading(grouping or "") in map(heading, further_columns(state)):
+            group_column = grouping
         rows, state = _observed(rows, state, config, group_column, burst_gap)
         _fit(result, rows, state, config, keys, candidates)
         result.write_files()

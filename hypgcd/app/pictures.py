@@ -54,6 +54,7 @@ class Photo(NamedTuple):
     path: str
     file: str = ""
     pixels: str = ""
+    depth: int = 0  # in bits, if the photo takes that from its series
 
 
 def originals(place: Path, photos: Sequence[Photo]) -> Images:
@@ -62,7 +63,8 @@ def originals(place: Path, photos: Sequence[Photo]) -> Images:
     # A path in another tool's embeddings might name any private file.
     allowed = (photo.file or names_an_image(photo.path) for photo in photos)
     keys = [key if key and ok else "" for key, ok in zip(content_keys(files), allowed, strict=True)]
-    images = Images(files, tuple(keys), tuple(photo.path for photo in photos))
+    depths = {key: photo.depth for key, photo in zip(keys, photos, strict=True) if photo.depth}
+    images = Images(files, tuple(keys), tuple(photo.path for photo in photos), depths)
     rewritten = [row for row, photo in enumerate(photos) if photo.file not in ("", keys[row])]
     for row, pixels in zip(rewritten, pixel_digests(images.take(rewritten)), strict=True):
         if not pixels or pixels != photos[row].pixels:
@@ -111,7 +113,7 @@ def thumbnail(place: Path, photo: Photo, box: Sequence[float], side: int) -> byt
     content = (photo.pixels or photo.file) if photo.file else originals(place, [photo]).keys[0]
     if not content:
         return b""
-    key = digest(f"{content} {list(box)}".encode())
+    key = digest(f"{content} {list(box)} {photo.depth}".encode())
     path = cache_root() / "thumbnails" / key[:2] / f"{key}-{side}.jpg"
     with suppress(OSError):
         stored = path.read_bytes()

@@ -9,7 +9,9 @@ __all__ = ['labels_now']
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
@@ -110,6 +112,9 @@ def _identify(
     return ids, [_completed(p, known.get(id, p)) for id, p in zip(ids, found, strict=True)]
 
 # %% ../../nbs/internals/5_app/55_rerun.ipynb #04605d48
+_NAMING = ("rename", "name", "merge")
+
+
 def _class_ids(
     labels: list[str | None], ids: list[str], before: LabelState
 ) -> tuple[dict[str, str], list[Decision]]:
@@ -118,10 +123,11 @@ def _class_ids(
     was = {entry.photo: entry.target for entry in before.fit.given}
     votes: dict[str, Counter[int]] = defaultdict(Counter)
     successors: dict[str, Counter[str]] = defaultdict(Counter)
+    labelled = set(compress(ids, labels))  # one label is enough for identical copies
     for label, photo in zip(labels, ids, strict=True):
-        if label and photo in was:
-            votes[label].update(before.label[before.fit.rows([photo])])
-            successors[was[photo]][label] += 1
+        if photo in was and (label or photo not in labelled):
+            votes[label or ""].update(before.label[before.fit.rows([photo])])
+            successors[was[photo]][label or ""] += 1
     keys = set(map(name_key, names))
 
     def holds(name: str, id: str) -> bool:
@@ -134,6 +140,8 @@ def _class_ids(
     spelt = {name_key(name): id for id in unused for name in before.history[id]}
     single = (id for id in unused if len(successors[id]) == 1 < successors[id].total())
     heirs = {min(successors[id]): id for id in single}
+    last = {d.target: s for s in before.active for d in s.decisions if d.action in _NAMING}
+    followed = {id for id, step in last.items() if step.detail.get("given")}
     found, renamings = {}, []
     for name in sorted(names):
         ranked = [
@@ -145,7 +153,9 @@ def _class_ids(
         other = respelt or heirs.get(name) or unused_id(before.classes, name)
         found[name] = id = max(ranked)[-1] if ranked else other
         is_heir = not ranked and id == heirs.get(name)
-        if is_heir and name_key(name) not in map(name_key, before.history[id][:-1]):
+        is_new = is_heir and name_key(name) not in map(name_key, before.history[id][:-1])
+        goes_back = id in followed and {*successors[id]} == {name} != {before.name_of(id)}
+        if is_new or goes_back:
             renamings.append(Decision("rename", id, text=name))
     return found, renamings
 
@@ -184,7 +194,7 @@ def _given(rows: Collection, ids: list[str], targets: dict[str, str]) -> list[Gi
 
 # %% ../../nbs/internals/5_app/55_rerun.ipynb #3979190e
 def _unfitted(
-    rows: Collection, seen: _Seen, before: LabelState | None, sheet: str, no_label: list[str]
+    rows: Collection, seen: _Seen, before: LabelState | None, sheet: str, options: dict[str, Any]
 ) -> tuple[Fit, Step | None]:
     """Return a fit of these rows, and the step of any renamings in this run's `sheet`."""
     ids, photos = seen
@@ -193,11 +203,15 @@ def _unfitted(
         targets, renamings = _class_ids(rows.given.labels, ids, before)
         rows.given.notes.extend(_about_former_names(targets, before))
     given, mixed = _given(rows, ids, targets), False
-    if before and not sheet and not any(rows.given.labels):
-        blank = set(map(label_key, no_label))
+    wants_none = options["label_level"] == 0 and not (before and before.fit.sheet)
+    if before and not (sheet or any(rows.given.labels) or wants_none):
+        blank = set(map(label_key, options["no_label"]))
         unwanted = {id for id in before.classes if label_key(before.name_of(id)) in blank}
         given = [e._replace(target="") if e.target in unwanted else e for e in before.fit.given]
-        sheet, mixed = before.fit.sheet, before.fit.mixed
+        sheet, mixed, targets = before.fit.sheet, before.fit.mixed, before.fit.written
+        for name, id in targets.items():  # an undo or --fresh may have taken that name away
+            if name_key(name) not in map(name_key, before.history[id]):
+                renamings.append(Decision("rename", id, text=name))
         if any(entry.target for entry in given):
             source = Path(sheet).name or "the last run"
             rows.given.notes.append(f"Kept the given labels of {source}.")
@@ -217,12 +231,16 @@ def _unfitted(
         given=given,
         sheet=sheet,
         mixed=mixed,
+        written=targets,
+        options=options,
         foreign=rows.foreign,
         skipped=rows.skipped,
         learnt=[step.id for step in before.active] if before else [],
     )
     text = some(f"{before.name_of(d.target)} as {d.text}" for d in renamings if before)
-    step = Step("rename", f"Followed the given labels in renaming {text}", renamings)
+    step = Step(
+        "rename", f"Followed the given labels in renaming {text}", renamings, {"given": True}
+    )
     return fit, step if renamings else None
 
 # %% ../../nbs/internals/5_app/55_rerun.ipynb #73779f66
@@ -283,14 +301,14 @@ def labels_now(
     rows: Collection,
     features: Callable[[], Floats],
     sheet: str,
-    no_label: list[str],
+    options: dict[str, Any],
 ) -> LabelState:
     """Recognise the rows, say what is known of them, and return their labels before the fit."""
     before = result.last()
     with result.store.transaction():
         known = result.store.photos()
     seen = _identify(rows, known, before.fit if before else None, features)
-    start, renaming = _unfitted(rows, seen, before, sheet, no_label)
+    start, renaming = _unfitted(rows, seen, before, sheet, options)
     if before:
         now = LabelState(start, before.steps)
         corrections = _earlier_corrections(before, now) if before.fit.mixed else None

@@ -101,6 +101,8 @@ class Fit:
     given, sheet, mixed
         The given labels, and the relative path of their sheet if they came from one. With `mixed`
         they may hold corrections too, which release 0.1.0 did not tell apart.
+    written, options
+        The class of each name as the given labels spell it, and the options that read them.
     learnt
         The ids of the steps that the fit knew.
     files
@@ -120,6 +122,8 @@ class Fit:
     skipped: Skipped
     learnt: list[str]
     mixed: bool
+    written: dict[str, str] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
     summary: dict[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
     outputs: Sequence[int] = ()
@@ -385,4 +389,4 @@ class Store:
         values["photos"] = [Photo(*photo) for photo in values["photos"]]
         values["given"] = [Given(*entry) for entry in values["given"]]
         values["files"] = {Path(n).name: self.get(blob) for n, blob in values["files"].items()}
-        return Fit(**{f.name: values[f.name] for f in fields(Fit)})
+        return Fit(**{f.name: values[f.name] for f in fields(Fit) if f.name in values})

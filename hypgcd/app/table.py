@@ -38,9 +38,9 @@ _ID_COLUMN = "row_id"
 LAST_COLUMNS = ("proposed_names", "photo_time", "photo_camera", _ID_COLUMN)
 
 
-def further_columns(state: LabelState) -> dict[str, list[str]]:
-    """Return the fit's further columns, with what people have written in them and beside them."""
-    own = state.fit.columns
+def further_columns(state: LabelState, more: Mapping[str, list[str]] = {}) -> dict[str, list[str]]:
+    """Return the fit's further columns and `more`, with what people wrote in and beside them."""
+    own = {**state.fit.columns, **more}
     columns = {name: list(cells) for name, cells in own.items()}
     for note in (d for step in state.not_undone for d in step.decisions if d.action == "note"):
         if note.target not in columns:
@@ -227,7 +227,11 @@ def _replaced(table: Columns, rows: list[_Row], taken: _Taken) -> tuple[_Names, 
         elif name in export.classes and merge_labels(cells[:1], [])[0] not in (None, JUNK):
             size = export.cells["label"].count(name)
             filled = len(cells) == 1 and in_label[name].total() > max(1, size / 2)
-            filled &= is_unnamed(name) or cells[0] not in export.classes
+            given = list(zip(export.cells["label"], export.cells["source"], strict=True)).count(
+                (name, "given")
+            )
+            all_given = sum(row.given for row in rows if row.label == name) >= given
+            filled &= is_unnamed(name) or (all_given and cells[0] not in export.classes)
             as_before = cells[0] in taken.get((export.id, name, ""), {}).values()
             if filled or as_before or in_predicted[name] == {cells[0]}:
                 replacements[name] = cells[0]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DATASETS', 'LABEL_KEYS', 'Dataset', 'add_dataset', 'load_dataset', 'dataset_size', 'missing_data']
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #c699c286
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #48cfac7a
 import difflib
 import os
 import re
@@ -24,6 +24,7 @@ from .benchmarks import Listing, Part
 from .collection import Images
 from .folders import find_images, relative_name, usable
 from .splits import class_list, draw_labelled, find_class_list
+from ..labels.bursts import from_column
 from ..labels.folders import HELD_OUT, SPLIT, class_folders
 from ..labels.names import heading, label_key, merge_labels, some
 from ..labels.reading import DEFAULTS, find_exports, label_files, read_labels
@@ -129,7 +130,7 @@ def _benchmark(name: str, root: Path) -> _Classes:
         listing.notes.append("Not the benchmark: its known classes differ from the published list.")
     return listing, known, novel
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #ec2d5b58
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #442caf66
 class _Row(NamedTuple):
     file: Path
     label: str | None
@@ -145,8 +146,8 @@ _SPLIT = re.compile(rf"([^_-]+[_-])?{SPLIT.pattern}")
 def _signs_of_split(name: str, row: _Row) -> Iterator[tuple[object, str]]:
     """Yield where a row names a split, and which: in columns, then folders, outermost first."""
     for column, cell in enumerate(row.splits):
-        if found := SPLIT.match(cell.strip().lower()):
-            yield column, found[1]
+        found = re.match(rf"{SPLIT.pattern}(?![a-z])", cell.strip().lower())
+        yield column, found[1] if found else "train"
     folders, classes = name.split("/")[:-1], {*map(label_key, (row.label or "").split("/"))}
     for depth, folder in enumerate(folders):
         if label_key(folder) not in classes and (found := _SPLIT.fullmatch(folder.lower())):
@@ -176,7 +177,7 @@ def _tree_rows(path: Path, depth: int, options: LabelOptions) -> _Found:
         notes.append("If the subfolders are the classes, class_depth=2 gives them a taxonomy.")
     return dict(zip(files, map(_Row, files.values(), labels), strict=True)), notes
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #ed7e1325
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #4cbfbfab
 _SPLIT_HEADINGS = ("split", "set", "subset")
 
 
@@ -201,10 +202,13 @@ def _listed_rows(path: Path, options: LabelOptions) -> _Found:
             "absolute or start from the table's folder."
         )
     columns = [cells for name, cells in found.extra.items() if heading(name) in _SPLIT_HEADINGS]
+    groups, taken = from_column(found.extra, found.groups, found.labels, None, [])
+    if taken:
+        found.notes.append(f"Images with one value in the column '{taken}' are one burst.")
     rows = {}
     for i, (name, file) in enumerate(files.items()):
         if found.labels[i] or (found.paths[i] and name not in found.shared):
-            rows[name] = _Row(file, found.labels[i], found.groups[i], [c[i] for c in columns])
+            rows[name] = _Row(file, found.labels[i], groups[i], [c[i] for c in columns])
     return rows, found.notes
 
 
@@ -235,7 +239,10 @@ def _own_part(rows: _Rows, notes: list[str]) -> tuple[Images, list[str | None]]:
     rows = [row for i, row in enumerate(rows) if i not in reasons]
     if any(row.group for row in rows):
         images = replace(images, groups=tuple(row.group for row in rows))
-    order = sorted(range(len(images)), key=lambda i: (images.keys[i], rows[i].label or ""))
+    ranked = sorted((images.keys[i], row.label or "", row.group, i) for i, row in enumerate(rows))
+    order = list({(key, label): i for key, label, _, i in ranked}.values())
+    if copies := len(rows) - len(order):
+        notes.append(f"Identical copies that were left out: {copies:,}.")
     return images.take(order), [rows[i].label for i in order]
 
 # %% ../../nbs/internals/2_data/45_datasets.ipynb #f30386ce
@@ -312,7 +319,7 @@ def _halves(listing: Listing) -> _Classes:
     known = seen if -1 in listing.train.classes else seen[: (len(seen) + 1) // 2]
     return listing, known, [c for c in range(len(listing.class_names)) if c not in known]
 
-# %% ../../nbs/internals/2_data/45_datasets.ipynb #89098b5a
+# %% ../../nbs/internals/2_data/45_datasets.ipynb #5d79b753
 LABEL_KEYS = ("path_column", "label_column", "no_label", "exact_labels")  # as in `LabelOptions`
 
 
@@ -374,6 +381,8 @@ def load_dataset(
     else:
         path = _own_path(name, root)
         name, usual = path.resolve().stem, _halves(_own(path, class_depth, options))
+        if name in DATASETS:
+            usual[0].notes.append(f"Not the benchmark: these are your own images, called {name}.")
     chosen = usual if known_classes is None else _choose(usual, known_classes)
     data = _assemble(str(name), chosen, draw := (labelled_fraction, split_seed))
     if is_benchmark and ({*chosen[1]}, draw) != ({*usual[1]}, _USUAL_DRAW):

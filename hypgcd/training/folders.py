@@ -24,6 +24,7 @@ INPUTS = {  # what each digest of a record covers
     "images": "the training images",
     "labels": "the given labels",
     "truth": "the hidden labels",
+    "bursts": "the bursts",
     "test": "the test split",
     "taxonomy": "the taxonomy",
     "weights": "the pretrained weights",

@@ -103,6 +103,7 @@ def _data_digests(data: Dataset) -> dict[str, str]:
     if data.test is not None and data.test_truth is not None:
         held_out = data.test.keys, data.test_truth.tolist()
     return {
+        **({"bursts": _digest(data.train.groups)} if data.train.groups else {}),
         "images": _digest(data.train.pixel_keys),
         "labels": _digest((data.y.tolist(), [str(n) for n in data.class_names[: data.n_known]])),
         "truth": _digest((data.truth.tolist(), len(data.class_names))),
@@ -157,7 +158,7 @@ class Identity:
         if "inputs" in stored:
             changed = [k for k, now in self.inputs.items() if stored["inputs"].get(k, now) != now]
             if "images" in changed:  # labels are listed by image, so they seem to change too
-                changed = [name for name in changed if name not in ("labels", "truth")]
+                changed = [name for name in changed if name not in ("labels", "truth", "bursts")]
             return [f"{INPUTS[name]} changed" for name in changed]
         if self.digest not in (None, stored["digest"]):
             return ["the images, labels or pretrained weights changed"]
