@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/reference/30_commands.ipynb #23e81ad9
+# %% ../nbs/reference/30_commands.ipynb #9c430b51
 import argparse
 import os
 import pkgutil
@@ -134,7 +134,7 @@ def _add_experiments(command: _Command) -> None:
     compare.add_argument("--protocol", choices=("unlabelled", "test"), default="unlabelled")
     compare.add_argument("--out", metavar="DIR", help="write the tables and curves to DIR/tables")
 
-# %% ../nbs/reference/30_commands.ipynb #8a348807
+# %% ../nbs/reference/30_commands.ipynb #fd58a3c4
 def _add_photos(command: _Command) -> None:
     action = partial(_with_keys, "discover")
     discover = command(action, "discover", "Find the categories in a folder of photos.")
@@ -164,7 +164,7 @@ def _add_photos(command: _Command) -> None:
     one = "its equal values mark one observation, such as a burst or a specimen"
     discover.add_argument("--group-column", metavar="NAME", help=one)
     gap = "the longest wait within a burst (default: 2); 0 ignores the photos' times"
-    discover.add_argument("--burst-gap", type=float, default=2, metavar="SECONDS", help=gap)
+    discover.add_argument("--burst-gap", type=float, metavar="SECONDS", help=gap)
     discover.add_argument("--photos", metavar="DIR", help="with embeddings: for the thumbnails")
     fresh = "set aside the corrections that were made in DIR"
     discover.add_argument("--fresh", action="store_true", help=fresh)
@@ -190,7 +190,7 @@ def _add_photos(command: _Command) -> None:
     predict.add_argument("--plugin", action="append", metavar="FILE.py", help=own)
     predict.add_argument("--device", default="auto", help=_DEVICES)
 
-# %% ../nbs/reference/30_commands.ipynb #4990597a
+# %% ../nbs/reference/30_commands.ipynb #c4b8715b
 def _add_review(command: _Command) -> None:
     action = "hypgcd.app.server:serve"
     review = command(action, "review", "Look through a result in the browser, and correct it.")

@@ -7,7 +7,7 @@ __all__ = ['ContrastiveLoss', 'SelfDistillationLoss', 'NuclearNormLoss', 'MeanSh
            'BusemannClassifier', 'CosineClassifier', 'LorentzClassifier', 'MobiusClassifier',
            'PoincarePlusPlusClassifier', 'RelaxedLorentzClassifier']
 
-# %% ../nbs/reference/15_modules.ipynb #8052ac96
+# %% ../nbs/reference/15_modules.ipynb #4f96bbef
 from dataclasses import dataclass, fields
 
 import torch
@@ -87,7 +87,7 @@ class SelfDistillationLoss(_Loss):
         weights = self.supervised_weight, self.entropy_weight
         return torch.stack(list(distillation_terms(logits, labels, *taus, *weights).values())).sum()
 
-# %% ../nbs/reference/15_modules.ipynb #6105b2cb
+# %% ../nbs/reference/15_modules.ipynb #0282d550
 @dataclass(eq=False)
 class NuclearNormLoss(_Loss):
     """MTMC's term: minus the nuclear norm of the unlabelled rows' directions, times `weight`."""

@@ -95,7 +95,7 @@ def test_only_sibling_folders_with_labelled_images_are_a_split():
         "images/train/cat images/train/dog images/test images/val/cat": (3, 1),
         "train2017/cat train2017/dog val2017/cat": (2, 1),
         "train/cat train/dog test1/cat test_2/dog": (2, 2),
-        "train/cat train/dog dev/cat extra/dog": (3, 1),
+        "train/cat train/dog dev/cat": (2, 1),
         "cat dog unlabelled/train unlabelled/test": (4, 0),
         "train/rail/freight_train train/pet/cat test/rail/freight_train test/pet/cat": (2, 2),
         "sport/weight_training sport/running school/math_test school/reading": (4, 0),
@@ -121,7 +121,7 @@ def test_a_test_split_has_no_training_image_and_no_further_class():
 def test_no_copy_and_no_frame_of_a_labelled_image_is_scored():
     with tempfile.TemporaryDirectory() as folder:
         paint(folder, [f"{i}.png" for i in range(40)])
-        rows = [f"{i}.png,{'ab'[i // 2 % 2]},s{i // 2},{'test' * (i > 35)}" for i in range(40)]
+        rows = [f"{i}.png,{'ab'[i // 2 % 2]},s{i // 2},{'ood_testA' * (i > 35)}" for i in range(40)]
         for i in range(8):
             shutil.copy(f"{folder}/{i}.png", f"{folder}/copy{i}.png")
             rows.append(f"copy{rows[i]}")

@@ -104,6 +104,14 @@ def test_the_channels_of_a_tiff_become_colours():
         more = list(map(Image.fromarray, pages))
         data = saved(red, description=text, save_all=True, append_images=more)
         assert (decoded(data)[0] == expected).all()
+    pages = [
+        Image.fromarray(v.astype(np.uint8)).convert("P") for v in (grey, grey, grey, 0 * grey + 254)
+    ]
+    text = "ImageJ=1.54\nchannels=4"
+    pages[0].save(
+        file := io.BytesIO(), "TIFF", description=text, save_all=True, append_images=pages[1:]
+    )
+    assert abs(decoded(file.getvalue())[0] - (grey[..., None] + 254) / 2).max() < 3
 
 
 def test_a_deep_tiff_may_say_that_zero_is_white():

@@ -27,7 +27,7 @@ from hypgcd.app import quality
 from hypgcd.app.result import Result
 from hypgcd.app.store import Store
 from hypgcd.cli import main
-from hypgcd.training import loop
+from hypgcd.training import loop, runs
 
 keys = test_discover.keys  # a fixture
 TABLE = Path("result/predictions.csv")
@@ -640,6 +640,22 @@ def test_a_damaged_checkpoint_is_not_resumed(tmp_path):
     file.write_bytes(file.read_bytes()[:-8] + bytes(8))
     with pytest.raises(UserError, match="is damaged"):
         loop._resume(file, method, [])
+
+
+def test_no_cleanup_takes_what_is_not_ours(run):
+    theirs = [Path("result/.scratch/notes.md"), Path("result/review.json")]
+    theirs[0].parent.mkdir()
+    for file in theirs:
+        file.touch()
+    run()
+    model = load_model("result")
+    with pytest.raises(UserError, match="no part of a model"):
+        model.save("result")
+    model.save("copy"), model.save("copy")
+    (other := Path("outputs/scratch/another/metrics.json")).parent.mkdir(parents=True)
+    other.touch(), Path("outputs/scratch/checkpoint.safetensors").touch()
+    runs._clear(Path("outputs/scratch"))
+    assert all(map(Path.exists, [*theirs, other])) and os.listdir("outputs/scratch") == ["another"]
 
 
 def test_predict_removes_a_list_of_skipped_files_that_no_longer_holds(run):

@@ -1,7 +1,9 @@
 """A later run reads the labels as the last one did, and renames a class only on good evidence."""
 
+import os
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import test_discover
@@ -10,7 +12,7 @@ from PIL import Image
 from test_discover import paint, read, write
 from test_nothing_lost import SHEET, TABLE, given, write_sheet
 
-from hypgcd import Review, discover
+from hypgcd import Review, discover, embed
 from hypgcd.app.pictures import originals
 from hypgcd.app.result import Result
 
@@ -48,6 +50,23 @@ def test_a_name_for_some_of_a_class_renames_no_other_photo(run):
     assert given()["1-00.png"] == "green" and given()[guesses[0]["path"]] == "lime"
 
 
+def test_a_sheet_that_goes_back_undoes_no_merge(run):
+    write_sheet(renamed("red", "ruby"))
+    run()
+    Review("result").name("green", "ruby")
+    write_sheet(SHEET)
+    assert set(run().values()) == {"ruby"}
+
+
+def test_an_array_of_labels_is_kept_until_none_is_wanted(run):
+    truth = np.arange(30) % 3
+    X = 9 * np.eye(3)[truth] + np.random.default_rng(0).normal(size=(30, 3))
+    np.savez("x.npz", X=X, y=truth, species=np.where(np.arange(30) < 6, truth, -1))
+    for options, n in [({"label_column": "species"}, 6), ({}, 6), ({"label_level": 0}, 0)]:
+        discover("x.npz", out="rows", **options)
+        assert len(given("rows/predictions.csv")) == n
+
+
 def test_the_column_of_observations_is_kept_and_can_be_corrected(run, keys):
     paths = sorted(path.name for path in Path("photos").iterdir())
     pairs = {path: f"s{i // 2}" for i, path in enumerate(paths)}
@@ -78,11 +97,16 @@ def test_the_source_of_labels_is_kept_until_another_is_named(run, keys):
         assert set(given().values()) == names, options
 
 
-def test_the_review_shows_a_dark_frame_as_the_model_saw_it(run, keys):
+def test_a_dark_frame_has_its_series_depth_in_every_share_and_in_the_review(run, keys):
     Path("deep").mkdir()
     for i, top in enumerate([4096] * 5 + [200]):
         values = np.random.default_rng(i).integers(top, size=(40, 40), dtype=np.uint16)
         Image.fromarray(values).save(f"deep/{i}.tif")
-    discover("deep", out="result", **keys)
-    dark = Result(Path("result")).read().fit.photos[-1]
-    assert np.asarray(originals(Path("deep"), [dark]).open(0)).max() == 12
+    for rank in range(6):
+        with mock.patch.dict(os.environ, RANK=str(rank), WORLD_SIZE="6"):
+            embed("deep", out="deep.npz", **keys)
+    discover("deep", out="a", **keys), discover("deep.npz", out="b")
+    np.testing.assert_allclose(np.load("a/embeddings.npy"), np.load("b/embeddings.npy"), atol=1e-4)
+    for out in "ab":
+        dark = Result(Path(out)).read().fit.photos[-1]
+        assert np.asarray(originals(Path("deep"), [dark]).open(0)).max() == 12

@@ -81,11 +81,12 @@ class Collection:
         """Return each row's path and digests. With no photo at hand, the row stands for it."""
         if self.embeddings is None:
             pixels = pixel_digests(self.images.cropped(()))
-            depths = (self.images.depths.get(key, 0) for key in self.images.keys)
+            depths = [self.images.depths.get(key, 0) for key in self.images.keys]
             return list(map(Photo, self.paths, self.images.keys, pixels, depths))
         if not self.foreign:
             pixels = self.embeddings.columns.get("pixels", [""] * len(self.paths))
-            return list(map(Photo, self.paths, self.images.keys, pixels))
+            depths = [*map(int, self.embeddings.columns.get("depths", ["0"] * len(self.paths)))]
+            return list(map(Photo, self.paths, self.images.keys, pixels, depths))
         keys = content_keys([Path(str(source)) for source in self.images.sources])
         decoded = pixel_digests(replace(self.images, keys=tuple(key or "" for key in keys)))
         rows = zip(self.paths, keys, decoded, self.embeddings.X, strict=True)
@@ -212,7 +213,8 @@ def read_rows(
     """Read embeddings and their labels. `folder` holds the photos, if they have moved."""
     arrays = [options.label_column] if options.label_column else _LABEL_ARRAYS
     grouping = [group_column] if group_column else GROUP_HEADINGS
-    found = read_embeddings(file, [*([] if table or options == NO_LABELS else arrays), *grouping])
+    elsewhere = not options.label_column and (options.label_level is not None or options.keywords)
+    found = read_embeddings(file, [*([] if table or elsewhere else arrays), *grouping])
     sound = found.X.any(1) & np.isfinite(found.X).all(1)
     if not sound.any():
         raise UserError(f"{file} has no row that is finite and not all zeros.")

@@ -77,6 +77,9 @@ def _config_for(file: Path, about: dict[str, Any], clusters: int | str, keys: _K
     return photo_config(clusters, made | summary | files | keys)
 
 # %% ../../nbs/internals/5_app/56_discover.ipynb #c2cd7949
+_SCRATCH = ".hypgcd-scratch"  # holds checkpoints while a run trains
+
+
 def _features(config: Config, rows: Collection) -> Floats:
     return rows.embeddings.X if rows.embeddings else frozen_features(config, rows.images)
 
@@ -138,7 +141,7 @@ def _on_embeddings(config: Config, rows: Collection, task: _Task, keys: _Keys) -
 def _on_photos(config: Config, images: Images, task: _Task, out: Path) -> _Outcome:
     y, _, searched, known, k = task
     inputs = repr((config.record(), images.pixel_keys, images.groups, y.tolist()))
-    scratch = out / ".scratch" / digest(inputs.encode())[:16]
+    scratch = out / _SCRATCH / digest(inputs.encode())[:16]
     n_known = int(searched.max()) + 1
     fitted = fit(config, images, searched, (known + [""] * n_known)[:n_known], k, scratch)
     model = replace(fitted.model, class_names=known)
@@ -165,11 +168,12 @@ def _observed(
     events = [entry.event for entry in given_to(fit.given, fit.ids, fit.paths)]
     columns, unused = further_columns(state), list[str]()
     own = {name: columns[name] for name in columns if name != GROUP_COLUMN or name in fit.columns}
-    if own != columns and heading(column or "") != GROUP_COLUMN:
-        # What a person typed under `group` corrects the observations that are named elsewhere.
-        if any(named := from_column(own, events, labels, column, [])[0]):
-            columns, column = further_columns(state, {GROUP_COLUMN: named}), GROUP_COLUMN
-    groups, taken = from_column(columns, events, labels, column, unused)
+    typed = own != columns and heading(column or "") != GROUP_COLUMN
+    groups, taken = from_column(own if typed else columns, events, labels, column, unused)
+    if typed:  # under `group`, as corrections of those observations
+        corrected = {GROUP_COLUMN: further_columns(state, {GROUP_COLUMN: groups})[GROUP_COLUMN]}
+        found = from_column(corrected, [""] * len(groups), labels, None, unused)
+        groups, taken = found if found[1] else (groups, taken)
     for name in unused:
         print(
             f"The column '{name}' was not used, since its groups do not look like bursts. If "
@@ -300,7 +304,7 @@ def discover(
     photos: str | Path | None = None,
     fresh: bool = False,
     group_column: str | None = None,
-    burst_gap: float = GAP,
+    burst_gap: float | None = None,
     **keys: object,
 ) -> dict[str, Any]:
     """Name the known classes and find new groups among images; write to `out`; return the summary.
@@ -326,13 +330,13 @@ def discover(
         Set aside the corrections that were made in `out`.
     group_column, burst_gap
         Photos are one observation if they share a value of this column, or look alike and were
-        taken at most so many seconds apart; 0 turns the latter off. The column holds in later runs,
-        until it is given as an empty text.
+        taken at most so many seconds apart, at first 2. An empty text and 0 turn these off.
+        Both hold in later runs.
     keys
         Parameters of training.
     """
     escape_unprintable()
-    if not 0 <= burst_gap < math.inf:
+    if not 0 <= (burst_gap or 0) < math.inf:
         raise UserError(
             f"--burst-gap is {burst_gap}. Give a number of seconds, or 0 for no bursts."
         )
@@ -353,6 +357,7 @@ def discover(
     asks_for_others = table or path_column or label_column or label_level is not None or keywords
     earlier = last.fit.options if last else {}
     if last and earlier and not last.fit.sheet and (copy or not asks_for_others):
+        path_column, label_column = earlier["path_column"], earlier["label_column"]
         label_level, keywords = earlier["label_level"], earlier["keywords"]
         no_label, exact_labels = (
             no_label or earlier["no_label"],
@@ -360,7 +365,8 @@ def discover(
         )
     options = LabelOptions(path_column, label_column, label_level, no_label, exact_labels, keywords)
     grouping = earlier.get("group_column") if group_column is None else group_column
-    kept = asdict(options) | {"group_column": grouping}
+    gap = earlier.get("burst_gap", GAP) if burst_gap is None else float(burst_gap)
+    kept = asdict(options) | {"group_column": grouping, "burst_gap": gap}
     if copy or (last and last.fit.sheet and not asks_for_others):
         table, options = None, NO_LABELS
     if not is_folder(source):
@@ -389,10 +395,10 @@ def discover(
         told = len(result.notices)
         if heading(grouping or "") in map(heading, further_columns(state)):
             group_column = grouping
-        rows, state = _observed(rows, state, config, group_column, burst_gap)
+        rows, state = _observed(rows, state, config, group_column, gap)
         _fit(result, rows, state, config, keys, candidates)
         result.write_files()
-        shutil.rmtree(out / ".scratch", ignore_errors=True)
+        shutil.rmtree(out / _SCRATCH, ignore_errors=True)
     summary = summary_of(result.read())
     for notice in result.notices[told:]:  # of a table that was saved meanwhile
         print(notice)

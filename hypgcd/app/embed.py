@@ -35,7 +35,7 @@ from ..backbone.cache import embed_images
 from ..backbone.network import Backbone, load_backbone
 from ..backbone.weights import is_path
 from ..basics import UserError, escape_unprintable, writing
-from ..data.collection import Images, content_keys
+from ..data.collection import Images, check_files, content_keys
 from ..data.shots import read_shots
 from ..devices import announce, share_cores
 from ..training.parameters import Config
@@ -92,7 +92,7 @@ def _about(
     parameters = {key: config.record()[key] for key in FEATURE_KEYS}
     sizes = [(name, os.path.isfile(file) and file.stat().st_size) for name, file in files.items()]
     plan = repr(
-        (hypgcd.__version__, parameters, backbone.fingerprint, backbone.dim, sizes)
+        (hypgcd.__version__, parameters, backbone.fingerprint, backbone.dim, sizes, OWN_ARRAYS)
     ).encode()
     weights = {"backbone": config.backbone} if is_path(config.backbone) else {}
     weights |= {"backbone_weights": config.backbone_weights} if config.backbone_weights else {}
@@ -154,15 +154,27 @@ def _join(parts: Sequence[Embeddings]) -> Embeddings:
 
 # %% ../../nbs/internals/5_app/25_embed.ipynb #1b5c087f
 def _embed_share(
-    config: Config, backbone: Backbone, files: dict[str, Path], parts: list[Embeddings], world: int
+    config: Config,
+    backbone: Backbone,
+    every: dict[str, Path],
+    parts: list[Embeddings],
+    rank: int,
+    world: int,
 ) -> Embeddings:
-    """Embed those of the files that none of the `parts` holds as they are now."""
+    """Embed those files of this share that none of the `parts` holds as they are now."""
+    files = dict(list(every.items())[rank::world])
+    if world > 1:
+        print(f"Share {rank + 1} of {world}: {len(files):,} of {len(every):,} files.", flush=True)
     held = (zip(part.columns["paths"], part.columns["sha256"], strict=True) for part in parts)
     done = set(chain(*held))
     now = zip(files, content_keys(list(files.values())), strict=True)
     images, paths, skipped = open_files({p: files[p] for p, key in now if (p, key) not in done})
+    checks, _ = check_files({key: files[p] for key, p in zip(images.keys, paths, strict=True)})
+    if not all(scaling.sure for _, scaling in checks.values()):  # the whole series tells the depth
+        images = replace(images, depths=open_files(every)[0].depths)
     X = frozen_features(config, images, world) if paths else np.zeros((0, backbone.dim), np.float32)
-    columns = paths, list(images.keys), pixel_digests(images), read_shots(images)
+    depths = [str(images.depths.get(key, 0)) for key in images.keys]
+    columns = paths, list(images.keys), pixel_digests(images), read_shots(images), depths
     return Embeddings(X, dict(zip(OWN_ARRAYS, columns, strict=True)), skipped, {})
 
 # %% ../../nbs/internals/5_app/25_embed.ipynb #8d6a6ea3
@@ -187,15 +199,13 @@ def embed(
         raise no_photos(folder, ignored)
     share_cores()
     announce(config.device)
-    backbone, mine = frozen_backbone(config), dict(list(files.items())[rank::world])
+    backbone = frozen_backbone(config)
     about = _about(config, backbone, folder, files, out)
-    if world > 1:
-        print(f"Share {rank + 1} of {world}: {len(mine):,} of {len(files):,} files.", flush=True)
     lock = FileLock(out.with_name(f".{out.name}.lock"))
     with writing(out, "The cache keeps the work."):
         with lock:
             parts = _read_parts(out, about["plan"])
-        share = replace(_embed_share(config, backbone, mine, parts, world), about=about)
+        share = replace(_embed_share(config, backbone, files, parts, rank, world), about=about)
         with lock:
             _check_out(out)  # again, since hours may have passed
             whole = _join([*_read_parts(out, about["plan"]), share])

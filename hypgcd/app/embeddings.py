@@ -27,7 +27,7 @@ from ..labels.names import some
 
 # %% ../../nbs/internals/5_app/10_embeddings.ipynb #c1b8037a
 FEATURE_KEYS = ("backbone", "backbone_weights", "image_size", "image_fit", "frozen_precision")
-OWN_ARRAYS = ("paths", "sha256", "pixels", "shots")
+OWN_ARRAYS = ("paths", "sha256", "pixels", "shots", "depths")
 _FORMAT = 1
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]

@@ -9,7 +9,6 @@ __all__ = ['labels_now']
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -112,6 +111,7 @@ def _identify(
     return ids, [_completed(p, known.get(id, p)) for id, p in zip(ids, found, strict=True)]
 
 # %% ../../nbs/internals/5_app/55_rerun.ipynb #04605d48
+_NEARLY_ALL = 0.75  # of a class's given photos; a person who renames it may also drop a few
 _NAMING = ("rename", "name", "merge")
 
 
@@ -123,11 +123,13 @@ def _class_ids(
     was = {entry.photo: entry.target for entry in before.fit.given}
     votes: dict[str, Counter[int]] = defaultdict(Counter)
     successors: dict[str, Counter[str]] = defaultdict(Counter)
-    labelled = set(compress(ids, labels))  # one label is enough for identical copies
     for label, photo in zip(labels, ids, strict=True):
-        if photo in was and (label or photo not in labelled):
-            votes[label or ""].update(before.label[before.fit.rows([photo])])
-            successors[was[photo]][label or ""] += 1
+        if label and photo in was:
+            votes[label].update(before.label[before.fit.rows([photo])])
+            successors[was[photo]][label] += 1
+    had_given = Counter(was[photo] for photo in set(ids) if photo in was)
+    whole = {id for id, n in had_given.items() if successors[id].total() >= _NEARLY_ALL * n}
+    whole = {id for id in whole if len(successors[id]) == 1}
     keys = set(map(name_key, names))
 
     def holds(name: str, id: str) -> bool:
@@ -138,10 +140,12 @@ def _class_ids(
 
     unused = [id for id, had in before.history.items() if names.isdisjoint(had) and id != JUNK]
     spelt = {name_key(name): id for id in unused for name in before.history[id]}
-    single = (id for id in unused if len(successors[id]) == 1 < successors[id].total())
+    single = (id for id in unused if id in whole and successors[id].total() > 1)
     heirs = {min(successors[id]): id for id in single}
     last = {d.target: s for s in before.active for d in s.decisions if d.action in _NAMING}
-    followed = {id for id, step in last.items() if step.detail.get("given")}
+    bearers = Counter(map(before.name_of, before.history))  # several, after a merge
+    followed = {id for id in whole & last.keys() if last[id].detail.get("given")}
+    followed = {id for id in followed if bearers[before.name_of(id)] == 1}
     found, renamings = {}, []
     for name in sorted(names):
         ranked = [

@@ -246,8 +246,9 @@ class Result:
         with writing(f"to {self.folder}"), FileLock(self.folder / ".new.lock"):
             while self._replace_files():
                 pass  # a spreadsheet has saved the table meanwhile
-            for name in (ROWS_FILE, PLACE_FILE):  # the store has taken over from these
-                (self.folder / name).unlink(missing_ok=True)
+            if (self.folder / ROWS_FILE).exists():  # the store has taken over from these
+                (self.folder / PLACE_FILE).unlink(missing_ok=True)
+                (self.folder / ROWS_FILE).unlink()
 
     def _replace_files(self) -> bool:
         """Write the files; tell whether the table that they replace was edited in that time."""

@@ -31,7 +31,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from ..basics import UserError, atomic, cache_root, progress_bar
-from .pixels import Scaling, channel_pages, to_rgb
+from .pixels import Scaling, to_rgb
 from ..labels.names import RAW_SUFFIXES, some
 from ..labels.sheets import WHOLE, Box
 
@@ -159,7 +159,7 @@ def _picture(
     """Return the upright picture and how it was read; `held` keeps its memory reserved."""
     file, orientation = _preview(file) if is_raw else (file, 1)
     image = open_header(file)
-    pixels = image.width * image.height * len(channel_pages(image))
+    pixels = image.width * image.height
     each = _BYTES_BY_FORMAT.get(str(image.format), _BYTES_PER_PIXEL)
     if pixels > (limit := min(MAX_PIXELS, _MOST_FOR_ONE // each)):
         raise _UnreadableError(_TOO_LARGE.format(limit // 10**6))
@@ -292,7 +292,7 @@ def content_keys(paths: Sequence[Path]) -> list[str | None]:
 
 # %% ../../nbs/internals/2_data/05_collection.ipynb #c7d7cd33
 _ADJUSTED = "-adjusted-2"  # to be raised by any change to what adjusted pictures look like
-_REARRANGED = "-rearranged"
+_REARRANGED = "-tiff"
 _MOST_THREADS = 8  # more would only wait for the disk, or for memory
 _Checks = dict[str, tuple[str, Scaling]]  # by content key, a picture's size and its scaling
 

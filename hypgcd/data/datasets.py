@@ -141,13 +141,14 @@ class _Row(NamedTuple):
 _Rows = list[_Row]
 _Found = tuple[dict[str, _Row], list[str]]  # the rows by their paths, and notes
 _SPLIT = re.compile(rf"([^_-]+[_-])?{SPLIT.pattern}")
+_IN_A_CELL = re.compile(r"(?<![a-z])(train|test|holdout|eval|val|dev\b)")
 
 
 def _signs_of_split(name: str, row: _Row) -> Iterator[tuple[object, str]]:
     """Yield where a row names a split, and which: in columns, then folders, outermost first."""
     for column, cell in enumerate(row.splits):
-        found = re.match(rf"{SPLIT.pattern}(?![a-z])", cell.strip().lower())
-        yield column, found[1] if found else "train"
+        if found := _IN_A_CELL.search(cell.strip().lower() or "train"):
+            yield column, found[1]
     folders, classes = name.split("/")[:-1], {*map(label_key, (row.label or "").split("/"))}
     for depth, folder in enumerate(folders):
         if label_key(folder) not in classes and (found := _SPLIT.fullmatch(folder.lower())):
@@ -272,6 +273,9 @@ def _own(path: Path, depth: int, options: LabelOptions) -> Listing:
         notes.append(f"Classes left out, as they have only test images: {some(absent)}.")
     kept = [i for i, key in enumerate(held.keys) if key not in trained and truth[i] not in absent]
     parts[1] = held.take(kept), [truth[i] for i in kept]
+    bursts = {*parts[0][0].groups} - {""}
+    if shared := sum(group in bursts for group in parts[1][0].groups):
+        notes.append(f"Test images whose burst is also trained on, which flatters: {shared:,}.")
     if blank := labels.count(None):
         notes.append(f"No labels were drawn. Images without one, which are not scored: {blank:,}.")
     number = {None: -1} | {name: i for i, name in enumerate(names)}

@@ -57,10 +57,11 @@ def _splits(ways: _Ways, outermost: bool) -> set[str]:
         top.removesuffix(end) for top, end in ends.items() if SPLIT.fullmatch(end.lower())
     )
     names = {top: end if starts[top.removesuffix(end)] > 1 else top for top, end in ends.items()}
-    splits = {top for top, name in names.items() if SPLIT.fullmatch(name.lower())}
+    kinds = {top: found[1] for top in tops if (found := SPLIT.fullmatch(names[top].lower()))}
+    splits = {top for top, kind in kinds.items() if kind != "dev" or "train" in kinds.values()}
     flat = tops - {way[0] for way in ways.values() if way[1:]}
     if tops - splits and not (outermost and len(splits) > 1):
-        return {top for top in splits if top.lower() not in ("train", "dev") or top not in flat}
+        return {top for top in splits if top.lower() != "train" or top not in flat}
     return splits
 
 
@@ -74,8 +75,6 @@ def _passed_through(ways: _Ways, in_survey: bool, notes: list[str]) -> _Ways:
         if not (passed := splits | stations | {top for top in tops if top.lower() in _WRAPPERS}):
             break
         inside = {way[1] for way in ways.values() if way[1:] and way[0] in splits}
-        if outermost and len(inside) > 1:  # a folder that holds only their classes is no class
-            passed |= tops - {w[0] for w in ways.values() if w and inside.isdisjoint(w[1:2])}
         if in_survey and outermost and len(inside) > 1:  # a flat folder beside them is a split too
             splits |= tops - inside - {way[0] for way in ways.values() if way[1:]}
             passed |= splits

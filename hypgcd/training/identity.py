@@ -170,6 +170,8 @@ def refuse_other_start(config: Config, identity: Identity) -> None:
     """Refuse a run in `start_from` that had other images, and so another draw of the labels."""
     start = Path(config.start_from or "").expanduser()
     record = (start.parent if start.name == "model" else start) / "parameters.json"
+    if config.start_from and start.exists() and not record.is_file():
+        raise UserError("start_from is no training run, so it may know labels that this run hides.")
     if config.start_from and record.is_file():
         ours, theirs = identity.inputs["images"], json.loads(record.read_bytes()).get("inputs", {})
         if theirs.get("images", ours) != ours:

@@ -35,6 +35,7 @@ from .predictors import Predictor
 from .ranks import Ranks
 
 # %% ../../nbs/internals/4_training/40_model.ipynb #0a118eb1
+_REPLACEABLE = {"model.json", "weights.safetensors", "backbone.safetensors", ".DS_Store"}
 FORMAT = 1  # of a saved model; a folder of any other format is refused
 
 
@@ -116,7 +117,11 @@ class Model:
         return self.predict_proba(images).argmax(1)
 
     def save(self, folder: str | Path) -> None:
-        """Write the model, replacing `folder` atomically."""
+        """Write the model into a new folder, or atomically replace a model that is there."""
+        if others := {path.name for path in Path(folder).glob("*")} - _REPLACEABLE:
+            raise UserError(
+                f"{folder} holds {min(others)}, which is no part of a model. Choose another folder."
+            )
         method, config = self.method, self.method.config
         tensors = {f"method/{name}": t for name, t in method.trained_state().items()}
         tensors |= {f"predictor/{name}": t.contiguous() for name, t in self.predictor.state.items()}

@@ -159,6 +159,17 @@ def claim(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def _clear(scratch: Path) -> None:
+    """Delete a run's checkpoints. With `out=outputs`, other runs lie beside them, and stay."""
+    for path in scratch.iterdir():
+        if not path.is_dir():
+            path.unlink()
+        elif not any((path / name).exists() for name in ("metrics.json", "scratch")):
+            shutil.rmtree(path)
+    if not any(scratch.iterdir()):
+        scratch.rmdir()
+
+
 def _begin(config: Config, identity: Identity, scratch: Path) -> None:
     """Clear a checkpoint that this run cannot resume, and note what the run is made from."""
     file, bases = scratch / "parameters.json", [part.name for part in config.parts]
@@ -168,7 +179,7 @@ def _begin(config: Config, identity: Identity, scratch: Path) -> None:
             begun = json.loads(file.read_bytes()).get("revisions", dict.fromkeys(current, 1))
         redone = config.overwrite and begun != current
         if redone or differences(scratch, config) or identity.changes(scratch):
-            shutil.rmtree(scratch)
+            _clear(scratch)
             begun = current
     digests = {"digest": identity.digest, "inputs": identity.inputs}
     write_json(file, {"parameters": config.record(), **digests, "revisions": begun})
@@ -221,7 +232,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
         "versions": {"hypgcd": hypgcd.__version__, "python": platform.python_version(), **packages},
     }
     write_json(out / "metrics.json", metrics)
-    shutil.rmtree(out / "scratch")
+    _clear(out / "scratch")
 
 # %% ../../nbs/internals/4_training/55_runs.ipynb #990ae385
 def run(config: Config) -> Run:
