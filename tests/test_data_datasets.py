@@ -121,7 +121,10 @@ def test_a_test_split_has_no_training_image_and_no_further_class():
 def test_no_copy_and_no_frame_of_a_labelled_image_is_scored():
     with tempfile.TemporaryDirectory() as folder:
         paint(folder, [f"{i}.png" for i in range(40)])
-        rows = [f"{i}.png,{'ab'[i // 2 % 2]},s{i // 2},{'ood_testA' * (i > 35)}" for i in range(40)]
+        rows = [
+            f"{i}.png,{'ab'[i // 2 % 2]},s{i // 2},{'ood_testA' if i > 35 else 'valley' * (i % 2)}"
+            for i in range(40)
+        ]
         for i in range(8):
             shutil.copy(f"{folder}/{i}.png", f"{folder}/copy{i}.png")
             rows.append(f"copy{rows[i]}")

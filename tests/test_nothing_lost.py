@@ -644,6 +644,7 @@ def test_a_damaged_checkpoint_is_not_resumed(tmp_path):
 
 def test_no_cleanup_takes_what_is_not_ours(run):
     theirs = [Path("result/.scratch/notes.md"), Path("result/review.json")]
+    theirs.append(Path("result/model/README.md"))
     theirs[0].parent.mkdir()
     for file in theirs:
         file.touch()
@@ -652,10 +653,11 @@ def test_no_cleanup_takes_what_is_not_ours(run):
     with pytest.raises(UserError, match="no part of a model"):
         model.save("result")
     model.save("copy"), model.save("copy")
-    (other := Path("outputs/scratch/another/metrics.json")).parent.mkdir(parents=True)
-    other.touch(), Path("outputs/scratch/checkpoint.safetensors").touch()
-    runs._clear(Path("outputs/scratch"))
-    assert all(map(Path.exists, [*theirs, other])) and os.listdir("outputs/scratch") == ["another"]
+    assert all(map(Path.exists, theirs))
+    Path("scratch/.git").mkdir(parents=True)
+    for out, message in [(".", "not a run's"), ("outputs", "for other runs")]:
+        with pytest.raises(UserError, match=message):
+            runs.run(runs.toy(".", "gcd-euclidean", out=out))
 
 
 def test_predict_removes_a_list_of_skipped_files_that_no_longer_holds(run):

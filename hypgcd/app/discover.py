@@ -24,7 +24,7 @@ from torch import Tensor
 from .bursts import GAP, from_clock, with_groups
 from .collection import NO_LABELS, Collection, crop, is_folder, read_folder, read_rows
 from .embed import frozen_backbone, frozen_features, photo_config
-from .embeddings import Floats
+from .embeddings import Floats, open_arrays
 from .fitting import Answer, groups_after, learn, next_fit, training_labels
 from .label_state import BULK, GIVEN, GUESS, LabelState
 from .model_files import Files, files_of, recipe_of, with_estimator, without_backbone
@@ -357,7 +357,11 @@ def discover(
     asks_for_others = table or path_column or label_column or label_level is not None or keywords
     earlier = last.fit.options if last else {}
     if last and earlier and not last.fit.sheet and (copy or not asks_for_others):
-        path_column, label_column = earlier["path_column"], earlier["label_column"]
+        if earlier["label_column"] and not is_folder(source):
+            with open_arrays(source) as arrays:
+                label_column = (
+                    earlier["label_column"] if earlier["label_column"] in arrays else None
+                )
         label_level, keywords = earlier["label_level"], earlier["keywords"]
         no_label, exact_labels = (
             no_label or earlier["no_label"],

@@ -34,11 +34,12 @@ from ..basics import UserError, atomic, write_json, writing
 from ..data.collection import read_notes
 from ..labels.names import some
 from ..labels.tables import write_table
+from ..training.model import MODEL_FILES
 
 # %% ../../nbs/internals/5_app/54_result.ipynb #ab5672a5
 def is_result(folder: Path) -> bool:
     """Tell whether `discover` has written to this folder."""
-    return (folder / STORE).is_file() or (folder / "discover.json").is_file()
+    return (folder / STORE).is_file() or "about_k" in read_notes(folder / "discover.json")
 
 
 def summary_of(state: LabelState) -> dict[str, Any]:
@@ -77,6 +78,7 @@ def write_folder(folder: Path, files: Files) -> None:
 
 # %% ../../nbs/internals/5_app/54_result.ipynb #da3e0bc0
 EXPORTS = "review-exports"  # the folder in a result to which the review exports
+_OWN_IN_MODEL = {*MODEL_FILES, *layout(["groups.json"])[:2]}
 WRITTEN = ("model", "embeddings.npy", "skipped.csv", "report.html", TABLE, "discover.json")
 
 
@@ -266,7 +268,12 @@ class Result:
 
             summary_file = new("discover.json")
             if not (same_fit and all((self.folder / name).exists() for name in WRITTEN)):
-                write_folder(new("model"), model)
+                write_folder(folder := new("model"), model)
+                for path in (self.folder / "model").glob("*"):  # what a user put there stays
+                    if path.name not in _OWN_IN_MODEL and not path.name.startswith(".hypgcd-"):
+                        (shutil.copytree if path.is_dir() else shutil.copy2)(
+                            path, folder / path.name
+                        )
                 new("embeddings.npy").write_bytes(state.fit.files["embeddings.npy"])
                 write_table(new("skipped.csv"), SKIPPED_COLUMNS, state.fit.skipped)
             elif model:

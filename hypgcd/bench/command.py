@@ -27,6 +27,7 @@ from .frozen import against_peers, fastest_float32, first_run
 from .harness import Row, median_seconds, row
 from .maths import measure_maths
 from .training import measure_memory, measure_step
+from ..data.collection import read_notes
 from ..data.datasets import load_dataset, missing_data
 from ..devices import device_name, frozen_device
 from ..labels.tables import write_table
@@ -150,6 +151,9 @@ def bench(
     offered, suffix = _ON_A_GPU.get(kind, PARTS[:-1]), "" if kind == "cpu" else f"-{kind}"
     if suffix and (others := set(parts) - set(offered)):
         raise UserError(f"The part '{min(others)}' runs on the CPU alone. Leave out --device.")
+    for file in (Path(out, f"{part}{suffix}.json") for part in parts or offered if out is not None):
+        if file.exists() and "hardware" not in read_notes(file):
+            raise UserError(f"{file} is no record of a benchmark. Choose another --out.")
     print(hardware(device) + ("; quick sizes, whose times mean little" if quick else ""))
     for part in parts or offered:
         print(f"Measuring '{part}'.", flush=True)

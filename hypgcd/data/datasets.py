@@ -141,14 +141,16 @@ class _Row(NamedTuple):
 _Rows = list[_Row]
 _Found = tuple[dict[str, _Row], list[str]]  # the rows by their paths, and notes
 _SPLIT = re.compile(rf"([^_-]+[_-])?{SPLIT.pattern}")
-_IN_A_CELL = re.compile(r"(?<![a-z])(train|test|holdout|eval|val|dev\b)")
+_IN_A_CELL = re.compile(
+    r"(?<![a-z])(train|test|holdout|eval|val(?![a-hj-z])|dev(?![a-z])|pred(?!a)|inference)"
+)
 
 
 def _signs_of_split(name: str, row: _Row) -> Iterator[tuple[object, str]]:
     """Yield where a row names a split, and which: in columns, then folders, outermost first."""
     for column, cell in enumerate(row.splits):
-        if found := _IN_A_CELL.search(cell.strip().lower() or "train"):
-            yield column, found[1]
+        found = _IN_A_CELL.search(cell.lower())
+        yield column, found[1] if found else "train"
     folders, classes = name.split("/")[:-1], {*map(label_key, (row.label or "").split("/"))}
     for depth, folder in enumerate(folders):
         if label_key(folder) not in classes and (found := _SPLIT.fullmatch(folder.lower())):

@@ -19,6 +19,7 @@ from ..basics import UserError, atomic
 from .parameters import Config
 
 # %% ../../nbs/internals/4_training/10_run_folders.ipynb #36248805
+_UNNAMED = Path("outputs", "scratch")  # holds the runs that were given no `out`
 _FILES = ("metrics.json", "parameters.json", "history.json", "embeddings.safetensors", "model")
 INPUTS = {  # what each digest of a record covers
     "images": "the training images",
@@ -46,7 +47,7 @@ def run_name(config: Config) -> str:
 
 def out_folder(config: Config) -> Path:
     """Return the run's folder: `out`, or one named after the experiment."""
-    return Path(config.out or Path("outputs", "scratch", run_name(config))).expanduser()
+    return Path(config.out or _UNNAMED / run_name(config)).expanduser()
 
 
 def differences(folder: Path, config: Config) -> list[str]:
@@ -88,14 +89,18 @@ def is_finished(config: Config, changes: Callable[[Path], list[str]] = lambda fo
     if any(path.exists() and not path.is_dir() for path in (out, *out.parents)):
         raise UserError(f"{out} cannot be made a folder: a file is in the way.")
     scratch = out / "scratch"
-    started = scratch.exists() and any(not p.name.startswith(".") for p in scratch.iterdir())
-    resumable = compare(scratch) if started else []
     recorded = compare(out) if any((out / n).exists() for n in _FILES) else []
     finished = (out / "metrics.json").exists()
+    if finished and not (recorded or config.overwrite):
+        return True
+    if scratch.resolve() == _UNNAMED.resolve():  # which the end of this run would delete
+        raise UserError(
+            f"{scratch} is for other runs. Choose another folder, such as {out / 'mine'}."
+        )
+    started = any(not p.name.startswith((".hypgcd-", ".DS_Store")) for p in scratch.glob("*"))
+    resumable = compare(scratch) if started else []
     if config.overwrite:
         return False
-    if finished and not recorded:
-        return True
     if finished or (resumable and any(scratch.rglob("*.safetensors"))):
         kind, found = ("a finished", recorded) if finished else ("an unfinished", resumable)
         raise UserError(

@@ -36,7 +36,15 @@ from .diagnostics import diagnose
 from .folders import SCORES, Run, differences, is_finished, keep_record, out_folder
 from .identity import Identity, given_k, identify, load_problem, refuse_other_start
 from .method import Data, Method, method_class
-from .model import Fitted, effective, fit, headline, pretrained, tokens_for
+from hypgcd.training.model import (
+    Fitted,
+    check_replaceable,
+    effective,
+    fit,
+    headline,
+    pretrained,
+    tokens_for,
+)
 from .parameters import Config
 from .predictors import NearestCentre, Predictor
 from .provenance import revisions, this_code
@@ -159,17 +167,6 @@ def claim(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _clear(scratch: Path) -> None:
-    """Delete a run's checkpoints. With `out=outputs`, other runs lie beside them, and stay."""
-    for path in scratch.iterdir():
-        if not path.is_dir():
-            path.unlink()
-        elif not any((path / name).exists() for name in ("metrics.json", "scratch")):
-            shutil.rmtree(path)
-    if not any(scratch.iterdir()):
-        scratch.rmdir()
-
-
 def _begin(config: Config, identity: Identity, scratch: Path) -> None:
     """Clear a checkpoint that this run cannot resume, and note what the run is made from."""
     file, bases = scratch / "parameters.json", [part.name for part in config.parts]
@@ -179,7 +176,7 @@ def _begin(config: Config, identity: Identity, scratch: Path) -> None:
             begun = json.loads(file.read_bytes()).get("revisions", dict.fromkeys(current, 1))
         redone = config.overwrite and begun != current
         if redone or differences(scratch, config) or identity.changes(scratch):
-            _clear(scratch)
+            shutil.rmtree(scratch)
             begun = current
     digests = {"digest": identity.digest, "inputs": identity.inputs}
     write_json(file, {"parameters": config.record(), **digests, "revisions": begun})
@@ -232,7 +229,7 @@ def _write(config: Config, data: Dataset, fitted: Fitted, start: float, cpu: flo
         "versions": {"hypgcd": hypgcd.__version__, "python": platform.python_version(), **packages},
     }
     write_json(out / "metrics.json", metrics)
-    _clear(out / "scratch")
+    shutil.rmtree(out / "scratch")
 
 # %% ../../nbs/internals/4_training/55_runs.ipynb #990ae385
 def run(config: Config) -> Run:
@@ -255,6 +252,7 @@ def run(config: Config) -> Run:
             print("This run is already finished; set overwrite=true to repeat it.")
             return Run.load(out)
         refuse_other_start(config, identity)
+        check_replaceable(out / "model")
         announce(config.device)
         ranks.wait()
         if ranks.rank == 0:
