@@ -36,7 +36,7 @@ _START_SECONDS = 300  # a kernel starts slowly on a busy node or a network disk
 class _ThisPython(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
-        command = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        command = [sys.executable, "-P", "-m", "ipykernel", "-f", "{connection_file}"]
         figures = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
         return KernelSpec(argv=[*command, "--HistoryManager.enabled=False"], env=figures)
 

@@ -236,6 +236,7 @@ def run(config: Config) -> Run:
     """Train, score and record one experiment; resume it, or just read it, if its folder has it."""
     start, out = time.perf_counter(), out_folder(config)
     ranks, scratch = Ranks.join(pick_device(config.device)), out / "scratch"
+    this_code()  # is remembered, so that a commit made during the run is not recorded
     method_class(config.algorithm), is_finished(config)  # these fail before any work
     data = load_problem(config)
     y, k, parents = torch.tensor(data.y), given_k(config, data), _parents(config, data)
