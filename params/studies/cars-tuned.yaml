@@ -12,6 +12,7 @@ rows:
   - {label: 'K-Means, frozen, K given', method: discovery, predictor: untrained, set: {fine_tune: false}}
   - {label: 'SelEx, 20 epochs', method: selex, most_seeds: 1, set: {epochs: 20}}
   - {label: 'Hyp-SimGCD, 20 epochs', method: hyp-simgcd, most_seeds: 1, set: {epochs: 20}}
+  - {label: 'Hyp-SimGCD, 20 epochs, lr 0.01', method: hyp-simgcd, most_seeds: 1, set: {epochs: 20, lr: 0.01}}
 set:
   views: 4
   mean_views: 4
